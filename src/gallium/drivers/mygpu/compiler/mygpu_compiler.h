@@ -1,0 +1,65 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * NIR to sm_90 machine code. Everything is compute work here: the driver has
+ * already turned inputs, outputs, uniforms and textures into memory accesses.
+ */
+
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "nir.h"
+
+extern const nir_shader_compiler_options mygpu_nir_options;
+
+enum mygpu_entry {
+   /* Launched. Reads its parameters with load_push_constant. */
+   MYGPU_ENTRY_KERNEL,
+   /* Reached by a kernel's call_mygpu. Reads load_argument_mygpu, sees the
+    * kernel's shared memory and parameters, and may end in return_mygpu.
+    */
+   MYGPU_ENTRY_FUNCTION,
+};
+
+/* What a launch must provide. Plain data, so that it can be cached. */
+struct mygpu_shader_info {
+   /* The count to declare, with the reserved and the caller's registers. */
+   uint32_t registers;
+   uint32_t shared_size;
+   /* Bytes for each thread behind mygpu_launch_header::scratch. */
+   uint32_t scratch_size;
+   uint32_t code_size;
+
+   struct {
+      uint32_t instructions;
+      uint32_t cycles;
+      uint32_t spills;
+      uint32_t fills;
+      uint32_t loops;
+   } stats;
+};
+
+struct mygpu_binary {
+   struct mygpu_shader_info info;
+   /* Position independent, with its constant data. The caller frees it. */
+   void *code;
+};
+
+/* Lowers and optimises what does not depend on pipeline state. Accepts any
+ * stage, and leaves I/O, texture and buffer intrinsics in place.
+ */
+void mygpu_preprocess_nir(nir_shader *nir);
+
+/* The optimisation loop, for use between the driver's own lowering passes. */
+void mygpu_optimize_nir(nir_shader *nir);
+
+/* Compiles the entry point, which it changes. A kernel's register limit comes
+ * from info.workgroup_size.
+ */
+void mygpu_compile_nir(nir_shader *nir, enum mygpu_entry entry,
+                       struct mygpu_binary *out);
