@@ -1,0 +1,49 @@
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+# mygpu builds as a part of Mesa. ci/setup links our directories into Mesa's
+# tree, where this file is mygpu/meson.build and is read before src/.
+
+# Mesa reads these last, after src/compiler/nir_ext and the driver.
+mygpu_subdirs = ['src/sim', 'tools', 'tests', 'bench']
+
+mygpu_c_args = [
+  '-Werror',
+  '-Wextra',
+  '-Wno-missing-field-initializers',
+  '-Wno-override-init',
+  '-Wno-sign-compare',
+  '-Wno-unused-parameter',
+]
+
+inc_mygpu = include_directories(
+  '../include',
+  '../src',
+  '../src/gallium/auxiliary',
+  '../src/gallium/drivers',
+  '../src/gallium/drivers/mygpu',
+  '../src/gallium/include',
+)
+
+inc_nvidia_classes = include_directories(
+  '../src/nouveau/headers',
+  '../src/nouveau/headers/nvidia/classes',
+)
+
+idep_nir_ext = declare_dependency()
+idep_mygpu_isa = declare_dependency()
+idep_mygpu_compiler = declare_dependency()
+idep_mygpu_kernels = declare_dependency()
+idep_mygpu_winsys = declare_dependency()
+idep_mygpu_texture = declare_dependency()
+idep_mygpu_resource = declare_dependency()
+idep_mygpu_sim = declare_dependency()
+
+dep_mygpu_gl = [dependency('egl'), dependency('opengl')]
+
+# Tests that draw go through the installed driver, as applications do.
+mygpu_run = get_option('prefix') / get_option('bindir') / 'mygpu-run'
+prog_env = find_program('env')
+
+# ci/setup installs conda-forge's packages here when it can.
+mygpu_conda = meson.project_build_root() / '..' / 'conda'
