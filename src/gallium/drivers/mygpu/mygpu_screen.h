@@ -1,0 +1,64 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+#pragma once
+
+#include "pipe/p_screen.h"
+#include "util/simple_mtx.h"
+#include "util/slab.h"
+
+#include "compiler/mygpu_compiler.h"
+#include "winsys/mygpu_device.h"
+
+#define MYGPU_MAX_SIZE 16384
+
+/* Also the size of the screen's zeroed memory, which stands in for one. */
+#define MYGPU_MAX_UBO_SIZE 65536
+
+enum mygpu_debug {
+   MYGPU_DEBUG_FLUSH = BITFIELD_BIT(0),
+};
+
+/* Machine code on the device. */
+struct mygpu_program {
+   const char *name;
+   uint64_t code;
+   struct mygpu_shader_info info;
+   uint32_t block[3];
+};
+
+struct mygpu_screen {
+   struct pipe_screen base;
+   struct mygpu_device *dev;
+
+   /* NULL on the DRM path, where fd is the node. Otherwise fd is -1. */
+   struct sw_winsys *sw_winsys;
+   int fd;
+
+   uint64_t debug;
+   char name[160];
+   struct slab_parent_pool transfer_pool;
+   struct disk_cache *disk_cache;
+
+   /* Guards the rest, which is made on first use. */
+   simple_mtx_t lock;
+   struct mygpu_program *kernels;
+   struct hash_table *programs;
+   struct mygpu_mem *zeros;
+};
+
+static inline struct mygpu_screen *
+mygpu_screen(struct pipe_screen *screen)
+{
+   return (struct mygpu_screen *)screen;
+}
+
+void mygpu_init_caps(struct mygpu_screen *screen);
+
+void mygpu_init_fence_functions(struct pipe_screen *screen);
+struct pipe_fence_handle *mygpu_fence_create(uint64_t point);
+
+/* MYGPU_MAX_UBO_SIZE bytes that nothing writes. Exists once a context does. */
+bool mygpu_screen_init_zeros(struct mygpu_screen *screen);
