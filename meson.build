@@ -13,6 +13,7 @@ mygpu_c_args = [
   '-Wno-missing-field-initializers',
   '-Wno-override-init',
   '-Wno-sign-compare',
+  '-Wno-type-limits',
   '-Wno-unused-parameter',
 ]
 

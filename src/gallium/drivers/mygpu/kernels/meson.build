@@ -1,0 +1,48 @@
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+mygpu_cl_files = files(
+)
+
+if mygpu_cl_files.length() == 0
+  subdir_done()
+endif
+
+# These define the structs that kernels take as arguments.
+mygpu_kernel_headers = ['kernels/pipeline.h']
+
+mygpu_spv = custom_target(
+  input : mygpu_cl_files,
+  output : 'mygpu.spv',
+  depfile : 'mygpu.spv.d',
+  command : mygpu_cl_command,
+)
+
+# Functions, as nir_builder functions.
+mygpu_library = custom_target(
+  input : mygpu_spv,
+  output : ['mygpu_library.cpp', 'mygpu_library.h'],
+  command : [prog_vtn_bindgen2, '@INPUT@', '@OUTPUT@'],
+)
+
+# Kernels, as sm_90 code.
+mygpu_kernels = custom_target(
+  input : mygpu_spv,
+  output : ['mygpu_kernels.h', 'mygpu_kernels.c'],
+  command : [prog_mygpu_clc, 'mygpu', '@INPUT@', '@OUTPUT@',
+             mygpu_kernel_headers],
+)
+
+libmygpu_kernels = static_library(
+  'mygpu_kernels',
+  [mygpu_library, mygpu_kernels],
+  include_directories : inc_mygpu,
+  dependencies : [idep_nir, idep_mesautil],
+  gnu_symbol_visibility : 'hidden',
+)
+
+idep_mygpu_kernels = declare_dependency(
+  sources : [mygpu_library[1], mygpu_kernels[0]],
+  include_directories : include_directories('.'),
+  link_with : libmygpu_kernels,
+)
