@@ -1,0 +1,174 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Laying out, allocating and destroying resources. */
+
+#include "util/format/u_format.h"
+#include "frontend/sw_winsys.h"
+#include "util/u_memory.h"
+
+#include "mygpu_resource_private.h"
+
+/* Shaders address a resource with 32-bit offsets. */
+#define MAX_RESOURCE_SIZE (UINT32_MAX - MYGPU_ROW_ALIGNMENT)
+
+/* Returns the size, or 0 if the resource is too large. */
+static uint32_t
+lay_out(const struct pipe_resource *templ,
+        struct mygpu_level levels[MYGPU_MAX_TEXTURE_LEVELS])
+{
+   const bool is_buffer = templ->target == PIPE_BUFFER;
+   const unsigned samples = MAX2(templ->nr_samples, 1);
+   uint64_t size = 0;
+
+   if (templ->last_level >= MYGPU_MAX_TEXTURE_LEVELS ||
+       (!is_buffer && MAX2(templ->width0, templ->height0) > MYGPU_MAX_SIZE))
+      return 0;
+
+   for (unsigned l = 0; l <= templ->last_level; l++) {
+      const unsigned width = u_minify(templ->width0, l);
+      const uint64_t row =
+         is_buffer ? width : util_format_get_stride(templ->format, width);
+      const uint64_t stride = align64(row * samples, MYGPU_ROW_ALIGNMENT);
+      const uint64_t layer_stride =
+         stride *
+         util_format_get_nblocksy(templ->format, u_minify(templ->height0, l));
+
+      levels[l] = (struct mygpu_level){size, stride, layer_stride};
+      size += layer_stride * MAX2(util_num_layers(templ, l), 1);
+   }
+
+   return size <= MAX_RESOURCE_SIZE ? size : 0;
+}
+
+static enum mygpu_heap
+choose_heap(const struct pipe_resource *templ)
+{
+   const unsigned mapped =
+      PIPE_RESOURCE_FLAG_MAP_PERSISTENT | PIPE_RESOURCE_FLAG_MAP_COHERENT;
+
+   if (templ->usage == PIPE_USAGE_STAGING && templ->nr_samples <= 1)
+      return MYGPU_HEAP_HOST;
+
+   if (templ->target == PIPE_BUFFER &&
+       (templ->usage == PIPE_USAGE_STREAM || (templ->flags & mapped)))
+      return MYGPU_HEAP_HOST;
+
+   return MYGPU_HEAP_DEVICE;
+}
+
+struct mygpu_mem *
+mygpu_resource_allocate(const struct mygpu_resource *rsc, bool zeroed)
+{
+   struct mygpu_screen *screen = mygpu_screen(rsc->base.screen);
+   struct mygpu_mem *mem =
+      mygpu_mem_create(screen->dev, choose_heap(&rsc->base), rsc->size);
+
+   if (!mem || !zeroed)
+      return mem;
+
+   if (mem->heap == MYGPU_HEAP_HOST)
+      memset(mem->map, 0, rsc->size);
+   else if (!mygpu_zero_device_memory(screen, mem, rsc->size))
+      mygpu_mem_reference(&mem, NULL);
+
+   return mem;
+}
+
+bool
+mygpu_box_covers_resource(const struct pipe_resource *resource,
+                          const struct pipe_box *box)
+{
+   return resource->last_level == 0 &&
+          util_texrange_covers_whole_level(resource, 0, box->x, box->y, box->z,
+                                           box->width, box->height, box->depth);
+}
+
+enum mygpu_access
+mygpu_resource_begin_write(struct mygpu_resource *rsc,
+                           const struct pipe_box *box)
+{
+   if (rsc->base.target == PIPE_BUFFER) {
+      const unsigned end = box->x + box->width;
+      const bool in_use = util_ranges_intersect(&rsc->valid, box->x, end);
+
+      mygpu_buffer_mark_valid(rsc, box->x, end);
+      return in_use ? MYGPU_WRITE : MYGPU_WRITE_UNUSED;
+   }
+
+   if (rsc->needs_zeroing && mygpu_box_covers_resource(&rsc->base, box))
+      rsc->needs_zeroing = false;
+
+   mygpu_resource_initialize(rsc);
+   return MYGPU_WRITE;
+}
+
+static bool
+can_create_resource(struct pipe_screen *pscreen,
+                    const struct pipe_resource *templ)
+{
+   struct mygpu_level levels[MYGPU_MAX_TEXTURE_LEVELS];
+   const uint32_t size = lay_out(templ, levels);
+
+   return size &&
+          size <= mygpu_device_info(mygpu_screen(pscreen)->dev)->memory_size;
+}
+
+static struct pipe_resource *
+resource_create(struct pipe_screen *pscreen, const struct pipe_resource *templ)
+{
+   struct mygpu_resource *rsc = CALLOC_STRUCT_CL(mygpu_resource);
+   if (!rsc)
+      return NULL;
+
+   rsc->base = *templ;
+   rsc->base.screen = pscreen;
+   rsc->size = lay_out(templ, rsc->levels);
+   rsc->needs_zeroing =
+      templ->target != PIPE_BUFFER && choose_heap(templ) == MYGPU_HEAP_HOST;
+
+   if (rsc->size)
+      rsc->mem = mygpu_resource_allocate(rsc, !rsc->needs_zeroing);
+
+   if (!rsc->mem) {
+      FREE_CL(rsc);
+      return NULL;
+   }
+
+   pipe_reference_init(&rsc->base.reference, 1);
+   util_range_init(&rsc->valid);
+   return &rsc->base;
+}
+
+static void
+resource_destroy(struct pipe_screen *pscreen, struct pipe_resource *resource)
+{
+   struct sw_winsys *ws = mygpu_screen(pscreen)->sw_winsys;
+   struct mygpu_resource *rsc = mygpu_resource(resource);
+
+   if (rsc->display_target)
+      ws->displaytarget_destroy(ws, rsc->display_target);
+
+   util_range_destroy(&rsc->valid);
+   mygpu_mem_reference(&rsc->mem, NULL);
+   FREE_CL(rsc);
+}
+
+void
+mygpu_init_screen_resource_functions(struct pipe_screen *pscreen)
+{
+   pscreen->can_create_resource = can_create_resource;
+   pscreen->resource_create = resource_create;
+   pscreen->resource_destroy = resource_destroy;
+   mygpu_init_display_functions(pscreen);
+}
+
+void
+mygpu_init_resource_functions(struct pipe_context *pctx)
+{
+   mygpu_init_blit_functions(pctx);
+   mygpu_init_copy_functions(pctx);
+   mygpu_init_transfer_functions(pctx);
+}

@@ -1,0 +1,181 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+#include "mygpu_format.h"
+
+#include "frontend/sw_winsys.h"
+#include "util/format/u_format.h"
+
+#include "mygpu_screen.h"
+
+static bool
+is_depth_buffer_format(enum pipe_format format)
+{
+   return format == PIPE_FORMAT_Z16_UNORM ||
+          format == PIPE_FORMAT_Z24X8_UNORM ||
+          format == PIPE_FORMAT_Z24_UNORM_S8_UINT ||
+          format == PIPE_FORMAT_Z32_FLOAT ||
+          format == PIPE_FORMAT_Z32_FLOAT_S8X24_UINT;
+}
+
+static bool
+is_stencil_view_format(enum pipe_format format)
+{
+   return format == PIPE_FORMAT_X24S8_UINT ||
+          format == PIPE_FORMAT_X32_S8X24_UINT;
+}
+
+/* Returns the first channel of an uncompressed colour format, or NULL. */
+static const struct util_format_channel_description *
+plain_channel(enum pipe_format format)
+{
+   const struct util_format_description *desc = util_format_description(format);
+   const int first = util_format_get_first_non_void_channel(format);
+
+   if (desc->layout != UTIL_FORMAT_LAYOUT_PLAIN || desc->is_mixed ||
+       first < 0 || util_format_is_yuv(format) ||
+       desc->colorspace == UTIL_FORMAT_COLORSPACE_ZS)
+      return NULL;
+
+   return &desc->channel[first];
+}
+
+static bool
+is_vertex_format(enum pipe_format format)
+{
+   const struct util_format_channel_description *chan = plain_channel(format);
+
+   if (!chan)
+      return format == PIPE_FORMAT_R11G11B10_FLOAT;
+
+   if (chan->type == UTIL_FORMAT_TYPE_FLOAT)
+      return chan->size >= 16;
+
+   return chan->size <= 32 && !util_format_is_srgb(format);
+}
+
+static bool
+has_texel_channels(enum pipe_format format)
+{
+   const struct util_format_channel_description *chan = plain_channel(format);
+
+   if (!chan)
+      return format == PIPE_FORMAT_R11G11B10_FLOAT;
+
+   if (chan->type == UTIL_FORMAT_TYPE_FLOAT)
+      return chan->size == 16 || chan->size == 32;
+
+   if (util_format_is_srgb(format))
+      return chan->size == 8;
+
+   if (chan->normalized)
+      return chan->size <= 16;
+
+   return chan->pure_integer && chan->size <= 32;
+}
+
+static bool
+is_color_buffer_format(enum pipe_format format)
+{
+   return has_texel_channels(format) &&
+          util_is_power_of_two_nonzero(util_format_get_blocksize(format));
+}
+
+static bool
+is_texture_format(enum pipe_format format, enum pipe_texture_target target)
+{
+   const struct util_format_description *desc = util_format_description(format);
+
+   if (is_color_buffer_format(format))
+      return true;
+
+   if (target == PIPE_BUFFER)
+      return has_texel_channels(format) && desc->block.bits == 96;
+
+   return is_depth_buffer_format(format) || is_stencil_view_format(format) ||
+          format == PIPE_FORMAT_R9G9B9E5_FLOAT ||
+          desc->layout == UTIL_FORMAT_LAYOUT_S3TC ||
+          desc->layout == UTIL_FORMAT_LAYOUT_RGTC;
+}
+
+/*
+ * Mesa asks this of the staging texture for a GL_RGB or GL_BGR readback. Blits
+ * can write it. Nothing draws to it: every texture must also be sampled, and
+ * renderbuffers find an RGBX format first.
+ */
+static bool
+is_readback_format(enum pipe_format format, unsigned samples, unsigned bind)
+{
+   return bind == PIPE_BIND_RENDER_TARGET && samples == 1 &&
+          (format == PIPE_FORMAT_R8G8B8_UNORM ||
+           format == PIPE_FORMAT_B8G8R8_UNORM);
+}
+
+static bool
+is_display_format(struct pipe_screen *pscreen, enum pipe_format format,
+                  unsigned bind)
+{
+   struct sw_winsys *ws = mygpu_screen(pscreen)->sw_winsys;
+
+   return is_color_buffer_format(format) &&
+          (!ws || ws->is_displaytarget_format_supported(ws, bind, format));
+}
+
+static unsigned
+supported_binds(enum pipe_format format, enum pipe_texture_target target)
+{
+   unsigned binds = 0;
+
+   if (is_texture_format(format, target))
+      binds |= PIPE_BIND_SAMPLER_VIEW;
+
+   if (target == PIPE_BUFFER) {
+      if (is_vertex_format(format))
+         binds |= PIPE_BIND_VERTEX_BUFFER;
+      if (format == PIPE_FORMAT_R8_UINT || format == PIPE_FORMAT_R16_UINT ||
+          format == PIPE_FORMAT_R32_UINT)
+         binds |= PIPE_BIND_INDEX_BUFFER;
+   } else if (is_color_buffer_format(format)) {
+      binds |= PIPE_BIND_RENDER_TARGET;
+      if (!util_format_is_pure_integer(format))
+         binds |= PIPE_BIND_BLENDABLE;
+   } else if (is_depth_buffer_format(format)) {
+      binds |= PIPE_BIND_DEPTH_STENCIL;
+   }
+
+   return binds;
+}
+
+bool
+mygpu_is_format_supported(struct pipe_screen *screen, enum pipe_format format,
+                          enum pipe_texture_target target, unsigned samples,
+                          unsigned storage_samples, unsigned bind)
+{
+   const unsigned display =
+      PIPE_BIND_DISPLAY_TARGET | PIPE_BIND_SCANOUT | PIPE_BIND_SHARED;
+
+   samples = MAX2(samples, 1);
+   if (samples != MAX2(storage_samples, 1))
+      return false;
+
+   if (samples > 1 &&
+       (samples != MYGPU_MAX_SAMPLES || util_format_is_compressed(format) ||
+        (target != PIPE_TEXTURE_2D && target != PIPE_TEXTURE_2D_ARRAY &&
+         target != PIPE_TEXTURE_RECT)))
+      return false;
+
+   /* A framebuffer without attachments. */
+   if (format == PIPE_FORMAT_NONE)
+      return bind == PIPE_BIND_RENDER_TARGET;
+
+   if (is_readback_format(format, samples, bind))
+      return true;
+
+   if ((bind & display) && !is_display_format(screen, format, bind))
+      return false;
+
+   const unsigned binds = supported_binds(format, target);
+   return binds && !(bind & ~(binds | display | PIPE_BIND_LINEAR));
+}

@@ -1,0 +1,33 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Runs sampler and format code with no device, by folding it to a constant.
+ * Addresses are the host's.
+ */
+
+#pragma once
+
+#include "nir_builder.h"
+
+struct memory_range {
+   const void *start;
+   size_t size;
+};
+
+/* Starts a shader to build an expression in. */
+nir_builder evaluate_begin(void);
+
+/* Ends it with the value that evaluate_end returns. */
+void evaluate_set_result(nir_builder *b, nir_def *value);
+
+/* Frees the shader. Aborts on a misaligned load or one outside the ranges. */
+void evaluate_end(nir_shader *nir, const struct memory_range *ranges,
+                  unsigned range_count, void *result);
+
+/* One seeded sequence for each test program. */
+unsigned random_below(unsigned limit);
+double random_between(double low, double high);
+void random_bytes(void *data, size_t size);
