@@ -21,3 +21,23 @@ foreach name, sources : {
     timeout : 120,
   )
 endforeach
+
+test(
+  'texture/resources',
+  prog_env,
+  args : [
+    mygpu_run,
+    '--device',
+    'sim',
+    executable(
+      'test_resources',
+      'test_resources.c',
+      c_args : mygpu_c_args,
+      dependencies : idep_mygpu_app,
+      build_by_default : false,
+    ),
+  ],
+  protocol : 'tap',
+  suite : 'mygpu',
+  timeout : 120,
+)
