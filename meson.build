@@ -1,11 +1,11 @@
 # Copyright 2027 The mygpu authors
 # SPDX-License-Identifier: MIT
 
-# mygpu builds as a part of Mesa. ci/setup links our directories into Mesa's
+# mygpu builds as a part of Mesa. ci/fetch links our directories into Mesa's
 # tree, where this file is mygpu/meson.build and is read before src/.
 
 # Mesa reads these last, after src/compiler/nir_ext and the driver.
-mygpu_subdirs = ['src/sim', 'tools', 'tests', 'bench']
+mygpu_subdirs = ['src/sim', 'tools', 'tests']
 
 mygpu_c_args = [
   '-Werror',
@@ -46,5 +46,5 @@ dep_mygpu_gl = [dependency('egl'), dependency('opengl')]
 mygpu_run = get_option('prefix') / get_option('bindir') / 'mygpu-run'
 prog_env = find_program('env')
 
-# ci/setup installs conda-forge's packages here when it can.
+# ci/packages installs conda-forge's packages here when it can.
 mygpu_conda = meson.project_build_root() / '..' / 'conda'

@@ -161,7 +161,8 @@ bind_arg(nir_builder *b, nir_intrinsic_instr *intr, void *data)
                                 binding->kernel, binding->variant, index),
                              intr->def.bit_size);
    } else if (glsl_type_is_struct(type)) {
-      value = nir_load_kernel_input(b, 1, 64, nir_imm_int(b, 0), .base = offset);
+      value =
+         nir_load_kernel_input(b, 1, 64, nir_imm_int(b, 0), .base = offset);
    } else {
       value = load_parameters(b, &intr->def, nir_imm_int(b, offset),
                               glsl_get_cl_alignment(type), 0);

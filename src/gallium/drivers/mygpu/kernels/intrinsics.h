@@ -32,6 +32,7 @@ uint nir_shuffle_down(uint value, uint delta);
 uint nir_bit_count(uint value);
 int nir_find_lsb(uint value);
 int nir_ufind_msb(uint value);
+float nir_fsat(float value);
 
 OVERLOAD uint sub_group_non_uniform_reduce_and(uint value);
 OVERLOAD uint sub_group_non_uniform_reduce_or(uint value);
@@ -68,6 +69,9 @@ OVERLOAD uint sub_group_non_uniform_reduce_or(uint value);
 #define mygpu_reduce_and sub_group_non_uniform_reduce_and
 #define mygpu_reduce_or  sub_group_non_uniform_reduce_or
 
+/* Clamps to [0, 1], with 0 for NaN. */
+#define mygpu_saturate nir_fsat
+
 /* The searches give -1 for zero. */
 #define mygpu_bit_count nir_bit_count
 #define mygpu_find_lsb  nir_find_lsb
@@ -77,6 +81,13 @@ static inline uint
 mygpu_lanes_below(void)
 {
    return (1u << mygpu_lane()) - 1;
+}
+
+/* How many of the lanes in a mask come before this one. */
+static inline uint
+mygpu_rank(uint lanes)
+{
+   return mygpu_bit_count(lanes & mygpu_lanes_below());
 }
 
 #define DEFINE_EXCHANGE(name, op, params, ...)                                 \

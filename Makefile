@@ -1,0 +1,51 @@
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+# The front door. Meson builds; the scripts in ci/ set it up.
+
+RUN := build/prefix/bin/mygpu-run
+DEVICE ?= auto
+
+.NOTPARALLEL:
+.PHONY: all run test piglit bench check-gpu check-gpu-folder lint format \
+	clean test-packages
+
+all:
+	@ci/packages build
+	@ci/build
+
+run: all
+	@ci/build tools/demo/mygpu-demo
+	$(RUN) --device $(DEVICE) build/obj/tools/demo/mygpu-demo build/demo.png
+
+test-packages:
+	@ci/packages build test
+
+test: test-packages all
+	@ci/test $(TESTS)
+
+piglit: test-packages all
+	$(RUN) --device $(DEVICE) tools/piglit/run.py build/piglit \
+		$(if $(TESTS),--match '$(TESTS)') $(if $(LIST),--list $(LIST)) \
+		$(if $(REFERENCE),--reference $(REFERENCE)) $(if $(RESUME),--resume)
+
+bench: test-packages all
+	@ci/build tests/apps/humanoid
+	bench/humanoid $(DEVICE)
+
+check-gpu-folder: test-packages all
+	@tools/check-gpu/pack
+
+check-gpu: check-gpu-folder
+	build/check-gpu/run $(DEVICE)
+
+lint: all
+	@ci/packages lint
+	@ci/lint
+
+format:
+	@ci/lint --fix
+
+# Keeps what was downloaded.
+clean:
+	rm -rf build/mesa build/tools build/obj build/prefix build/check-gpu

@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+# Sourced by the scripts that set up, build and test.
+
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+cd "$root"
+
+# Mesa's search for Python stops at pyenv's shims.
+PATH=$(tr : '\n' <<<"$PATH" | grep -v '/\.pyenv/' | paste -sd:)
+PATH=$build/tools/bin:$build/meson/usr/bin:$PATH
+export PYTHONPATH=$build/meson/usr/lib/python3/dist-packages
+export PYTHONDONTWRITEBYTECODE=1
+
+say() {
+   echo "mygpu: $*" >&2
+}
+
+die() {
+   say "$@"
+   exit 1
+}
+
+have() {
+   command -v "$1" >/dev/null
+}
+
+on_debian_12() {
+   grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+   local output
+   output=$("$@" 2>&1) || {
+      tail -n 60 <<<"$output" >&2
+      return 1
+   }
+}
+
+# Debian's Python is the one that has Debian's modules, and LLVM 15 is the one
+# that its SPIR-V translator fits.
+if on_debian_12; then
+   PATH=$build/tools/bin:$build/meson/usr/bin:/usr/lib/llvm-15/bin:/usr/bin:$PATH
+fi

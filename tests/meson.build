@@ -1,0 +1,11 @@
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+subdir('isa')
+subdir('sim')
+subdir('winsys')
+subdir('compiler')
+subdir('texture')
+subdir('clc')
+subdir('driver')
+subdir('apps')
