@@ -1,0 +1,5 @@
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+subdir('app')
+subdir('demo')
