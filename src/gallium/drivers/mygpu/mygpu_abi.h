@@ -53,6 +53,11 @@ struct mygpu_launch_header {
 #define MYGPU_CALLER_REGS  32
 #define MYGPU_CALLER_STACK 128
 
+/* The block size of a kernel that calls. Its launch needs the scratch size of
+ * the kernel plus that of its largest callee.
+ */
+#define MYGPU_CALLER_THREADS 256
+
 /* A call passes up to this many words, of which the first are warp-uniform,
  * and returns one.
  */

@@ -16,30 +16,30 @@
 /* Written by the host, and copied to the device when the pass is submitted. */
 struct mygpu_upload_block {
    struct mygpu_mem *host, *device;
-   uint32_t used;
+   size_t size, used;
 };
 
-struct mygpu_batch {
-   struct mygpu_device *dev;
-
-   /* Maps each mygpu_mem, which it holds a reference to, to its access. */
-   struct hash_table *mems;
-   struct util_dynarray blocks;
-
-   /* The draw being recorded depends on an earlier one through memory. */
-   bool hazard;
-   bool out_of_memory;
-
-   struct util_dynarray draws;
-   /* Draw indices: the first of each group, and those that need the kernels
-    * that find restarts, count primitives and run the stipple counter.
+/* Arrays that grow as the pass is recorded, and are uploaded at its end. */
+enum mygpu_list {
+   /* struct mygpu_draw. */
+   MYGPU_LIST_DRAWS,
+   /* Indices of draws: the first in each group, then those that need the
+    * kernels that find runs, count primitives and run the stipple counter.
     */
-   struct util_dynarray group_draws, restarted, counted, stippled;
+   MYGPU_LIST_GROUP_DRAWS,
+   MYGPU_LIST_RESTARTED,
+   MYGPU_LIST_COUNTED,
+   MYGPU_LIST_STIPPLED,
    /* struct mygpu_move, made before and after the draws. */
-   struct util_dynarray before, after;
+   MYGPU_LIST_BEFORE,
+   MYGPU_LIST_AFTER,
+   MYGPU_LISTS,
+};
 
+struct mygpu_pass_summary {
    uint32_t chunks;
-   /* What the draws have reserved at the start of the pass's memory. */
+   bool rasterizes;
+   /* What the draws have reserved at the start of the arena. */
    uint32_t arena_used;
 
    /* Masks of attachments. */
@@ -52,15 +52,40 @@ struct mygpu_batch {
    } needs[MYGPU_STAGES];
 };
 
+struct mygpu_batch {
+   struct mygpu_device *dev;
+
+   /* Maps each mygpu_mem, which it holds a reference to, to its access. */
+   struct hash_table *mems;
+   struct util_dynarray blocks;
+   struct util_dynarray lists[MYGPU_LISTS];
+   struct mygpu_pass_summary pass;
+
+   /* The draw being recorded depends on an earlier one through memory. */
+   bool hazard;
+   bool out_of_memory;
+};
+
 bool mygpu_batch_init(struct mygpu_batch *batch, struct mygpu_device *dev);
 void mygpu_batch_finish(struct mygpu_batch *batch);
 
-/* Keeps memory alive for the pass, and notes a hazard if it conflicts. */
-void mygpu_batch_use(struct mygpu_batch *batch, struct mygpu_mem *mem,
-                     enum mygpu_access access);
 bool mygpu_batch_conflicts(const struct mygpu_batch *batch,
                            const struct mygpu_mem *mem,
                            enum mygpu_access access);
+
+/* Keeps memory alive for the pass. Returns whether the access conflicts with
+ * one that the pass already makes.
+ */
+bool mygpu_batch_keep(struct mygpu_batch *batch, struct mygpu_mem *mem,
+                      enum mygpu_access access);
+
+/* The same, for an access that the pass cannot order against its others. */
+static inline void
+mygpu_batch_use(struct mygpu_batch *batch, struct mygpu_mem *mem,
+                enum mygpu_access access)
+{
+   batch->hazard |= mygpu_batch_keep(batch, mem, access);
+}
 
 /* Returns the data's address on the device, where zeros pad it to padded_size.
  * If memory runs out, that is noted in the batch.
@@ -74,17 +99,31 @@ mygpu_batch_upload(struct mygpu_batch *batch, const void *data, size_t size)
    return mygpu_batch_upload_padded(batch, data, size, size);
 }
 
+static inline void
+mygpu_batch_append(struct mygpu_batch *batch, enum mygpu_list list,
+                   const void *item, size_t size)
+{
+   void *to = util_dynarray_grow_bytes(&batch->lists[list], 1, size);
+
+   if (to)
+      memcpy(to, item, size);
+   else
+      batch->out_of_memory = true;
+}
+
 static inline unsigned
 mygpu_batch_draw_count(const struct mygpu_batch *batch)
 {
-   return util_dynarray_num_elements(&batch->draws, struct mygpu_draw);
+   return util_dynarray_num_elements(&batch->lists[MYGPU_LIST_DRAWS],
+                                     struct mygpu_draw);
 }
 
 static inline bool
-mygpu_batch_is_empty(const struct mygpu_batch *batch)
+mygpu_batch_has_work(const struct mygpu_batch *batch)
 {
-   return !batch->draws.size && !batch->cleared && !batch->before.size &&
-          !batch->after.size;
+   return batch->pass.chunks || batch->pass.cleared ||
+          batch->lists[MYGPU_LIST_BEFORE].size ||
+          batch->lists[MYGPU_LIST_AFTER].size;
 }
 
 /* Queues the copies of the uploads, for work that ends at the point. */

@@ -8,15 +8,11 @@
 #include "pipe/p_context.h"
 #include "pipe/p_state.h"
 
+#include "shader/mygpu_key.h"
 #include "mygpu_batch.h"
 #include "mygpu_program.h"
 #include "mygpu_screen.h"
 #include "mygpu_submit.h"
-
-/* GL's 16, and the edge flag. */
-#define MYGPU_MAX_ATTRIBS  17
-#define MYGPU_MAX_TEXTURES 32
-#define MYGPU_MAX_UBOS     16
 
 enum mygpu_dirty {
    MYGPU_DIRTY_FRAMEBUFFER = BITFIELD_BIT(0),
@@ -40,6 +36,7 @@ enum mygpu_stage_dirty {
    MYGPU_STAGE_DIRTY_UNIFORMS = BITFIELD_BIT(1),
    MYGPU_STAGE_DIRTY_UBOS = BITFIELD_BIT(2),
    MYGPU_STAGE_DIRTY_TEXTURES = BITFIELD_BIT(3),
+   MYGPU_STAGE_DIRTY_SSBOS = BITFIELD_BIT(4),
 };
 
 struct mygpu_stage {
@@ -52,6 +49,9 @@ struct mygpu_stage {
    /* A copy of that block, when it came as a user buffer. */
    struct util_dynarray uniforms;
 
+   struct pipe_shader_buffer ssbos[MYGPU_MAX_SSBOS];
+   uint32_t writable_ssbos;
+
    struct pipe_sampler_view *views[MYGPU_MAX_TEXTURES];
    struct mygpu_sampler_state *samplers[MYGPU_MAX_TEXTURES];
 };
@@ -59,6 +59,16 @@ struct mygpu_stage {
 struct mygpu_vertex_elements {
    unsigned count;
    struct pipe_vertex_element elements[MYGPU_MAX_ATTRIBS];
+};
+
+/* What the next draw needs, as the batch holds it. */
+struct mygpu_emitted {
+   struct mygpu_draw_state state;
+   struct mygpu_setup_state setup;
+   /* The attachments that it reads and writes. */
+   uint32_t used, written;
+   /* Whether its fragments need the shader, and whether they do anything. */
+   bool shades, rasterizes;
 };
 
 struct mygpu_context {
@@ -75,8 +85,7 @@ struct mygpu_context {
    struct mygpu_mem *arena, *scratch;
 
    uint32_t dirty;
-   /* The addresses of the state that the batch already holds. */
-   struct mygpu_draw_state emitted;
+   struct mygpu_emitted emitted;
    enum mesa_prim reduced_prim;
 
    struct mygpu_stage stages[MESA_SHADER_COMPUTE + 1];

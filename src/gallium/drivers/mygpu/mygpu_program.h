@@ -12,25 +12,25 @@
 bool mygpu_programs_init(struct mygpu_screen *screen);
 void mygpu_programs_finish(struct mygpu_screen *screen);
 
-/* Compiles and uploads a shader, which it frees. */
-bool mygpu_program_compile(struct mygpu_screen *screen, nir_shader *nir,
-                           enum mygpu_entry entry, struct mygpu_program *out);
+/* Also frees the binary's code. */
+bool mygpu_program_upload(struct mygpu_screen *screen,
+                          struct mygpu_binary *binary, const shader_info *info,
+                          struct mygpu_loaded *out);
 
 /* One of the kernels compiled from kernels/ at build time. */
-const struct mygpu_program *mygpu_kernel(struct mygpu_screen *screen,
-                                         unsigned index);
+const struct mygpu_loaded *mygpu_kernel(struct mygpu_screen *screen,
+                                        unsigned index);
 
 typedef nir_shader *(*mygpu_kernel_builder)(const void *key);
 
 /* The kernel that a builder makes of a key, built once for each screen. */
-const struct mygpu_program *mygpu_built_kernel(struct mygpu_screen *screen,
-                                               const char *name,
-                                               mygpu_kernel_builder build,
-                                               const void *key,
-                                               size_t key_size);
+const struct mygpu_loaded *mygpu_built_kernel(struct mygpu_screen *screen,
+                                              const char *name,
+                                              mygpu_kernel_builder build,
+                                              const void *key, size_t key_size);
 
 static inline struct mygpu_launch
-mygpu_launch_of(const struct mygpu_program *program, unsigned x, unsigned y,
+mygpu_launch_of(const struct mygpu_loaded *program, unsigned x, unsigned y,
                 unsigned z, const void *params, size_t params_size)
 {
    return (struct mygpu_launch){

@@ -14,15 +14,12 @@
 
 #define MYGPU_MAX_SIZE 16384
 
-/* Also the size of the screen's zeroed memory, which stands in for one. */
-#define MYGPU_MAX_UBO_SIZE 65536
-
 enum mygpu_debug {
    MYGPU_DEBUG_FLUSH = BITFIELD_BIT(0),
 };
 
 /* Machine code on the device. */
-struct mygpu_program {
+struct mygpu_loaded {
    const char *name;
    uint64_t code;
    struct mygpu_shader_info info;
@@ -44,7 +41,7 @@ struct mygpu_screen {
 
    /* Guards the rest, which is made on first use. */
    simple_mtx_t lock;
-   struct mygpu_program *kernels;
+   struct mygpu_loaded *kernels;
    struct hash_table *programs;
    struct mygpu_mem *zeros;
 };

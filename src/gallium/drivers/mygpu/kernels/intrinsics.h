@@ -33,6 +33,7 @@ uint nir_bit_count(uint value);
 int nir_find_lsb(uint value);
 int nir_ufind_msb(uint value);
 float nir_fsat(float value);
+ulong nir_global_atomic(ulong address, ulong value, uint op);
 
 OVERLOAD uint sub_group_non_uniform_reduce_and(uint value);
 OVERLOAD uint sub_group_non_uniform_reduce_or(uint value);
@@ -81,6 +82,12 @@ static inline uint
 mygpu_lanes_below(void)
 {
    return (1u << mygpu_lane()) - 1;
+}
+
+static inline void
+mygpu_atomic_add64(global ulong *counter, ulong value)
+{
+   nir_global_atomic((ulong)counter, value, 0 /* nir_atomic_op_iadd */);
 }
 
 /* How many of the lanes in a mask come before this one. */

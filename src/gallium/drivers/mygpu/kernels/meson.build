@@ -2,20 +2,22 @@
 # SPDX-License-Identifier: MIT
 
 mygpu_cl_files = files(
+  'copy.cl',
+  'count.cl',
+  'fragment.cl',
+  'geometry.cl',
+  'tile.cl',
 )
 
-if mygpu_cl_files.length() == 0
-  subdir_done()
-endif
-
 # These define the structs that kernels take as arguments.
-mygpu_kernel_headers = ['kernels/pipeline.h']
+mygpu_kernel_headers = ['kernels/copy.h', 'kernels/pipeline.h']
 
 mygpu_spv = custom_target(
   input : mygpu_cl_files,
   output : 'mygpu.spv',
   depfile : 'mygpu.spv.d',
-  command : mygpu_cl_command,
+  # Mesa's static_assert is a typedef in OpenCL C.
+  command : [mygpu_cl_command, '-Wno-unused-local-typedef'],
 )
 
 # Functions, as nir_builder functions.

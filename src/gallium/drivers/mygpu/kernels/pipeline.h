@@ -106,8 +106,8 @@ struct mygpu_attrib {
 
 struct mygpu_bindings {
    struct mygpu_range uniforms;
-   /* Tables of mygpu_range and of mygpu_texture_desc. */
-   uint64_t ubos, textures;
+   /* Tables of mygpu_range, and one of mygpu_texture_desc. */
+   uint64_t ubos, ssbos, textures;
 };
 
 enum mygpu_setup_flags {
@@ -313,7 +313,16 @@ struct mygpu_prim {
    uint32_t extra, corner_count;
    /* Half the width of a smooth point or line with its fringe, else 0. */
    float smooth_radius;
+   /* A line's first pixel along its major axis. */
+   int32_t line_start;
 } MYGPU_ALIGNED;
+
+/* Heads a slot's extra bytes, before a clipped polygon's corners. */
+struct mygpu_stipple {
+   /* Setup writes the line's length, and a scan turns it into the counter. */
+   uint32_t pixels;
+   uint32_t restarts;
+} __attribute__((aligned(8)));
 
 /* Turns each 16 bytes of an attachment into (bytes & keep) | value. */
 struct mygpu_clear {
@@ -346,7 +355,9 @@ struct mygpu_pass {
    DEVICE(struct mygpu_box) group_boxes;
    DEVICE(const struct mygpu_attachment) attachments;
    uint32_t draw_count, chunk_count, group_count, attachment_count;
-   uint32_t width, height, tile_shift, has_clears;
+   uint32_t width, height, tile_shift;
+   /* A bit for each of the attachments above that has a clear. */
+   uint32_t cleared;
    struct mygpu_tile_layout tiles[MYGPU_ATTACHMENTS];
 };
 
@@ -394,4 +405,11 @@ mygpu_depth_scale(uint32_t format)
    return format == MYGPU_ZS_Z16      ? 0xffff
           : format == MYGPU_ZS_Z24_S8 ? 0xffffff
                                       : 0;
+}
+
+/* The bytes in a sample. */
+static inline uint32_t
+mygpu_zs_size(uint32_t format)
+{
+   return format == MYGPU_ZS_Z16 ? 2 : format == MYGPU_ZS_Z32F_S8 ? 8 : 4;
 }

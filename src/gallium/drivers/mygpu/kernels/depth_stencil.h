@@ -1,0 +1,200 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * The depth and stencil tests, on a tile in shared memory. The tile kernel
+ * runs them before shading, and a shader runs them when they must be late.
+ */
+
+#pragma once
+
+#include "kernels/edges.h"
+
+/* As enum pipe_stencil_op. */
+enum {
+   STENCIL_KEEP,
+   STENCIL_ZERO,
+   STENCIL_REPLACE,
+   STENCIL_INCR,
+   STENCIL_DECR,
+   STENCIL_INCR_WRAP,
+   STENCIL_DECR_WRAP,
+   STENCIL_INVERT,
+};
+
+/* The values are as stored, which orders depths as integers. */
+struct zs_pixel {
+   uint depth[MYGPU_MAX_SAMPLES], stencil[MYGPU_MAX_SAMPLES];
+};
+
+static inline bool
+zs_has_stencil(uint format)
+{
+   return format == MYGPU_ZS_Z24_S8 || format == MYGPU_ZS_Z32F_S8;
+}
+
+static inline struct zs_pixel
+load_zs(const local uchar *pixel, uint format, uint samples)
+{
+   struct zs_pixel zs = {0};
+   uint8 words = 0;
+
+   if (format == MYGPU_ZS_Z16 && samples == 1)
+      words.s0 = *(const local ushort *)pixel;
+   else if (format == MYGPU_ZS_Z16)
+      words.lo = convert_uint4(*(const local ushort4 *)pixel);
+   else if (format == MYGPU_ZS_Z32F_S8 && samples == 1)
+      words.s04 = *(const local uint2 *)pixel;
+   else if (format == MYGPU_ZS_Z32F_S8)
+      words.s04152637 = (uint8)(((const local uint4 *)pixel)[0],
+                                ((const local uint4 *)pixel)[1]);
+   else if (samples == 1)
+      words.s0 = *(const local uint *)pixel;
+   else
+      words.lo = *(const local uint4 *)pixel;
+
+   if (format == MYGPU_ZS_Z24_S8)
+      words = (uint8)(words.lo & 0xffffff, words.lo >> 24);
+
+   vstore4(words.lo, 0, zs.depth);
+   vstore4(words.hi, 0, zs.stencil);
+   return zs;
+}
+
+static inline void
+store_zs(local uchar *pixel, const struct zs_pixel *zs, uint format,
+         uint samples)
+{
+   uint8 words = (uint8)(vload4(0, zs->depth), vload4(0, zs->stencil));
+
+   if (format == MYGPU_ZS_Z24_S8)
+      words.lo |= words.hi << 24;
+
+   if (format == MYGPU_ZS_Z16 && samples == 1) {
+      *(local ushort *)pixel = words.s0;
+   } else if (format == MYGPU_ZS_Z16) {
+      *(local ushort4 *)pixel = convert_ushort4(words.lo);
+   } else if (format == MYGPU_ZS_Z32F_S8 && samples == 1) {
+      *(local uint2 *)pixel = words.s04;
+   } else if (format == MYGPU_ZS_Z32F_S8) {
+      ((local uint4 *)pixel)[0] = words.s0415;
+      ((local uint4 *)pixel)[1] = words.s2637;
+   } else if (samples == 1) {
+      *(local uint *)pixel = words.s0;
+   } else {
+      *(local uint4 *)pixel = words.lo;
+   }
+}
+
+/* The one expression for a sample's depth, whatever the tile or the path. The
+ * pixel's corner is given from the primitive's origin, which is exact.
+ */
+static inline float
+sample_depth(float3 plane, float2 corner, uint s, bool multisample)
+{
+   const float2 p =
+      corner +
+      convert_float2(sample_in_subpixels(s, multisample)) * (1.0f / PIXEL);
+
+   return fma(plane.y, p.x, fma(plane.z, p.y, plane.x));
+}
+
+static inline uint
+stored_depth(float z, uint format)
+{
+   z = mygpu_saturate(z);
+
+   const float scale = mygpu_depth_scale(format);
+   return scale > 0 ? convert_uint(rint(z * scale)) : as_uint(z);
+}
+
+static inline bool
+compare(struct mygpu_compare c, uint a, uint b)
+{
+   return a - b - c.first < c.count;
+}
+
+static inline uint
+stencil_op(uint op, uint value, uint reference)
+{
+   const int step = op == STENCIL_INCR || op == STENCIL_INCR_WRAP   ? 1
+                    : op == STENCIL_DECR || op == STENCIL_DECR_WRAP ? -1
+                                                                    : 0;
+   int result = value + step;
+
+   result = op <= STENCIL_DECR ? clamp(result, 0, 255) : result;
+   result = op == STENCIL_ZERO ? 0 : result;
+   result = op == STENCIL_REPLACE ? reference : result;
+   return op == STENCIL_INVERT ? ~value : result;
+}
+
+/* Updates the covered samples, and returns those that pass. */
+static inline uint
+test_stencil(struct zs_pixel *zs, struct mygpu_stencil_face face,
+             uint reference, uint covered, uint depth_passed, uint samples)
+{
+   uint passed = 0;
+
+   for (uint s = 0; s < samples; s++) {
+      const uint old = zs->stencil[s] & 0xff;
+      const bool pass = compare(face.compare, reference & face.value_mask,
+                                old & face.value_mask);
+      const uint op = !pass                     ? face.fail_op
+                      : depth_passed & (1 << s) ? face.pass_op
+                                                : face.depth_fail_op;
+      const uint mask = covered & (1 << s) ? face.write_mask : 0;
+
+      zs->stencil[s] = (stencil_op(op, old, reference) & mask) | (old & ~mask);
+      passed |= pass ? 1 << s : 0;
+   }
+
+   return passed;
+}
+
+/* Returns the covered samples that pass. A negative reference means the
+ * state's own.
+ */
+static inline uint
+test_depth_stencil(local uchar *pixel, float *z, int reference, uint covered,
+                   uint flags, struct mygpu_compare depth_compare,
+                   const global struct mygpu_draw *draw, uint format,
+                   uint samples)
+{
+   if (format == MYGPU_ZS_NONE ||
+       !(flags & (MYGPU_TEST_DEPTH | MYGPU_TEST_STENCIL)))
+      return covered;
+
+   if (flags & MYGPU_TEST_DEPTH_CLAMP) {
+      const global struct mygpu_fragment_state *state = draw->state.fragment;
+
+      for (uint s = 0; s < samples; s++)
+         z[s] = fmin(fmax(z[s], state->depth_min), state->depth_max);
+   }
+
+   struct zs_pixel zs = load_zs(pixel, format, samples);
+   uint depth[MYGPU_MAX_SAMPLES], passed = 0;
+
+   for (uint s = 0; s < samples; s++) {
+      depth[s] = stored_depth(z[s], format);
+      passed |= compare(depth_compare, depth[s], zs.depth[s]) ? 1 << s : 0;
+   }
+   passed &= covered;
+
+   if (zs_has_stencil(format) && (flags & MYGPU_TEST_STENCIL)) {
+      const struct mygpu_stencil_face face =
+         draw->state.fragment->stencil[flags & MYGPU_PRIM_FRONT];
+
+      passed &=
+         test_stencil(&zs, face, reference < 0 ? face.reference : reference,
+                      covered, passed, samples);
+   }
+
+   const uint written = flags & MYGPU_TEST_DEPTH_WRITE ? passed : 0;
+   for (uint s = 0; s < samples; s++)
+      zs.depth[s] = written & (1 << s) ? depth[s] : zs.depth[s];
+
+   store_zs(pixel, &zs, format, samples);
+   return passed;
+}

@@ -1,0 +1,136 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Coverage. Everything here is exact integer arithmetic on subpixels, so
+ * neighbours never overlap or leave gaps, whichever path each one takes.
+ */
+
+#pragma once
+
+#include "kernels/intrinsics.h"
+#include "kernels/pipeline.h"
+
+#define PIXEL (1 << MYGPU_SUBPIXEL_BITS)
+
+/* Sample positions form a grid: log2 of its spacing, and its first point. */
+static inline int
+grid_shift(bool multisample)
+{
+   return MYGPU_SUBPIXEL_BITS - (multisample ? 2 : 0);
+}
+
+static inline int
+grid_start(bool multisample)
+{
+   return 1 << (grid_shift(multisample) - 1);
+}
+
+static inline int2
+sample_on_grid(uint s)
+{
+   return (int2)(MYGPU_SAMPLE_COLUMN(s), MYGPU_SAMPLE_ROW(s));
+}
+
+static inline int2
+sample_in_subpixels(uint s, bool multisample)
+{
+   return grid_start(multisample) +
+          (multisample ? sample_on_grid(s) << grid_shift(true) : (int2)(0));
+}
+
+static inline struct mygpu_box
+empty_box(void)
+{
+   return (struct mygpu_box){SHRT_MAX, SHRT_MAX, -1, -1};
+}
+
+/* Twice the signed area of the triangle with these two sides. */
+static inline long
+cross_product(int2 u, int2 v)
+{
+   return (long)u.x * v.y - (long)u.y * v.x;
+}
+
+/* The grid point (i, j) is inside when x * i + y * j + z >= 0. */
+typedef int3 edge_function;
+
+/* For the grid from a pixel. An edge of no length has everything inside. */
+static inline edge_function
+make_edge(int2 from, int2 to, int2 pixel, uint flags)
+{
+   const bool multisample = flags & MYGPU_PRIM_MULTISAMPLE;
+   const int2 d = to - from;
+   const int2 origin = pixel * PIXEL + grid_start(multisample);
+
+   /* Left edges own the samples on them, and so do top or else bottom ones. */
+   const bool excluded =
+      d.y ? d.y > 0 : (flags & MYGPU_PRIM_BOTTOM_EDGE ? d.x > 0 : d.x < 0);
+   const long value =
+      (cross_product(d, origin - from) - excluded) >> grid_shift(multisample);
+
+   /* Beyond this the sign cannot change within a tile. */
+   const long limit = (1 << 30) - 1;
+   return (int3)(-d.y, d.x, clamp(value, -limit, limit));
+}
+
+static inline int
+edge_at(edge_function e, int2 point)
+{
+   return e.x * point.x + e.y * point.y + e.z;
+}
+
+/* Sets the sign of outside[s] for each of a pixel's samples past the edge. */
+static inline void
+apply_edge(int *outside, edge_function e, int2 pixel, bool multisample)
+{
+   if (!multisample) {
+      outside[0] |= edge_at(e, pixel);
+      return;
+   }
+
+   e.z = edge_at(e, pixel * 4);
+   for (uint s = 0; s < MYGPU_MAX_SAMPLES; s++)
+      outside[s] |= edge_at(e, sample_on_grid(s));
+}
+
+static inline uint
+coverage_of(const int *outside, bool multisample)
+{
+   if (!multisample)
+      return outside[0] < 0 ? 0 : BITFIELD_MASK(MYGPU_MAX_SAMPLES);
+
+   uint mask = 0;
+   for (uint s = 0; s < MYGPU_MAX_SAMPLES; s++)
+      mask |= outside[s] < 0 ? 0 : 1 << s;
+   return mask;
+}
+
+/* Snapping can leave a clipped polygon concave, so count edge crossings. */
+static inline uint
+polygon_coverage(const global int2 *corners, uint count, int2 pixel, uint flags,
+                 uint samples)
+{
+   const int bias = flags & MYGPU_PRIM_BOTTOM_EDGE ? 1 : 0;
+   int2 from = corners[count - 1];
+   uint mask = 0;
+
+   for (uint i = 0; i < count; i++) {
+      const int2 to = corners[i];
+      const int2 top = from.y < to.y ? from : to;
+      const int2 side = (from.y < to.y ? to : from) - top;
+
+      for (uint s = 0; s < samples; s++) {
+         const int2 p = pixel * PIXEL - top +
+                        sample_in_subpixels(s, flags & MYGPU_PRIM_MULTISAMPLE);
+
+         if ((uint)(p.y - bias) < (uint)side.y && cross_product(p, side) >= 0)
+            mask ^= 1 << s;
+      }
+      from = to;
+   }
+
+   return mask;
+}

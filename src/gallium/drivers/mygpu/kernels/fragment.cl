@@ -1,0 +1,114 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Parts of fragment shaders, which the driver inlines into each variant. */
+
+#include "kernels/depth_stencil.h"
+
+static inline float2
+from_origin(const global struct mygpu_prim *prim, float2 position)
+{
+   return position - (float2)(prim->origin_x, prim->origin_y);
+}
+
+static inline float
+plane_at(const global struct mygpu_plane *plane, float2 p)
+{
+   return fma(plane->dx, p.x, fma(plane->dy, p.y, plane->at_origin));
+}
+
+static inline float2
+linear_weights(const global struct mygpu_prim *prim, float2 position)
+{
+   const float2 p = from_origin(prim, position);
+
+   return (float2)(plane_at(&prim->weights[1], p),
+                   plane_at(&prim->weights[2], p));
+}
+
+/* The weights of the second and third vertices. */
+float2
+mygpu_perspective_weights(const global struct mygpu_prim *prim, float2 position)
+{
+   return linear_weights(prim, position) /
+          plane_at(&prim->weights[0], from_origin(prim, position));
+}
+
+float2
+mygpu_window_weights(const global struct mygpu_prim *prim,
+                     const global uchar *arena, float2 position)
+{
+   const global float4 *b =
+      (const global float4 *)(arena + prim->weights[1].vertex);
+   const global float4 *c =
+      (const global float4 *)(arena + prim->weights[2].vertex);
+
+   return linear_weights(prim, position) * (float2)(b->w, c->w);
+}
+
+float2
+mygpu_sprite_coord(const global struct mygpu_prim *prim, float2 position)
+{
+   return linear_weights(prim, position);
+}
+
+float4
+mygpu_frag_coord(const global struct mygpu_prim *prim, float2 position)
+{
+   const float2 p = from_origin(prim, position);
+
+   return (float4)(position, plane_at(&prim->depth, p),
+                   plane_at(&prim->weights[0], p));
+}
+
+/* Where in its pixel a fragment is inside the primitive. */
+float2
+mygpu_centroid(uint coverage)
+{
+   if (coverage == 0 || coverage == BITFIELD_MASK(MYGPU_MAX_SAMPLES))
+      return 0.5f;
+
+   return convert_float2(sample_in_subpixels(mygpu_find_lsb(coverage), true)) *
+          (1.0f / PIXEL);
+}
+
+/* How much of a pixel a smooth point or line covers. */
+float
+mygpu_smooth_coverage(const global struct mygpu_prim *prim, float2 position)
+{
+   const float radius = prim->smooth_radius;
+   const float2 weights = linear_weights(prim, position);
+   const float2 d = (weights - 0.5f) * (2.0f * radius);
+   const float distance = prim->flags & MYGPU_PRIM_POINT
+                             ? native_sqrt(fma(d.x, d.x, d.y * d.y))
+                             : fabs(weights.y);
+
+   return radius > 0 ? mygpu_saturate(radius - distance) : 1.0f;
+}
+
+/* Returns the covered samples that pass. */
+uint
+mygpu_test_late(const global struct mygpu_draw *draw,
+                const global struct mygpu_prim *prim, local uchar *pixel,
+                float2 corner, uint covered, uint has_depth, float depth,
+                int reference, uint format, uint samples)
+{
+   const global struct mygpu_fragment_state *state = draw->state.fragment;
+   const float3 plane =
+      (float3)(prim->depth.at_origin, prim->depth.dx, prim->depth.dy);
+   const bool multisample =
+      samples > 1 && (prim->flags & MYGPU_PRIM_MULTISAMPLE);
+   float z[MYGPU_MAX_SAMPLES];
+
+   for (uint s = 0; s < MYGPU_MAX_SAMPLES; s++) {
+      z[s] = has_depth ? depth
+                       : sample_depth(plane, from_origin(prim, corner), s,
+                                      multisample);
+   }
+
+   return test_depth_stencil(pixel, z, reference, covered,
+                             state->flags | prim->flags, state->depth_compare,
+                             draw, format, samples);
+}

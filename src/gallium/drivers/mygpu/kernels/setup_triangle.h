@@ -1,0 +1,224 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Triangles: clipping, facing, interpolation and polygon offset. */
+
+#pragma once
+
+#include "kernels/shape.h"
+
+/* Triangles whose box is at most this wide and high are tested exactly. */
+#define SMALL_TRIANGLE 3
+
+/* A triangle in the window, or the polygon that clipping left of it. */
+struct outline {
+   /* The triangle, or the largest in the polygon's fan. */
+   struct window_point a, b, c;
+   uint count;
+   /* The corners in order, of which only four are held here. */
+   int2 corners[4];
+   int2 low, high;
+   float max_z;
+};
+
+static inline void
+outline_triangle(struct outline *o, struct window_point a,
+                 struct window_point b, struct window_point c)
+{
+   *o = (struct outline){
+      .a = a,
+      .b = b,
+      .c = c,
+      .count = 3,
+      .corners = {a.xy, b.xy, c.xy, a.xy},
+      .low = min(a.xy, min(b.xy, c.xy)),
+      .high = max(a.xy, max(b.xy, c.xy)),
+      .max_z = fmax(a.z, fmax(b.z, c.z)),
+   };
+}
+
+static inline long
+triangle_area(int2 a, int2 b, int2 c)
+{
+   return cross_product(b - a, c - a);
+}
+
+/* Also writes all the corners to memory, for the tiles. */
+static inline void
+outline_polygon(struct outline *o, const global struct mygpu_setup_state *state,
+                const local struct clip_point *polygon, uint count,
+                global int2 *corners)
+{
+   struct window_point last = project(state, polygon[2]);
+
+   outline_triangle(o, project(state, polygon[0]), project(state, polygon[1]),
+                    last);
+   o->count = count;
+   for (uint i = 0; i < 3; i++)
+      corners[i] = o->corners[i];
+
+   for (uint i = 3; i < count; i++) {
+      const struct window_point p = project(state, polygon[i]);
+
+      if (abs(triangle_area(o->a.xy, last.xy, p.xy)) >
+          abs(triangle_area(o->a.xy, o->b.xy, o->c.xy))) {
+         o->b = last;
+         o->c = p;
+      }
+
+      o->corners[3] = corners[i] = p.xy;
+      o->low = min(o->low, p.xy);
+      o->high = max(o->high, p.xy);
+      o->max_z = fmax(o->max_z, p.z);
+      last = p;
+   }
+}
+
+/* Returns whether any of it is visible. The whole warp must call this. */
+static inline bool
+find_outline(struct outline *o, struct shaded v, bool live,
+             global int2 *corners, local struct clip_point *polygon)
+{
+   const global struct mygpu_setup_state *state = v.state;
+   uint all_outside = ~0u, planes = 0;
+
+   for (uint i = 0; i < 3; i++) {
+      const float4 position = shaded_point(v, i).position;
+      const uint user = user_outcode(v, pick(v.at, i));
+
+      live &= position_is_finite(position);
+      all_outside &= frustum_outcode(v, position, state->view) | user;
+      planes |= frustum_outcode(v, position, state->guard) | user;
+   }
+   live &= !all_outside;
+
+   outline_triangle(o, project(state, shaded_point(v, 0)),
+                    project(state, shaded_point(v, 1)),
+                    project(state, shaded_point(v, 2)));
+
+   for (uint left = mygpu_ballot(live && planes); left; left &= left - 1) {
+      const uint owner = mygpu_find_lsb(left);
+      struct shaded theirs = v;
+
+      theirs.at =
+         (uint3)(mygpu_shuffle(v.at.x, owner), mygpu_shuffle(v.at.y, owner),
+                 mygpu_shuffle(v.at.z, owner));
+
+      const uint count =
+         clip_triangle(theirs, mygpu_shuffle(planes, owner), polygon);
+
+      if (mygpu_lane() == owner) {
+         live = count >= 3;
+         if (live)
+            outline_polygon(o, state, polygon, count, corners);
+      }
+   }
+
+   return live;
+}
+
+static inline void
+set_triangle_planes(struct shape *shape, const struct outline *o, long area)
+{
+   const float2 u = in_pixels(o->b.xy - o->a.xy);
+   const float2 v = in_pixels(o->c.xy - o->a.xy);
+   const float scale = area ? (float)(PIXEL * PIXEL) / (float)area : 0.0f;
+
+   set_planes(shape, o->a, o->b, o->c, (float2)(v.y, -v.x) * scale,
+              (float2)(-u.y, u.x) * scale);
+}
+
+static inline float
+polygon_offset(const global struct mygpu_setup_state *state,
+               struct mygpu_plane depth, float max_z)
+{
+   float units = state->offset_units;
+
+   /* The step between floats at the primitive's greatest depth. */
+   if (state->flags & MYGPU_SETUP_FLOAT_DEPTH)
+      units *= as_float(as_uint(max_z) & 0x7f800000) * 0x1p-23f;
+
+   const float offset =
+      fma(fmax(fabs(depth.dx), fabs(depth.dy)), state->offset_scale, units);
+   const float limit = state->offset_clamp;
+
+   return limit > 0   ? fmin(offset, limit)
+          : limit < 0 ? fmax(offset, limit)
+                      : offset;
+}
+
+static inline bool
+quad_is_convex(const struct shape *shape)
+{
+   bool convex = true;
+
+   for (uint i = 0; i < 4; i++) {
+      convex &=
+         triangle_area(get_corner(shape, i), get_corner(shape, (i + 1) % 4),
+                       get_corner(shape, (i + 2) % 4)) > 0;
+   }
+
+   return convex;
+}
+
+/* Most small triangles fall between the samples, and no tile need see them. */
+static inline bool
+hits_a_sample(const struct shape *shape)
+{
+   const int2 last = shape->high - shape->low;
+   const bool multisample = shape->prim.flags & MYGPU_PRIM_MULTISAMPLE;
+
+   if (max(last.x, last.y) >= SMALL_TRIANGLE)
+      return true;
+
+   edge_function edges[3];
+   for (uint i = 0; i < 3; i++) {
+      edges[i] = make_edge(get_corner(shape, i), get_corner(shape, (i + 1) % 3),
+                           shape->low, shape->prim.flags);
+   }
+
+   for (int2 pixel = 0; pixel.y <= last.y;) {
+      int outside[MYGPU_MAX_SAMPLES] = {0};
+
+      for (uint i = 0; i < 3; i++)
+         apply_edge(outside, edges[i], pixel, multisample);
+      if (coverage_of(outside, multisample))
+         return true;
+
+      pixel = pixel.x < last.x ? (int2)(pixel.x + 1, pixel.y)
+                               : (int2)(0, pixel.y + 1);
+   }
+
+   return false;
+}
+
+static inline bool
+setup_solid(struct shape *shape, const global struct mygpu_setup_state *state,
+            const struct outline *o, long area)
+{
+   const int2 *corners = o->corners;
+   const int2 last = o->count == 3 ? corners[2] : corners[3];
+
+   /* Reversed, if need be. A triangle's fourth corner repeats its first. */
+   set_corner(shape, 0, corners[0]);
+   set_corner(shape, 1, area < 0 ? last : corners[1]);
+   set_corner(shape, 2, area < 0 && o->count == 3 ? corners[1] : corners[2]);
+   set_corner(shape, 3, area < 0 && o->count != 3 ? corners[1] : corners[3]);
+   set_box(shape, o->low, o->high);
+
+   if (state->flags & MYGPU_SETUP_POLYGON_STIPPLE)
+      shape->prim.flags |= MYGPU_PRIM_POLYGON_STIPPLE;
+
+   if (!area || !scissor_shape(shape, state->scissored_view))
+      return false;
+   if (o->count == 3)
+      return hits_a_sample(shape);
+
+   shape->prim.corner_count = o->count;
+   shape->prim.flags |= o->count == 4 && quad_is_convex(shape)
+                           ? MYGPU_PRIM_QUAD
+                           : MYGPU_PRIM_POLYGON;
+   return true;
+}

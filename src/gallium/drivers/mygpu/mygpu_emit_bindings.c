@@ -1,0 +1,150 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* The tables through which a shader finds its buffers and textures. */
+
+#include "mygpu_emit.h"
+#include "resource/mygpu_resource.h"
+
+static struct mygpu_range
+buffer_range(struct mygpu_context *ctx, struct pipe_resource *buffer,
+             unsigned offset, unsigned size, enum mygpu_access access)
+{
+   if (!buffer || offset >= buffer->width0)
+      return (struct mygpu_range){0};
+
+   struct mygpu_resource *rsc = mygpu_resource(buffer);
+   size = MIN3(size, buffer->width0 - offset, INT32_MAX);
+
+   mygpu_batch_use(&ctx->batch, rsc->mem, access);
+   if (access == MYGPU_WRITE)
+      mygpu_buffer_mark_valid(rsc, offset, offset + size);
+
+   return (struct mygpu_range){rsc->mem->va + offset, size};
+}
+
+static struct mygpu_range
+ubo_range(struct mygpu_context *ctx, const struct mygpu_stage *stage,
+          unsigned i)
+{
+   const struct pipe_constant_buffer *ubo = &stage->ubos[i];
+   const unsigned needed =
+      MAX2(stage->variant->extents.bytes[i], MYGPU_MIN_UBO_SIZE);
+
+   if (ubo->user_buffer) {
+      return (struct mygpu_range){
+         mygpu_batch_upload_padded(&ctx->batch, ubo->user_buffer,
+                                   ubo->buffer_size, needed),
+         ubo->buffer_size,
+      };
+   }
+
+   const struct mygpu_range range = buffer_range(
+      ctx, ubo->buffer, ubo->buffer_offset, ubo->buffer_size, MYGPU_READ);
+
+   if (range.size && range.address % 16 == 0 &&
+       ubo->buffer_offset + needed <= mygpu_resource(ubo->buffer)->size)
+      return range;
+
+   return (struct mygpu_range){ctx->screen->zeros->va, 0};
+}
+
+void
+mygpu_emit_buffers(struct mygpu_context *ctx, mesa_shader_stage type,
+                   struct mygpu_bindings *bindings)
+{
+   struct mygpu_stage *stage = &ctx->stages[type];
+   const shader_info *info = &stage->shader->nir->info;
+   struct mygpu_range ranges[MAX2(MYGPU_MAX_UBOS, MYGPU_MAX_SSBOS)];
+
+   if ((stage->dirty & MYGPU_STAGE_DIRTY_UNIFORMS) && info->num_ubos)
+      bindings->uniforms = ubo_range(ctx, stage, 0);
+
+   if ((stage->dirty & MYGPU_STAGE_DIRTY_UBOS) && info->num_ubos > 1) {
+      /* Only an index that is out of range reaches the first. */
+      ranges[0] = (struct mygpu_range){ctx->screen->zeros->va, 0};
+      for (unsigned i = 1; i < info->num_ubos; i++)
+         ranges[i] = ubo_range(ctx, stage, i);
+
+      bindings->ubos = mygpu_batch_upload(&ctx->batch, ranges,
+                                          info->num_ubos * sizeof(ranges[0]));
+   }
+
+   if ((stage->dirty & MYGPU_STAGE_DIRTY_SSBOS) && info->num_ssbos) {
+      for (unsigned i = 0; i < info->num_ssbos; i++) {
+         const struct pipe_shader_buffer *ssbo = &stage->ssbos[i];
+
+         ranges[i] = buffer_range(
+            ctx, ssbo->buffer, ssbo->buffer_offset, ssbo->buffer_size,
+            stage->writable_ssbos & BITFIELD_BIT(i) ? MYGPU_WRITE : MYGPU_READ);
+      }
+
+      bindings->ssbos = mygpu_batch_upload(&ctx->batch, ranges,
+                                           info->num_ssbos * sizeof(ranges[0]));
+   }
+}
+
+static void
+emit_textures(struct mygpu_context *ctx, const struct mygpu_stage *stage,
+              struct mygpu_key *key, struct mygpu_bindings *bindings)
+{
+   const struct mygpu_shader *shader = stage->shader;
+   struct mygpu_texture_desc descs[MYGPU_MAX_TEXTURES];
+
+   for (unsigned i = 0; i < shader->texture_count; i++) {
+      const struct pipe_sampler_view *view =
+         BITSET_TEST(shader->nir->info.textures_used, i) ? stage->views[i]
+                                                         : NULL;
+
+      mygpu_texture_fill(view, stage->samplers[i], &key->textures[i],
+                         &descs[i]);
+      if (view)
+         mygpu_batch_use(&ctx->batch, mygpu_resource(view->texture)->mem,
+                         MYGPU_READ);
+   }
+
+   bindings->textures = mygpu_batch_upload(
+      &ctx->batch, descs, shader->texture_count * sizeof(descs[0]));
+}
+
+bool
+mygpu_emit_stage(struct mygpu_context *ctx, mesa_shader_stage type,
+                 struct mygpu_key *key, struct mygpu_bindings *bindings)
+{
+   struct mygpu_stage *stage = &ctx->stages[type];
+
+   if (stage->variant && !(stage->dirty & MYGPU_STAGE_DIRTY_TEXTURES)) {
+      memcpy(key->textures, stage->variant->key.textures,
+             stage->shader->texture_count * sizeof(key->textures[0]));
+   } else {
+      emit_textures(ctx, stage, key, bindings);
+   }
+
+   const struct mygpu_variant *variant =
+      mygpu_shader_variant(ctx, stage->shader, key);
+   if (!variant)
+      return false;
+
+   /* A variant has its own extents. */
+   if (variant != stage->variant) {
+      stage->variant = variant;
+      stage->dirty |= MYGPU_STAGE_DIRTY_SHADER | MYGPU_STAGE_DIRTY_UNIFORMS |
+                      MYGPU_STAGE_DIRTY_UBOS;
+   }
+
+   mygpu_emit_buffers(ctx, type, bindings);
+   return true;
+}
+
+void
+mygpu_note_callee(struct mygpu_context *ctx, enum mygpu_pipeline_stage stage,
+                  const struct mygpu_variant *variant)
+{
+   struct mygpu_callee_needs *needs = &ctx->batch.pass.needs[stage];
+
+   needs->registers = MAX2(needs->registers, variant->program.info.registers);
+   needs->scratch_size =
+      MAX2(needs->scratch_size, variant->program.info.scratch_size);
+}

@@ -1,0 +1,285 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* The tests on fragments, and the variant of the shader that writes them. */
+
+#include "util/format/u_format.h"
+#include "util/u_viewport.h"
+
+#include "mygpu_emit.h"
+#include "mygpu_query.h"
+
+#define KEY_STATE                                                              \
+   (MYGPU_DIRTY_FRAMEBUFFER | MYGPU_DIRTY_RASTERIZER | MYGPU_DIRTY_BLEND |     \
+    MYGPU_DIRTY_DEPTH_STENCIL | MYGPU_DIRTY_PRIM | MYGPU_DIRTY_QUERIES)
+
+static struct mygpu_compare
+compare_range(enum pipe_compare_func func)
+{
+   const uint32_t negative = 0x80000000;
+
+   switch (func) {
+   case PIPE_FUNC_NEVER:
+      return (struct mygpu_compare){0, 0};
+   case PIPE_FUNC_LESS:
+      return (struct mygpu_compare){negative, negative};
+   case PIPE_FUNC_EQUAL:
+      return (struct mygpu_compare){0, 1};
+   case PIPE_FUNC_LEQUAL:
+      return (struct mygpu_compare){negative, negative + 1};
+   case PIPE_FUNC_GREATER:
+      return (struct mygpu_compare){1, negative - 1};
+   case PIPE_FUNC_NOTEQUAL:
+      return (struct mygpu_compare){1, UINT32_MAX};
+   case PIPE_FUNC_GEQUAL:
+      return (struct mygpu_compare){0, negative};
+   default:
+      /* This leaves out only a difference that depths up to 1 cannot have. */
+      return (struct mygpu_compare){negative, UINT32_MAX};
+   }
+}
+
+static bool
+counts_samples(const struct mygpu_context *ctx)
+{
+   return ctx->queries.samples && !ctx->queries.paused;
+}
+
+static bool
+tests_depth(const struct mygpu_context *ctx)
+{
+   return ctx->framebuffer.zsbuf.texture && ctx->depth_stencil->depth_enabled;
+}
+
+static bool
+tests_stencil(const struct mygpu_context *ctx)
+{
+   return ctx->framebuffer.zsbuf.texture &&
+          ctx->depth_stencil->stencil[0].enabled &&
+          util_format_has_stencil(
+             util_format_description(ctx->framebuffer.zsbuf.format));
+}
+
+static bool
+writes_depth_or_stencil(const struct mygpu_context *ctx)
+{
+   const struct pipe_depth_stencil_alpha_state *zs = ctx->depth_stencil;
+
+   return (tests_depth(ctx) && zs->depth_writemask) ||
+          (tests_stencil(ctx) && (util_writes_stencil(&zs->stencil[0]) ||
+                                  util_writes_stencil(&zs->stencil[1])));
+}
+
+/* Returns the colour attachments that are written. */
+static uint32_t
+key_colors(const struct mygpu_context *ctx, const shader_info *info,
+           struct mygpu_fragment_key *key)
+{
+   const struct pipe_blend_state *blend = ctx->blend;
+   uint32_t written = 0;
+
+   for (unsigned i = 0; i < ctx->framebuffer.nr_cbufs; i++) {
+      const struct pipe_surface *surface = &ctx->framebuffer.cbufs[i];
+      const struct pipe_rt_blend_state *rt =
+         &blend->rt[blend->independent_blend_enable ? i : 0];
+
+      if (!surface->texture || !rt->colormask ||
+          !(info->outputs_written & (BITFIELD64_BIT(FRAG_RESULT_COLOR) |
+                                     BITFIELD64_BIT(FRAG_RESULT_DATA0 + i))))
+         continue;
+
+      written |= BITFIELD_BIT(i);
+      key->formats[i] = surface->format;
+      if (rt->blend_enable)
+         key->blends[i] = *rt;
+      key->blends[i].colormask = rt->colormask;
+   }
+
+   key->has_logic_op = blend->logicop_enable;
+   key->logic_op = blend->logicop_enable ? blend->logicop_func : 0;
+   key->clamp_color = ctx->rasterizer->clamp_fragment_color;
+
+   if (mygpu_is_multisampled(ctx) &&
+       !util_format_is_pure_integer(ctx->framebuffer.cbufs[0].format)) {
+      key->alpha_to_coverage = blend->alpha_to_coverage;
+      key->alpha_to_one = blend->alpha_to_one;
+   }
+
+   return written;
+}
+
+/* Tests are late only where the shader can change what they do. */
+static void
+key_tests(const struct mygpu_context *ctx, const shader_info *info,
+          struct mygpu_fragment_key *key)
+{
+   const bool tests = tests_depth(ctx) || tests_stencil(ctx);
+   const bool kills =
+      info->fs.uses_discard || key->alpha_to_coverage || key->smooth;
+   const bool exports =
+      info->outputs_written &
+      (BITFIELD64_BIT(FRAG_RESULT_DEPTH) | BITFIELD64_BIT(FRAG_RESULT_STENCIL));
+
+   key->late = (exports && tests) ||
+               (kills && (writes_depth_or_stencil(ctx) || counts_samples(ctx)));
+
+   if (key->late) {
+      key->zs_format =
+         tests ? mygpu_zs_format(&ctx->framebuffer.zsbuf) : MYGPU_ZS_NONE;
+      key->count_samples = counts_samples(ctx);
+   }
+}
+
+/* Also works out what the draw's fragments do. */
+static void
+make_key(struct mygpu_context *ctx, struct mygpu_fragment_key *key)
+{
+   const struct mygpu_shader *shader = ctx->stages[MESA_SHADER_FRAGMENT].shader;
+   const uint32_t zs = BITFIELD_BIT(MYGPU_ZS_ATTACHMENT);
+   struct mygpu_emitted *emitted = &ctx->emitted;
+   uint32_t colors = 0;
+
+   if (shader) {
+      const shader_info *info = &shader->nir->info;
+
+      key->vertex_slots = ctx->stages[MESA_SHADER_VERTEX].shader->slots &
+                          BITFIELD64_MASK(util_last_bit64(info->inputs_read));
+      key->samples = mygpu_framebuffer_samples(ctx);
+      key->smooth = mygpu_smooths_points(ctx) || mygpu_smooths_lines(ctx);
+      if (mygpu_draws(ctx, PIPE_POLYGON_MODE_POINT)) {
+         key->sprite_coords = ctx->rasterizer->sprite_coord_enable &
+                              (info->inputs_read >> VARYING_SLOT_TEX0);
+      }
+
+      colors = key_colors(ctx, info, key);
+      key_tests(ctx, info, key);
+   }
+
+   const bool rasterized = emitted->rasterizes;
+
+   emitted->used = colors | (tests_depth(ctx) || tests_stencil(ctx) ? zs : 0);
+   emitted->written = colors | (writes_depth_or_stencil(ctx) ? zs : 0);
+   emitted->rasterizes = !ctx->rasterizer->rasterizer_discard &&
+                         (emitted->written || counts_samples(ctx));
+   emitted->shades = emitted->rasterizes && (colors || key->late);
+
+   if (emitted->rasterizes != rasterized)
+      ctx->dirty |= MYGPU_DIRTY_PRIM;
+}
+
+static struct mygpu_stencil_face
+stencil_face(const struct mygpu_context *ctx, bool back)
+{
+   const unsigned i = back && ctx->depth_stencil->stencil[1].enabled;
+   const struct pipe_stencil_state *face = &ctx->depth_stencil->stencil[i];
+
+   return (struct mygpu_stencil_face){
+      .compare = compare_range(face->func),
+      .reference = ctx->stencil_ref.ref_value[i],
+      .value_mask = face->valuemask,
+      .write_mask = face->writemask,
+      .fail_op = face->fail_op,
+      .depth_fail_op = face->zfail_op,
+      .pass_op = face->zpass_op,
+   };
+}
+
+static void
+describe_tests(struct mygpu_context *ctx, struct mygpu_fragment_state *state)
+{
+   const struct pipe_depth_stencil_alpha_state *zs = ctx->depth_stencil;
+   const unsigned samples = BITFIELD_MASK(mygpu_framebuffer_samples(ctx));
+
+   state->flags |=
+      (mygpu_is_multisampled(ctx) ? ctx->sample_mask & samples : samples)
+      << MYGPU_TEST_SAMPLE_MASK_SHIFT;
+
+   state->depth_compare =
+      compare_range(tests_depth(ctx) ? zs->depth_func : PIPE_FUNC_ALWAYS);
+   if (tests_depth(ctx))
+      state->flags |=
+         MYGPU_TEST_DEPTH | (zs->depth_writemask ? MYGPU_TEST_DEPTH_WRITE : 0);
+
+   if (ctx->rasterizer->depth_clamp) {
+      state->flags |= MYGPU_TEST_DEPTH_CLAMP;
+      util_viewport_zmin_zmax(&ctx->viewport, ctx->rasterizer->clip_halfz,
+                              &state->depth_min, &state->depth_max);
+   }
+
+   if (tests_stencil(ctx)) {
+      state->flags |= MYGPU_TEST_STENCIL;
+      state->stencil[0] = stencil_face(ctx, true);
+      state->stencil[1] = stencil_face(ctx, false);
+   }
+
+   if (counts_samples(ctx)) {
+      state->flags |= MYGPU_TEST_COUNT;
+      state->samples_passed = mygpu_query_counter(ctx, ctx->queries.samples);
+   }
+}
+
+static void
+emit_state(struct mygpu_context *ctx)
+{
+   const struct mygpu_variant *variant =
+      ctx->stages[MESA_SHADER_FRAGMENT].variant;
+   const struct pipe_rasterizer_state *rast = ctx->rasterizer;
+   struct mygpu_fragment_state state = {
+      .line_pattern = rast->line_stipple_pattern,
+      .line_repeat = rast->line_stipple_factor + 1,
+   };
+
+   describe_tests(ctx, &state);
+   memcpy(state.blend_color, ctx->blend_color.color, sizeof(state.blend_color));
+
+   if (ctx->emitted.shades) {
+      state.shader = variant->program.code;
+      state.flags |=
+         MYGPU_TEST_SHADE | (variant->key.fragment.late ? MYGPU_TEST_LATE : 0);
+      mygpu_note_callee(ctx, MYGPU_FRAGMENT, variant);
+   }
+
+   if (rast->poly_stipple_enable) {
+      state.polygon_pattern =
+         mygpu_batch_upload(&ctx->batch, &ctx->stipple, sizeof(ctx->stipple));
+   }
+
+   ctx->emitted.state.fragment =
+      mygpu_batch_upload(&ctx->batch, &state, sizeof(state));
+}
+
+bool
+mygpu_emit_fragment(struct mygpu_context *ctx)
+{
+   struct mygpu_stage *stage = &ctx->stages[MESA_SHADER_FRAGMENT];
+   struct mygpu_bindings *bindings =
+      &ctx->emitted.state.bindings[MYGPU_FRAGMENT];
+
+   if (mygpu_stage_needs_variant(stage) || (ctx->dirty & KEY_STATE) ||
+       (ctx->stages[MESA_SHADER_VERTEX].dirty & MYGPU_STAGE_DIRTY_SHADER)) {
+      const bool shaded = ctx->emitted.shades;
+      struct mygpu_key key;
+
+      memset(&key, 0, offsetof(struct mygpu_key, textures));
+      make_key(ctx, &key.fragment);
+
+      /* Bindings are not recorded while the shader has no work. */
+      if (ctx->emitted.shades != shaded)
+         stage->dirty = ~0u;
+
+      if (ctx->emitted.shades &&
+          !mygpu_emit_stage(ctx, MESA_SHADER_FRAGMENT, &key, bindings))
+         return false;
+   } else if (ctx->emitted.shades) {
+      mygpu_emit_buffers(ctx, MESA_SHADER_FRAGMENT, bindings);
+   }
+
+   if ((stage->dirty & MYGPU_STAGE_DIRTY_SHADER) ||
+       (ctx->dirty &
+        (KEY_STATE | MYGPU_DIRTY_FRAGMENT_VALUES | MYGPU_DIRTY_VIEWPORT)))
+      emit_state(ctx);
+
+   return true;
+}

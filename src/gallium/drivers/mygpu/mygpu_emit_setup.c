@@ -1,0 +1,185 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* The state with which the geometry kernel clips and sets up primitives. */
+
+#include "mygpu_emit.h"
+
+static uint32_t
+setup_flags(const struct mygpu_context *ctx)
+{
+   const struct pipe_rasterizer_state *rast = ctx->rasterizer;
+   const enum mygpu_zs_format zs = mygpu_zs_format(&ctx->framebuffer.zsbuf);
+
+#define FLAG(name, condition) ((condition) ? MYGPU_SETUP_##name : 0)
+   return FLAG(FRONT_CCW, rast->front_ccw) |
+          FLAG(PROVOKE_FIRST, rast->flatshade_first) |
+          FLAG(HALF_Z, rast->clip_halfz) |
+          FLAG(BOTTOM_EDGE, rast->bottom_edge_rule) |
+          FLAG(MULTISAMPLE, mygpu_is_multisampled(ctx)) |
+          FLAG(FLOAT_DEPTH, !mygpu_depth_scale(zs)) |
+          FLAG(POLYGON_STIPPLE, rast->poly_stipple_enable) |
+          FLAG(LINE_STIPPLE, rast->line_stipple_enable &&
+                                mygpu_draws(ctx, PIPE_POLYGON_MODE_LINE)) |
+          FLAG(LINE_SMOOTH, mygpu_smooths_lines(ctx)) |
+          FLAG(POINT_SMOOTH, mygpu_smooths_points(ctx)) |
+          FLAG(POINT_SPRITE, rast->point_quad_rasterization) |
+          FLAG(SPRITE_FLIP,
+               rast->sprite_coord_mode == PIPE_SPRITE_COORD_LOWER_LEFT) |
+          FLAG(CLIP_WIDE, rast->point_line_tri_clip);
+#undef FLAG
+}
+
+/* The guard band along one axis, in normalised coordinates. */
+static void
+guard_limits(float scale, float translate, float *low, float *high)
+{
+   const float a = (MYGPU_GUARD_MIN - translate) / scale;
+   const float b = (MYGPU_GUARD_MAX - translate) / scale;
+
+   *low = MIN2(a, b);
+   *high = MAX2(a, b);
+}
+
+/* The first pixel whose centre is past a window coordinate. */
+static int
+pixel_from(float coordinate)
+{
+   return CLAMP(ceilf(coordinate - 0.5f), 0, MYGPU_MAX_SIZE);
+}
+
+static struct mygpu_box
+cut_box(struct mygpu_box box, int x0, int y0, int x_end, int y_end)
+{
+   return (struct mygpu_box){MAX2(box.x0, x0), MAX2(box.y0, y0),
+                             MIN2(box.x1, x_end - 1), MIN2(box.y1, y_end - 1)};
+}
+
+static void
+describe_viewport(const struct mygpu_context *ctx, struct mygpu_setup_state *s)
+{
+   const float *scale = ctx->viewport.scale, *centre = ctx->viewport.translate;
+   const struct pipe_scissor_state *scissor = &ctx->scissor;
+
+   memcpy(s->scale, scale, sizeof(s->scale));
+   memcpy(s->translate, centre, sizeof(s->translate));
+
+   if (!scale[0] || !scale[1]) {
+      s->flags |= MYGPU_SETUP_DISCARD;
+      return;
+   }
+
+   guard_limits(scale[0], centre[0], &s->guard.x0, &s->guard.x1);
+   guard_limits(scale[1], centre[1], &s->guard.y0, &s->guard.y1);
+   s->view =
+      (struct mygpu_clip_limits){MAX2(s->guard.x0, -1), MIN2(s->guard.x1, 1),
+                                 MAX2(s->guard.y0, -1), MIN2(s->guard.y1, 1)};
+
+   s->scissor = (struct mygpu_box){0, 0, ctx->framebuffer.width - 1,
+                                   ctx->framebuffer.height - 1};
+   if (ctx->rasterizer->scissor) {
+      s->scissor = cut_box(s->scissor, MIN2(scissor->minx, MYGPU_MAX_SIZE),
+                           MIN2(scissor->miny, MYGPU_MAX_SIZE),
+                           MIN2(scissor->maxx, MYGPU_MAX_SIZE),
+                           MIN2(scissor->maxy, MYGPU_MAX_SIZE));
+   }
+
+   s->scissored_view =
+      cut_box(s->scissor, pixel_from(centre[0] - fabsf(scale[0])),
+              pixel_from(centre[1] - fabsf(scale[1])),
+              pixel_from(centre[0] + fabsf(scale[0])),
+              pixel_from(centre[1] + fabsf(scale[1])));
+}
+
+static uint32_t
+offset_if_written(uint64_t slots, gl_varying_slot slot)
+{
+   return slots & BITFIELD64_BIT(slot) ? mygpu_slot_offset(slots, slot) : 0;
+}
+
+static void
+describe_vertices(const struct mygpu_context *ctx, struct mygpu_setup_state *s)
+{
+   const struct mygpu_stage *stage = &ctx->stages[MESA_SHADER_VERTEX];
+   const struct pipe_rasterizer_state *rast = ctx->rasterizer;
+   const uint64_t slots = stage->shader->slots;
+   const unsigned distances =
+      4 * util_bitcount64(slots &
+                          (VARYING_BIT_CLIP_DIST0 | VARYING_BIT_CLIP_DIST1));
+
+   s->vertex_shader = stage->variant->program.code;
+   s->vertex_size = 16 * util_bitcount64(slots);
+   s->clip_offset = offset_if_written(slots, VARYING_SLOT_CLIP_DIST0);
+   s->edge_flag_offset = offset_if_written(slots, VARYING_SLOT_EDGE);
+   if (rast->point_size_per_vertex)
+      s->point_size_offset = offset_if_written(slots, VARYING_SLOT_PSIZ);
+
+   s->planes = BITFIELD_MASK(4) | rast->depth_clip_near << 4 |
+               rast->depth_clip_far << 5 |
+               (rast->clip_plane_enable & BITFIELD_MASK(distances))
+                  << MYGPU_FRUSTUM_PLANES;
+}
+
+static enum mygpu_fill
+face_fill(bool culled, unsigned mode)
+{
+   return culled                            ? MYGPU_FILL_CULL
+          : mode == PIPE_POLYGON_MODE_LINE  ? MYGPU_FILL_LINE
+          : mode == PIPE_POLYGON_MODE_POINT ? MYGPU_FILL_POINT
+                                            : MYGPU_FILL_SOLID;
+}
+
+static void
+describe_polygons(const struct mygpu_context *ctx, struct mygpu_setup_state *s)
+{
+   const struct pipe_rasterizer_state *rast = ctx->rasterizer;
+   const float depth_scale =
+      mygpu_depth_scale(mygpu_zs_format(&ctx->framebuffer.zsbuf));
+
+   s->front_fill =
+      face_fill(rast->cull_face & PIPE_FACE_FRONT, rast->fill_front);
+   s->back_fill = face_fill(rast->cull_face & PIPE_FACE_BACK, rast->fill_back);
+   if (mygpu_draws(ctx, PIPE_POLYGON_MODE_LINE) ||
+       mygpu_draws(ctx, PIPE_POLYGON_MODE_POINT))
+      s->slots_per_prim = 3;
+
+   s->offset_fills = rast->offset_tri << MYGPU_FILL_SOLID |
+                     rast->offset_line << MYGPU_FILL_LINE |
+                     rast->offset_point << MYGPU_FILL_POINT;
+   s->offset_scale = rast->offset_scale;
+   s->offset_clamp = rast->offset_clamp;
+
+   /* Two steps, so that rounding cannot hide a unit. */
+   s->offset_units = rast->offset_units * (depth_scale ? 2 / depth_scale : 1);
+
+   s->extra_size += (3 + util_bitcount(s->planes)) * sizeof(int32_t[2]);
+}
+
+void
+mygpu_emit_setup(struct mygpu_context *ctx)
+{
+   struct mygpu_setup_state *s = &ctx->emitted.setup;
+
+   if (!(ctx->stages[MESA_SHADER_VERTEX].dirty & MYGPU_STAGE_DIRTY_SHADER) &&
+       !(ctx->dirty & (MYGPU_DIRTY_FRAMEBUFFER | MYGPU_DIRTY_RASTERIZER |
+                       MYGPU_DIRTY_VIEWPORT | MYGPU_DIRTY_PRIM)))
+      return;
+
+   *s = (struct mygpu_setup_state){
+      .flags =
+         setup_flags(ctx) | (ctx->emitted.rasterizes ? 0 : MYGPU_SETUP_DISCARD),
+      .point_size = ctx->rasterizer->point_size,
+      .line_width = MIN2(ctx->rasterizer->line_width, MYGPU_MAX_WIDTH),
+      .slots_per_prim = 1,
+      .extra_size = sizeof(struct mygpu_stipple),
+   };
+
+   describe_viewport(ctx, s);
+   describe_vertices(ctx, s);
+   if (ctx->reduced_prim == MESA_PRIM_TRIANGLES)
+      describe_polygons(ctx, s);
+
+   ctx->emitted.state.setup = mygpu_batch_upload(&ctx->batch, s, sizeof(*s));
+}

@@ -1,0 +1,148 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Transform feedback, and the rest of what the count kernel does for a draw. */
+
+#include "mygpu_feedback.h"
+
+#include "mygpu_emit.h"
+#include "mygpu_query.h"
+#include "resource/mygpu_resource.h"
+
+static struct mygpu_feedback_buffer
+describe_target(struct mygpu_context *ctx, struct mygpu_feedback_target *target,
+                uint32_t stride)
+{
+   const struct pipe_stream_output_target *base = &target->base;
+   struct mygpu_resource *rsc = mygpu_resource(base->buffer);
+   const unsigned offset = MIN2(base->buffer_offset, rsc->base.width0);
+   const unsigned size = MIN2(base->buffer_size, rsc->base.width0 - offset);
+
+   /* Draws that append to the same targets are in order already. */
+   if (ctx->dirty & MYGPU_DIRTY_FEEDBACK)
+      mygpu_batch_use(&ctx->batch, rsc->mem, MYGPU_WRITE);
+   else
+      mygpu_batch_keep(&ctx->batch, rsc->mem, MYGPU_WRITE);
+
+   mygpu_batch_keep(&ctx->batch, target->filled, MYGPU_WRITE);
+   mygpu_buffer_mark_valid(rsc, offset, offset + size);
+   target->stride = stride;
+
+   return (struct mygpu_feedback_buffer){rsc->mem->va + offset,
+                                         target->filled->va, size, stride};
+}
+
+static void
+describe_feedback(struct mygpu_context *ctx, struct mygpu_counting *counting)
+{
+   const struct mygpu_shader *shader = ctx->stages[MESA_SHADER_VERTEX].shader;
+   const struct util_dynarray *words = &shader->feedback_words;
+
+   for (unsigned i = 0; i < PIPE_MAX_SO_BUFFERS; i++) {
+      struct mygpu_feedback_target *target =
+         mygpu_feedback_target(ctx->feedback[i]);
+
+      if (!shader->feedback_strides[i])
+         continue;
+
+      /* A missing buffer has room for nothing. */
+      if (!target || !target->filled)
+         return;
+
+      counting->buffers[i] =
+         describe_target(ctx, target, shader->feedback_strides[i]);
+   }
+
+   counting->words = mygpu_batch_upload(&ctx->batch, words->data, words->size);
+   counting->word_count =
+      util_dynarray_num_elements(words, struct mygpu_feedback_word);
+}
+
+void
+mygpu_emit_counting(struct mygpu_context *ctx)
+{
+   struct mygpu_counting counting = {0};
+
+   if (!(ctx->stages[MESA_SHADER_VERTEX].dirty & MYGPU_STAGE_DIRTY_SHADER) &&
+       !(ctx->dirty & (MYGPU_DIRTY_QUERIES | MYGPU_DIRTY_FEEDBACK)))
+      return;
+
+   if (ctx->condition.query) {
+      counting.condition = mygpu_query_result(ctx, ctx->condition.query);
+      counting.condition_inverted = ctx->condition.inverted;
+   }
+
+   if (ctx->queries.generated && !ctx->queries.paused)
+      counting.generated = mygpu_query_counter(ctx, ctx->queries.generated);
+   if (ctx->queries.written && !ctx->queries.paused)
+      counting.written = mygpu_query_counter(ctx, ctx->queries.written);
+   if (ctx->feedback_count)
+      describe_feedback(ctx, &counting);
+
+   ctx->emitted.state.counting =
+      counting.condition || counting.generated || counting.word_count
+         ? mygpu_batch_upload(&ctx->batch, &counting, sizeof(counting))
+         : 0;
+}
+
+static struct pipe_stream_output_target *
+create_target(struct pipe_context *pipe, struct pipe_resource *buffer,
+              unsigned offset, unsigned size)
+{
+   struct mygpu_feedback_target *target = CALLOC_STRUCT(mygpu_feedback_target);
+
+   if (!target)
+      return NULL;
+
+   pipe_reference_init(&target->base.reference, 1);
+   pipe_resource_reference(&target->base.buffer, buffer);
+   target->base.context = pipe;
+   target->base.buffer_offset = offset;
+   target->base.buffer_size = size;
+   return &target->base;
+}
+
+static void
+destroy_target(struct pipe_context *pipe,
+               struct pipe_stream_output_target *target)
+{
+   pipe_resource_reference(&target->buffer, NULL);
+   mygpu_mem_reference(&mygpu_feedback_target(target)->filled, NULL);
+   FREE(target);
+}
+
+static void
+set_targets(struct pipe_context *pipe, unsigned count,
+            struct pipe_stream_output_target **targets, const unsigned *offsets,
+            enum mesa_prim output_prim)
+{
+   struct mygpu_context *ctx = mygpu_context(pipe);
+
+   for (unsigned i = 0; i < PIPE_MAX_SO_BUFFERS; i++) {
+      struct mygpu_feedback_target *target =
+         i < count ? mygpu_feedback_target(targets[i]) : NULL;
+
+      pipe_so_target_reference(&ctx->feedback[i],
+                               target ? &target->base : NULL);
+      if (!target)
+         continue;
+
+      const bool append = offsets[i] == UINT_MAX;
+      if ((!append || !target->filled) &&
+          !mygpu_counter_reset(ctx, &target->filled, append ? 0 : offsets[i]))
+         ctx->batch.out_of_memory = true;
+   }
+
+   ctx->feedback_count = count;
+   ctx->dirty |= MYGPU_DIRTY_FEEDBACK;
+}
+
+void
+mygpu_init_feedback_functions(struct pipe_context *pipe)
+{
+   pipe->create_stream_output_target = create_target;
+   pipe->stream_output_target_destroy = destroy_target;
+   pipe->set_stream_output_targets = set_targets;
+}

@@ -1,0 +1,38 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* The shape of a render pass: its attachments and its memory. */
+
+#pragma once
+
+#include "mygpu_context.h"
+
+/* A pass ends before its arena would pass this size. */
+#define MYGPU_MAX_ARENA_SIZE (192u << 20)
+
+/* The arena's bytes for each chunk, beyond what its draw reserves. */
+#define MYGPU_CHUNK_SIZE                                                       \
+   (MYGPU_CHUNK_SLOTS *                                                        \
+       (sizeof(struct mygpu_prim) + sizeof(struct mygpu_box)) +                \
+    2 * sizeof(struct mygpu_box))
+
+/* Its texture is NULL if nothing is attached there. */
+static inline const struct pipe_surface *
+mygpu_attachment(const struct pipe_framebuffer_state *fb, unsigned i)
+{
+   return i == MYGPU_ZS_ATTACHMENT ? &fb->zsbuf : &fb->cbufs[i];
+}
+
+static inline unsigned
+mygpu_framebuffer_samples(const struct mygpu_context *ctx)
+{
+   return MAX2(ctx->framebuffer.samples, 1);
+}
+
+enum mygpu_zs_format mygpu_zs_format(const struct pipe_surface *surface);
+
+/* Notes that the pass reads and writes these sets of attachments. */
+void mygpu_pass_use_attachments(struct mygpu_context *ctx, uint32_t used,
+                                uint32_t written);

@@ -1,0 +1,330 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+#include "mygpu_shader.h"
+
+#include "nir/tgsi_to_nir.h"
+#include "util/blob.h"
+#include "util/disk_cache.h"
+#include "util/set.h"
+#include "nir_serialize.h"
+
+static uint32_t
+hash_variant(const void *data)
+{
+   const struct mygpu_variant *variant = data;
+
+   return _mesa_hash_data(&variant->key, variant->key_size);
+}
+
+static bool
+variants_equal(const void *data_a, const void *data_b)
+{
+   const struct mygpu_variant *a = data_a, *b = data_b;
+
+   return !memcmp(&a->key, &b->key, a->key_size);
+}
+
+static void
+compile(const struct mygpu_shader *shader, struct mygpu_variant *variant,
+        struct mygpu_binary *binary)
+{
+   nir_shader *nir = nir_shader_clone(NULL, shader->nir);
+   const struct mygpu_key *key = &variant->key;
+   const bool compute = nir->info.stage == MESA_SHADER_COMPUTE;
+
+   mygpu_preprocess_nir(nir);
+
+   if (nir->info.stage == MESA_SHADER_VERTEX) {
+      mygpu_nir_lower_vertex(nir, &key->vertex, shader->slots);
+   } else if (compute) {
+      mygpu_nir_lower_compute(nir);
+   } else {
+      mygpu_nir_lower_fragment_outputs(nir, &key->fragment);
+      mygpu_nir_lower_fragment_inputs(nir, &key->fragment);
+   }
+
+   mygpu_nir_lower_bindings(nir, key, &variant->extents);
+   NIR_PASS(_, nir, nir_lower_vars_to_ssa);
+
+   mygpu_compile_nir(nir, compute ? MYGPU_ENTRY_KERNEL : MYGPU_ENTRY_FUNCTION,
+                     binary);
+   ralloc_free(nir);
+}
+
+/* What the disk cache holds of a variant, before its code. */
+struct cached_variant {
+   struct mygpu_shader_info info;
+   struct mygpu_ubo_extents extents;
+};
+
+static bool
+load_cached(struct disk_cache *cache, const cache_key id,
+            struct mygpu_variant *variant, struct mygpu_binary *binary)
+{
+   size_t size;
+   struct cached_variant *cached = disk_cache_get(cache, id, &size);
+
+   if (!cached)
+      return false;
+
+   variant->extents = cached->extents;
+   binary->info = cached->info;
+   binary->code = memmove(cached, cached + 1, size - sizeof(*cached));
+   return true;
+}
+
+static void
+store_cached(struct disk_cache *cache, const cache_key id,
+             const struct mygpu_variant *variant,
+             const struct mygpu_binary *binary)
+{
+   const struct cached_variant header = {binary->info, variant->extents};
+   struct blob blob;
+
+   blob_init(&blob);
+   blob_write_bytes(&blob, &header, sizeof(header));
+   blob_write_bytes(&blob, binary->code, binary->info.code_size);
+   if (!blob.out_of_memory)
+      disk_cache_put(cache, id, blob.data, blob.size, NULL);
+   blob_finish(&blob);
+}
+
+static void
+compile_cached(struct disk_cache *cache, const struct mygpu_shader *shader,
+               struct mygpu_variant *variant, struct mygpu_binary *binary)
+{
+   struct {
+      blake3_hash shader;
+      struct mygpu_key key;
+   } identity;
+   cache_key id;
+
+   memcpy(identity.shader, shader->hash, sizeof(identity.shader));
+   memcpy(&identity.key, &variant->key, variant->key_size);
+   disk_cache_compute_key(cache, &identity,
+                          sizeof(identity.shader) + variant->key_size, id);
+
+   if (!load_cached(cache, id, variant, binary)) {
+      compile(shader, variant, binary);
+      store_cached(cache, id, variant, binary);
+   }
+}
+
+static void
+report_statistics(struct mygpu_context *ctx, const struct mygpu_loaded *program)
+{
+   const struct mygpu_shader_info *info = &program->info;
+
+   util_debug_message(&ctx->base.debug, SHADER_INFO,
+                      "%s shader: %u instructions, %u cycles, %u registers, "
+                      "%u spills, %u fills, %u loops, %u bytes",
+                      program->name, info->stats.instructions,
+                      info->stats.cycles, info->registers, info->stats.spills,
+                      info->stats.fills, info->stats.loops, info->code_size);
+}
+
+static struct mygpu_variant *
+create_variant(struct mygpu_context *ctx, struct mygpu_shader *shader,
+               const struct mygpu_variant *wanted)
+{
+   struct mygpu_variant *variant =
+      ralloc_memdup(shader, wanted, sizeof(*wanted));
+   struct mygpu_binary binary;
+
+   if (!variant)
+      return NULL;
+
+   if (ctx->screen->disk_cache)
+      compile_cached(ctx->screen->disk_cache, shader, variant, &binary);
+   else
+      compile(shader, variant, &binary);
+
+   if (!mygpu_program_upload(ctx->screen, &binary, &shader->nir->info,
+                             &variant->program)) {
+      ralloc_free(variant);
+      return NULL;
+   }
+
+   report_statistics(ctx, &variant->program);
+   _mesa_set_add(shader->variants, variant);
+   return variant;
+}
+
+const struct mygpu_variant *
+mygpu_shader_variant(struct mygpu_context *ctx, struct mygpu_shader *shader,
+                     const struct mygpu_key *key)
+{
+   const size_t key_size = offsetof(struct mygpu_key, textures) +
+                           shader->texture_count * sizeof(key->textures[0]);
+   const struct mygpu_variant *variant =
+      ctx->stages[shader->nir->info.stage].variant;
+
+   if (variant && !memcmp(&variant->key, key, key_size))
+      return variant;
+
+   struct mygpu_variant wanted = {.key_size = key_size};
+   memcpy(&wanted.key, key, key_size);
+
+   simple_mtx_lock(&shader->lock);
+   struct set_entry *entry = _mesa_set_search(shader->variants, &wanted);
+   variant = entry ? entry->key : create_variant(ctx, shader, &wanted);
+   simple_mtx_unlock(&shader->lock);
+
+   return variant;
+}
+
+static uint64_t
+vertex_slots(const nir_shader *nir)
+{
+   uint64_t slots = nir->info.outputs_written | VARYING_BIT_POS;
+
+   /* Clipping indexes the distances as one array. */
+   if (slots & VARYING_BIT_CLIP_DIST1)
+      slots |= VARYING_BIT_CLIP_DIST0;
+   return slots;
+}
+
+static void
+list_feedback_words(struct mygpu_shader *shader,
+                    const struct pipe_stream_output_info *info)
+{
+   /* Gallium numbers only the outputs that are written. */
+   const unsigned skipped =
+      !(shader->nir->info.outputs_written & VARYING_BIT_POS);
+
+   for (unsigned i = 0; i < info->num_outputs; i++) {
+      const struct pipe_stream_output *out = &info->output[i];
+
+      for (unsigned c = 0; c < out->num_components; c++) {
+         const struct mygpu_feedback_word word = {
+            .source = 16 * (out->register_index + skipped) +
+                      4 * (out->start_component + c),
+            .buffer = out->output_buffer,
+            .offset = 4 * (out->dst_offset + c),
+         };
+         util_dynarray_append(&shader->feedback_words, word);
+      }
+
+      shader->feedback_strides[out->output_buffer] =
+         4 * info->stride[out->output_buffer];
+   }
+}
+
+static void
+hash_shader(struct mygpu_shader *shader)
+{
+   struct blob blob;
+
+   blob_init(&blob);
+   nir_serialize(&blob, shader->nir, true);
+   _mesa_blake3_compute(blob.data, blob.size, shader->hash);
+   blob_finish(&blob);
+}
+
+static struct mygpu_shader *
+create_shader(struct pipe_context *pipe, enum pipe_shader_ir type,
+              const void *ir)
+{
+   nir_shader *nir = type == PIPE_SHADER_IR_NIR
+                        ? (nir_shader *)ir
+                        : tgsi_to_nir(ir, pipe->screen, false);
+   struct mygpu_shader *shader = rzalloc(NULL, struct mygpu_shader);
+
+   if (!shader) {
+      ralloc_free(nir);
+      return NULL;
+   }
+
+   if (!nir->info.io_lowered)
+      nir_lower_io_passes(nir, false);
+   if (type != PIPE_SHADER_IR_NIR)
+      nir_shader_gather_info(nir, nir_shader_get_entrypoint(nir));
+
+   ralloc_steal(shader, nir);
+   shader->nir = nir;
+   shader->texture_count =
+      MIN2(BITSET_LAST_BIT(nir->info.textures_used), MYGPU_MAX_TEXTURES);
+   shader->slots = vertex_slots(nir);
+   shader->variants = _mesa_set_create(shader, hash_variant, variants_equal);
+   util_dynarray_init(&shader->feedback_words, shader);
+   simple_mtx_init(&shader->lock, mtx_plain);
+
+   if (mygpu_screen(pipe->screen)->disk_cache)
+      hash_shader(shader);
+   return shader;
+}
+
+static void *
+create_shader_state(struct pipe_context *pipe,
+                    const struct pipe_shader_state *state)
+{
+   struct mygpu_shader *shader = create_shader(pipe, state->type,
+                                               state->type == PIPE_SHADER_IR_NIR
+                                                  ? (const void *)state->ir.nir
+                                                  : state->tokens);
+
+   if (shader)
+      list_feedback_words(shader, &state->stream_output);
+   return shader;
+}
+
+static void *
+create_compute_state(struct pipe_context *pipe,
+                     const struct pipe_compute_state *state)
+{
+   return create_shader(pipe, state->ir_type, state->prog);
+}
+
+static void
+delete_shader_state(struct pipe_context *pipe, void *cso)
+{
+   struct mygpu_shader *shader = cso;
+
+   simple_mtx_destroy(&shader->lock);
+   ralloc_free(shader);
+}
+
+static void
+bind_shader(struct pipe_context *pipe, mesa_shader_stage type, void *cso)
+{
+   struct mygpu_stage *stage = &mygpu_context(pipe)->stages[type];
+
+   stage->shader = cso;
+   stage->variant = NULL;
+   stage->dirty = ~0u;
+}
+
+static void
+bind_vs_state(struct pipe_context *pipe, void *cso)
+{
+   bind_shader(pipe, MESA_SHADER_VERTEX, cso);
+}
+
+static void
+bind_fs_state(struct pipe_context *pipe, void *cso)
+{
+   bind_shader(pipe, MESA_SHADER_FRAGMENT, cso);
+}
+
+static void
+bind_compute_state(struct pipe_context *pipe, void *cso)
+{
+   bind_shader(pipe, MESA_SHADER_COMPUTE, cso);
+}
+
+void
+mygpu_init_shader_functions(struct pipe_context *pipe)
+{
+   pipe->create_vs_state = create_shader_state;
+   pipe->create_fs_state = create_shader_state;
+   pipe->create_compute_state = create_compute_state;
+   pipe->bind_vs_state = bind_vs_state;
+   pipe->bind_fs_state = bind_fs_state;
+   pipe->bind_compute_state = bind_compute_state;
+   pipe->delete_vs_state = delete_shader_state;
+   pipe->delete_fs_state = delete_shader_state;
+   pipe->delete_compute_state = delete_shader_state;
+}

@@ -1,0 +1,41 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Shaders as Gallium gives them, and their compiled variants. */
+
+#pragma once
+
+#include "util/mesa-blake3.h"
+
+#include "mygpu_context.h"
+#include "shader/mygpu_nir.h"
+
+struct mygpu_variant {
+   struct mygpu_key key;
+   size_t key_size;
+
+   struct mygpu_loaded program;
+   struct mygpu_ubo_extents extents;
+};
+
+/* Contexts share these. */
+struct mygpu_shader {
+   nir_shader *nir;
+   blake3_hash hash;
+   unsigned texture_count;
+
+   /* For a vertex shader: what a shaded vertex holds, and what is captured. */
+   uint64_t slots;
+   struct util_dynarray feedback_words;
+   uint16_t feedback_strides[PIPE_MAX_SO_BUFFERS];
+
+   simple_mtx_t lock;
+   struct set *variants;
+};
+
+/* Returns NULL if memory runs out. */
+const struct mygpu_variant *mygpu_shader_variant(struct mygpu_context *ctx,
+                                                 struct mygpu_shader *shader,
+                                                 const struct mygpu_key *key);

@@ -1,0 +1,78 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* The state that a shader variant is specialised on. Unused bits are zero. */
+
+#pragma once
+
+#include "pipe/p_state.h"
+
+#include "kernels/pipeline.h"
+#include "texture/mygpu_texture.h"
+
+/* GL's 16, and the edge flag. */
+#define MYGPU_MAX_ATTRIBS 17
+#define MYGPU_MAX_UBOS    16
+#define MYGPU_MAX_SSBOS   16
+
+/* A shader may read this much of any uniform block, however short. */
+#define MYGPU_MIN_UBO_SIZE 32
+#define MYGPU_MAX_UBO_SIZE 65536
+
+struct mygpu_vertex_key {
+   struct {
+      uint8_t format;
+      uint8_t alignment : 7;
+      uint8_t instanced : 1;
+   } attribs[MYGPU_MAX_ATTRIBS];
+
+   bool clamp_color;
+};
+
+struct mygpu_fragment_key {
+   /* The slots of a shaded vertex, as far as the shader reads them. */
+   uint64_t vertex_slots;
+
+   /* The format is PIPE_FORMAT_NONE where nothing is written. */
+   struct pipe_rt_blend_state blends[MYGPU_COLOR_ATTACHMENTS];
+   uint16_t formats[MYGPU_COLOR_ATTACHMENTS];
+
+   uint32_t sprite_coords : 8;
+   uint32_t samples : 4;
+   uint32_t logic_op : 4;
+   uint32_t has_logic_op : 1;
+   uint32_t clamp_color : 1;
+   uint32_t alpha_to_coverage : 1;
+   uint32_t alpha_to_one : 1;
+   uint32_t smooth : 1;
+
+   /* The shader runs the tests, on this format, and maybe counts samples. */
+   uint32_t late : 1;
+   uint32_t zs_format : 3;
+   uint32_t count_samples : 1;
+};
+
+struct mygpu_key {
+   union {
+      struct mygpu_vertex_key vertex;
+      struct mygpu_fragment_key fragment;
+   };
+
+   /* Only those that the shader uses count towards the key's size. */
+   struct mygpu_texture_key textures[MYGPU_MAX_TEXTURES];
+};
+
+/* A compute shader's launch parameters. */
+struct mygpu_compute_params {
+   struct mygpu_bindings bindings;
+   uint32_t first_block[3], grid[3];
+};
+
+/* Where a slot lies in a shaded vertex that has these slots. */
+static inline unsigned
+mygpu_slot_offset(uint64_t slots, unsigned slot)
+{
+   return 16 * util_bitcount64(slots & BITFIELD64_MASK(slot));
+}

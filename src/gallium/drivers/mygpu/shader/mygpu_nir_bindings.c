@@ -1,0 +1,199 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Buffers and textures as global memory, always in bounds. Uniforms at constant
+ * offsets need no check: the driver binds zeros in place of a short buffer.
+ */
+
+#include "shader/mygpu_nir.h"
+
+/* Reads a 32- or 64-bit field of the stage's mygpu_bindings. */
+static nir_def *
+load_binding(nir_builder *b, unsigned offset, unsigned bit_size)
+{
+   if (b->shader->info.stage == MESA_SHADER_COMPUTE) {
+      return mygpu_load_param(
+         b, offsetof(struct mygpu_compute_params, bindings) + offset, 1,
+         bit_size);
+   }
+
+   const enum mygpu_pipeline_stage stage =
+      b->shader->info.stage == MESA_SHADER_FRAGMENT ? MYGPU_FRAGMENT
+                                                    : MYGPU_VERTEX;
+
+   return mygpu_load_record(b, mygpu_draw_address(b),
+                            offsetof(struct mygpu_draw, state.bindings) +
+                               stage * sizeof(struct mygpu_bindings) + offset,
+                            1, bit_size);
+}
+
+#define BINDING(b, field)                                                      \
+   load_binding(b, offsetof(struct mygpu_bindings, field),                     \
+                MYGPU_FIELD_BITS(struct mygpu_bindings, field))
+
+static nir_def *
+texture_table(nir_builder *b)
+{
+   return BINDING(b, textures);
+}
+
+struct range {
+   nir_def *address, *size;
+};
+
+static struct range
+load_range(nir_builder *b, nir_def *table, nir_def *index, unsigned count)
+{
+   nir_def *range =
+      mygpu_element(b, table, nir_umin_imm(b, index, MAX2(count, 1) - 1),
+                    nir_imm_int(b, sizeof(struct mygpu_range)));
+
+   return (struct range){
+      mygpu_load_field(b, range, struct mygpu_range, address),
+      mygpu_load_field(b, range, struct mygpu_range, size),
+   };
+}
+
+static nir_def *
+is_inside(nir_builder *b, struct range range, nir_def *offset, unsigned bytes)
+{
+   /* Sizes are below 2^31, so a huge offset cannot wrap into range. */
+   return nir_uge(b, range.size,
+                  nir_iadd_imm(b, nir_umin_imm(b, offset, INT32_MAX), bytes));
+}
+
+static unsigned
+def_bytes(const nir_def *def)
+{
+   return def->num_components * def->bit_size / 8;
+}
+
+static nir_def *
+load_ubo(nir_builder *b, nir_intrinsic_instr *intr,
+         struct mygpu_ubo_extents *extents)
+{
+   const unsigned bytes = def_bytes(&intr->def);
+   const bool known_block = nir_src_is_const(intr->src[0]);
+   const unsigned block =
+      known_block ? MIN2(nir_src_as_uint(intr->src[0]), MYGPU_MAX_UBOS - 1) : 0;
+   nir_def *offset = intr->src[1].ssa;
+
+   const struct range range =
+      known_block && block == 0
+         ? (struct range){BINDING(b, uniforms.address),
+                          BINDING(b, uniforms.size)}
+         : load_range(b, BINDING(b, ubos), intr->src[0].ssa,
+                      b->shader->info.num_ubos);
+
+   if (known_block && nir_src_is_const(intr->src[1]) &&
+       nir_src_as_uint(intr->src[1]) + bytes <= MYGPU_MAX_UBO_SIZE) {
+      extents->bytes[block] =
+         MAX2(extents->bytes[block], nir_src_as_uint(intr->src[1]) + bytes);
+   } else {
+      /* Every block has MYGPU_MIN_UBO_SIZE bytes to read. */
+      assert(bytes <= MYGPU_MIN_UBO_SIZE);
+      offset = nir_bcsel(b, is_inside(b, range, offset, bytes), offset,
+                         nir_imm_int(b, 0));
+   }
+
+   /* Blocks start on 16 bytes, and a rejected offset of 0 is aligned too. */
+   const unsigned alignment = MIN2(nir_intrinsic_align(intr), 16);
+   const bool constant = nir_def_is_const(offset);
+
+   return nir_load_global_constant(
+      b, intr->def.num_components, intr->def.bit_size,
+      nir_iadd(b, range.address, nir_u2u64(b, offset)),
+      .align_mul = constant ? 16 : alignment,
+      .align_offset = constant ? nir_src_as_uint(intr->src[1]) % 16 : 0);
+}
+
+/* Returns the access's result, if it has one. */
+static nir_def *
+access_global(nir_builder *b, nir_intrinsic_instr *intr, nir_def *address)
+{
+   switch (intr->intrinsic) {
+   case nir_intrinsic_load_ssbo:
+      return nir_load_global(b, intr->def.num_components, intr->def.bit_size,
+                             address, .access = nir_intrinsic_access(intr),
+                             .align_mul = MIN2(nir_intrinsic_align(intr), 16));
+   case nir_intrinsic_store_ssbo:
+      nir_store_global(b, intr->src[0].ssa, address,
+                       .write_mask = nir_intrinsic_write_mask(intr),
+                       .access = nir_intrinsic_access(intr),
+                       .align_mul = MIN2(nir_intrinsic_align(intr), 16));
+      return NULL;
+   case nir_intrinsic_ssbo_atomic:
+      return nir_global_atomic(b, intr->def.bit_size, address, intr->src[2].ssa,
+                               .atomic_op = nir_intrinsic_atomic_op(intr));
+   default:
+      return nir_global_atomic_swap(b, intr->def.bit_size, address,
+                                    intr->src[2].ssa, intr->src[3].ssa,
+                                    .atomic_op = nir_intrinsic_atomic_op(intr));
+   }
+}
+
+static struct range
+ssbo_range(nir_builder *b, nir_def *index)
+{
+   return load_range(b, BINDING(b, ssbos), index, b->shader->info.num_ssbos);
+}
+
+/* Outside the buffer, nothing is written and zero is read. */
+static nir_def *
+access_ssbo(nir_builder *b, nir_intrinsic_instr *intr)
+{
+   const bool store = intr->intrinsic == nir_intrinsic_store_ssbo;
+   const nir_def *data = store ? intr->src[0].ssa : &intr->def;
+   const struct range range = ssbo_range(b, nir_get_io_index_src(intr)->ssa);
+   nir_def *offset = nir_get_io_offset_src(intr)->ssa;
+   nir_def *zero = nir_imm_zero(b, data->num_components, data->bit_size);
+
+   nir_push_if(b, is_inside(b, range, offset, def_bytes(data)));
+   nir_def *result =
+      access_global(b, intr, nir_iadd(b, range.address, nir_u2u64(b, offset)));
+   nir_pop_if(b, NULL);
+
+   return store ? NULL : nir_if_phi(b, result, zero);
+}
+
+static bool
+lower_buffer(nir_builder *b, nir_intrinsic_instr *intr, void *extents)
+{
+   nir_def *result;
+
+   b->cursor = nir_before_instr(&intr->instr);
+
+   switch (intr->intrinsic) {
+   case nir_intrinsic_load_ubo:
+      result = load_ubo(b, intr, extents);
+      break;
+   case nir_intrinsic_load_ssbo:
+   case nir_intrinsic_store_ssbo:
+   case nir_intrinsic_ssbo_atomic:
+   case nir_intrinsic_ssbo_atomic_swap:
+      result = access_ssbo(b, intr);
+      break;
+   case nir_intrinsic_get_ssbo_size:
+      result = ssbo_range(b, intr->src[0].ssa).size;
+      break;
+   default:
+      return false;
+   }
+
+   if (result)
+      nir_def_rewrite_uses(&intr->def, result);
+   nir_instr_remove(&intr->instr);
+   return true;
+}
+
+void
+mygpu_nir_lower_bindings(nir_shader *nir, const struct mygpu_key *key,
+                         struct mygpu_ubo_extents *extents)
+{
+   NIR_PASS(_, nir, mygpu_nir_lower_textures, key->textures, texture_table);
+   NIR_PASS(_, nir, nir_shader_intrinsics_pass, lower_buffer, nir_metadata_none,
+            extents);
+}

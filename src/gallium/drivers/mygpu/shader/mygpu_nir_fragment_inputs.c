@@ -1,0 +1,140 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* A fragment shader interpolates straight from its primitive's vertices. */
+
+#include "mygpu_library.h"
+#include "shader/mygpu_nir.h"
+
+static nir_def *
+vertex_slot(nir_builder *b, const struct mygpu_fragment_key *key,
+            nir_def *vertex, unsigned slot)
+{
+   if (!(key->vertex_slots & BITFIELD64_BIT(slot)))
+      return mygpu_unwritten_slot(b);
+
+   return mygpu_load_record(b, mygpu_in_arena(b, vertex),
+                            mygpu_slot_offset(key->vertex_slots, slot), 4, 32);
+}
+
+static nir_def *
+prim_has_flag(nir_builder *b, uint32_t flag)
+{
+   return nir_test_mask(b, mygpu_prim_field(b, flags), flag);
+}
+
+/* From differences, so that a constant input comes out exactly. */
+static nir_def *
+interpolate(nir_builder *b, const struct mygpu_fragment_key *key,
+            nir_def *weights, unsigned slot)
+{
+   nir_def *v0 =
+      vertex_slot(b, key, mygpu_prim_field(b, weights[0].vertex), slot);
+   nir_def *v1 =
+      vertex_slot(b, key, mygpu_prim_field(b, weights[1].vertex), slot);
+   nir_def *v2 =
+      vertex_slot(b, key, mygpu_prim_field(b, weights[2].vertex), slot);
+
+   return nir_ffma(
+      b, nir_channel(b, weights, 1), nir_fsub(b, v2, v0),
+      nir_ffma(b, nir_channel(b, weights, 0), nir_fsub(b, v1, v0), v0));
+}
+
+static nir_def *
+sprite_coord(nir_builder *b)
+{
+   nir_def *st =
+      mygpu_sprite_coord(b, mygpu_prim_address(b), mygpu_pixel_centre(b));
+
+   return nir_vec4(b, nir_channel(b, st, 0), nir_channel(b, st, 1),
+                   nir_imm_float(b, 0.0f), nir_imm_float(b, 1.0f));
+}
+
+static nir_def *
+load_varying(nir_builder *b, nir_intrinsic_instr *intr,
+             const struct mygpu_fragment_key *key)
+{
+   const unsigned slot = mygpu_io_slot(intr);
+
+   if (slot == VARYING_SLOT_PNTC)
+      return sprite_coord(b);
+
+   nir_def *value =
+      intr->intrinsic == nir_intrinsic_load_input
+         ? vertex_slot(b, key, mygpu_prim_field(b, depth.vertex), slot)
+         : interpolate(b, key, intr->src[0].ssa, slot);
+
+   if (((uint64_t)key->sprite_coords << VARYING_SLOT_TEX0) &
+       BITFIELD64_BIT(slot))
+      value = nir_bcsel(b, prim_has_flag(b, MYGPU_PRIM_POINT), sprite_coord(b),
+                        value);
+
+   return value;
+}
+
+static nir_def *
+weights_at(nir_builder *b, nir_intrinsic_instr *intr, nir_def *position)
+{
+   if (nir_intrinsic_interp_mode(intr) == INTERP_MODE_NOPERSPECTIVE) {
+      return mygpu_window_weights(b, mygpu_prim_address(b),
+                                  mygpu_pass_field(b, arena), position);
+   }
+
+   return mygpu_perspective_weights(b, mygpu_prim_address(b), position);
+}
+
+static nir_def *
+centroid(nir_builder *b, const struct mygpu_fragment_key *key)
+{
+   if (key->samples == 1)
+      return mygpu_pixel_centre(b);
+
+   return nir_fadd(b, mygpu_pixel_corner(b),
+                   mygpu_centroid(b, mygpu_argument(b, MYGPU_FS_ARG_COVERAGE)));
+}
+
+static nir_def *
+input_value(nir_builder *b, nir_intrinsic_instr *intr,
+            const struct mygpu_fragment_key *key)
+{
+   switch (intr->intrinsic) {
+   case nir_intrinsic_load_barycentric_pixel:
+      return weights_at(b, intr, mygpu_pixel_centre(b));
+   case nir_intrinsic_load_barycentric_centroid:
+      return weights_at(b, intr, centroid(b, key));
+   case nir_intrinsic_load_input:
+   case nir_intrinsic_load_interpolated_input:
+      return mygpu_io_components(b, intr, load_varying(b, intr, key));
+   case nir_intrinsic_load_frag_coord:
+      return mygpu_frag_coord(b, mygpu_prim_address(b), mygpu_pixel_centre(b));
+   case nir_intrinsic_load_front_face:
+      return prim_has_flag(b, MYGPU_PRIM_FRONT);
+   case nir_intrinsic_load_blend_const_color_rgba:
+      return mygpu_load_record(
+         b, mygpu_draw_field(b, state.fragment),
+         offsetof(struct mygpu_fragment_state, blend_color), 4, 32);
+   default:
+      return NULL;
+   }
+}
+
+static bool
+lower_input(nir_builder *b, nir_intrinsic_instr *intr, void *key)
+{
+   b->cursor = nir_before_instr(&intr->instr);
+
+   nir_def *value = input_value(b, intr, key);
+   if (value)
+      nir_def_replace(&intr->def, value);
+   return value;
+}
+
+void
+mygpu_nir_lower_fragment_inputs(nir_shader *nir,
+                                const struct mygpu_fragment_key *key)
+{
+   NIR_PASS(_, nir, nir_shader_intrinsics_pass, lower_input, nir_metadata_none,
+            (void *)key);
+}

@@ -1,0 +1,367 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * The end of a fragment shader: coverage, late tests and blending, on the tile
+ * in shared memory. Lanes that share a pixel take turns in API order.
+ */
+
+#include "util/format/u_format.h"
+#include "nir_lower_blend.h"
+
+#include "mygpu_library.h"
+#include "shader/mygpu_nir.h"
+#include "texture/mygpu_format.h"
+
+/* A discarded lane runs on as a helper, with no coverage. */
+static bool
+lower_discard(nir_builder *b, nir_intrinsic_instr *intr, void *discarded)
+{
+   nir_def *condition;
+
+   b->cursor = nir_before_instr(&intr->instr);
+
+   switch (intr->intrinsic) {
+   case nir_intrinsic_demote:
+   case nir_intrinsic_terminate:
+      condition = nir_imm_true(b);
+      break;
+   case nir_intrinsic_demote_if:
+   case nir_intrinsic_terminate_if:
+      condition = intr->src[0].ssa;
+      break;
+   default:
+      return false;
+   }
+
+   nir_store_var(b, discarded,
+                 nir_ior(b, nir_load_var(b, discarded), condition), 1);
+   nir_instr_remove(&intr->instr);
+   return true;
+}
+
+/* Discarding may be a loop's only way out. */
+static void
+leave_loops_once_discarded(struct exec_list *cf_list, nir_variable *discarded)
+{
+   foreach_list_typed(nir_cf_node, node, node, cf_list) {
+      if (node->type == nir_cf_node_if) {
+         leave_loops_once_discarded(&nir_cf_node_as_if(node)->then_list,
+                                    discarded);
+         leave_loops_once_discarded(&nir_cf_node_as_if(node)->else_list,
+                                    discarded);
+      } else if (node->type == nir_cf_node_loop) {
+         nir_loop *loop = nir_cf_node_as_loop(node);
+
+         leave_loops_once_discarded(&loop->body, discarded);
+         nir_lower_phis_to_regs_block(nir_cf_node_cf_tree_next(node), false);
+
+         nir_builder b =
+            nir_builder_at(nir_after_phis(nir_loop_first_block(loop)));
+         nir_break_if(&b, nir_load_var(&b, discarded));
+      }
+   }
+}
+
+static bool
+lower_discards(nir_shader *nir, nir_variable **out)
+{
+   nir_function_impl *impl = nir_shader_get_entrypoint(nir);
+   nir_builder b = nir_builder_at(nir_before_impl(impl));
+   nir_variable *discarded =
+      nir_local_variable_create(impl, glsl_bool_type(), "discarded");
+
+   nir_store_var(&b, discarded, nir_imm_false(&b), 1);
+
+   if (nir_shader_intrinsics_pass(nir, lower_discard, nir_metadata_control_flow,
+                                  discarded)) {
+      nir_convert_to_lcssa(nir, false, false);
+      leave_loops_once_discarded(&impl->body, discarded);
+      nir_progress(true, impl, nir_metadata_none);
+      nir_lower_reg_intrinsics_to_ssa(nir);
+   }
+
+   *out = discarded;
+   return nir_progress(true, impl, nir_metadata_none);
+}
+
+struct fragment {
+   const struct mygpu_fragment_key *key;
+   nir_def *coverage;
+   /* These may be NULL. */
+   nir_def *colors[MYGPU_COLOR_ATTACHMENTS], *second_color;
+   nir_def *depth, *stencil;
+};
+
+static nir_def *
+pixel_in_tile(nir_builder *b, unsigned attachment, unsigned pixel_size)
+{
+   nir_def *layout =
+      mygpu_load_param(b,
+                       offsetof(struct mygpu_pass, tiles) +
+                          attachment * sizeof(struct mygpu_tile_layout),
+                       2, 32);
+   nir_def *side =
+      nir_ishl(b, nir_imm_int(b, 1), mygpu_pass_field(b, tile_shift));
+   nir_def *xy = nir_iand(b, mygpu_pixel(b), nir_iadd_imm(b, side, -1));
+
+   return nir_iadd(
+      b, nir_imul_imm(b, nir_channel(b, xy, 0), pixel_size),
+      nir_iadd(b, nir_imul(b, nir_channel(b, xy, 1), nir_channel(b, layout, 1)),
+               nir_channel(b, layout, 0)));
+}
+
+/* The words of a sample after blending, before the write mask. */
+static nir_def *
+blend_sample(nir_builder *b, const struct fragment *f, unsigned i, nir_def *old)
+{
+   const struct pipe_rt_blend_state *state = &f->key->blends[i];
+   const enum pipe_format format = f->key->formats[i];
+   nir_def *color = f->colors[i];
+
+   if (f->key->has_logic_op) {
+      color = nir_color_logicop(b, color, mygpu_format_unpack(b, old, format),
+                                f->key->logic_op, format);
+   } else if (state->blend_enable) {
+      const nir_lower_blend_rt rt = {
+         .format = format,
+         .rgb = {state->rgb_func, state->rgb_src_factor, state->rgb_dst_factor},
+         .alpha = {state->alpha_func, state->alpha_src_factor,
+                   state->alpha_dst_factor},
+      };
+
+      color = nir_color_blend(b, color, f->second_color,
+                              mygpu_format_unpack(b, old, format), &rt, false);
+   }
+
+   return mygpu_format_pack(b, color, format);
+}
+
+static nir_def *
+apply_write_mask(nir_builder *b, const struct mygpu_fragment_key *key,
+                 unsigned i, nir_def *words, nir_def *old)
+{
+   uint32_t bits[4];
+
+   if (!mygpu_format_write_mask(key->formats[i], key->blends[i].colormask,
+                                bits))
+      return words;
+
+   nir_def *mask =
+      nir_trim_vector(b, nir_imm_ivec4(b, bits[0], bits[1], bits[2], bits[3]),
+                      words->num_components);
+   return nir_ior(b, nir_iand(b, words, mask),
+                  nir_iand(b, old, nir_inot(b, mask)));
+}
+
+/* Every sample is loaded and stored, since wide accesses beat branches. */
+static void
+write_color(nir_builder *b, const struct fragment *f, unsigned i)
+{
+   const unsigned size = util_format_get_blocksize(f->key->formats[i]);
+   const unsigned samples = f->key->samples;
+   const unsigned bit_size = MIN2(size * 8, 32);
+   const unsigned alignment = MIN2(size * samples, 16);
+   nir_def *pixel = pixel_in_tile(b, i, size * samples);
+   nir_def *results[MYGPU_MAX_SAMPLES];
+
+   for (unsigned s = 0; s < samples; s++) {
+      nir_def *old =
+         nir_u2u32(b, nir_load_shared(b, DIV_ROUND_UP(size, 4), bit_size,
+                                      nir_iadd_imm(b, pixel, s * size),
+                                      .align_mul = alignment,
+                                      .align_offset = s * size % alignment));
+
+      results[s] =
+         apply_write_mask(b, f->key, i, blend_sample(b, f, i, old), old);
+      if (samples > 1) {
+         results[s] = nir_bcsel(
+            b, nir_test_mask(b, f->coverage, BITFIELD_BIT(s)), results[s], old);
+      }
+   }
+
+   for (unsigned s = 0; s < samples; s++) {
+      nir_store_shared(b, nir_u2uN(b, results[s], bit_size),
+                       nir_iadd_imm(b, pixel, s * size), .align_mul = alignment,
+                       .align_offset = s * size % alignment);
+   }
+}
+
+static nir_def *
+test_late(nir_builder *b, const struct fragment *f)
+{
+   const struct mygpu_fragment_key *key = f->key;
+   nir_def *pixel = pixel_in_tile(b, MYGPU_ZS_ATTACHMENT,
+                                  key->samples * mygpu_zs_size(key->zs_format));
+
+   return mygpu_test_late(
+      b, mygpu_draw_address(b), mygpu_prim_address(b), nir_u2u64(b, pixel),
+      mygpu_pixel_corner(b), f->coverage, nir_imm_int(b, f->depth != NULL),
+      f->depth ? f->depth : nir_imm_float(b, 0.0f),
+      f->stencil ? nir_iand_imm(b, f->stencil, 0xff) : nir_imm_int(b, -1),
+      nir_imm_int(b, key->zs_format), nir_imm_int(b, key->samples));
+}
+
+/* Returns the samples that were written. */
+static nir_def *
+write_pixel(nir_builder *b, struct fragment f)
+{
+   if (f.key->zs_format != MYGPU_ZS_NONE)
+      f.coverage = test_late(b, &f);
+
+   nir_push_if(b, f.key->zs_format != MYGPU_ZS_NONE
+                     ? nir_ine_imm(b, f.coverage, 0)
+                     : nir_imm_true(b));
+   for (unsigned i = 0; i < MYGPU_COLOR_ATTACHMENTS; i++) {
+      if (f.key->formats[i])
+         write_color(b, &f, i);
+   }
+   nir_pop_if(b, NULL);
+
+   return f.coverage;
+}
+
+static nir_def *
+write_in_turns(nir_builder *b, const struct fragment *f)
+{
+   nir_variable *wait =
+      nir_local_variable_create(b->impl, glsl_int_type(), "wait");
+   nir_variable *written =
+      nir_local_variable_create(b->impl, glsl_uint_type(), "written");
+
+   nir_store_var(b, written, nir_imm_int(b, 0), 1);
+   nir_store_var(b, wait,
+                 nir_bcsel(b, nir_ine_imm(b, f->coverage, 0),
+                           mygpu_argument(b, MYGPU_FS_ARG_TURN),
+                           nir_imm_int(b, -1)),
+                 1);
+
+   nir_push_loop(b);
+   {
+      nir_def *turns = nir_load_var(b, wait);
+
+      nir_push_if(b, nir_ieq_imm(b, turns, 0));
+      nir_store_var(b, written, write_pixel(b, *f), 1);
+      nir_pop_if(b, NULL);
+
+      nir_break_if(b, nir_vote_all(b, 1, nir_ile_imm(b, turns, 0)));
+      nir_store_var(b, wait, nir_iadd_imm(b, turns, -1), 1);
+      nir_barrier(b, .execution_scope = SCOPE_SUBGROUP,
+                  .memory_scope = SCOPE_SUBGROUP,
+                  .memory_semantics = NIR_MEMORY_ACQ_REL,
+                  .memory_modes = nir_var_mem_shared);
+   }
+   nir_pop_loop(b, NULL);
+
+   return nir_load_var(b, written);
+}
+
+static void
+limit_coverage(nir_builder *b, struct fragment *f, nir_def *keep)
+{
+   f->coverage = nir_bcsel(b, keep, f->coverage, nir_imm_int(b, 0));
+}
+
+static nir_def *
+alpha_to_coverage(nir_builder *b, nir_def *alpha, unsigned samples)
+{
+   nir_def *count =
+      nir_f2u32(b, nir_ffma_imm12(b, nir_fsat(b, alpha), samples, 0.5));
+
+   return nir_iadd_imm(b, nir_ishl(b, nir_imm_int(b, 1), count), -1);
+}
+
+/* The steps between the shader and the tests that depend on alpha. */
+static void
+apply_alpha(nir_builder *b, struct fragment *f)
+{
+   const struct mygpu_fragment_key *key = f->key;
+   nir_def *smooth = NULL;
+
+   if (key->smooth) {
+      smooth =
+         mygpu_smooth_coverage(b, mygpu_prim_address(b), mygpu_pixel_centre(b));
+      limit_coverage(b, f, nir_fgt_imm(b, smooth, 0.0));
+   }
+
+   if (key->alpha_to_coverage) {
+      f->coverage = nir_iand(
+         b, f->coverage,
+         alpha_to_coverage(b, nir_channel(b, f->colors[0], 3), key->samples));
+   }
+
+   for (unsigned i = 0; i < MYGPU_COLOR_ATTACHMENTS; i++) {
+      if (!key->formats[i] || util_format_is_pure_integer(key->formats[i]))
+         continue;
+
+      if (key->clamp_color)
+         f->colors[i] = nir_fsat(b, f->colors[i]);
+
+      nir_def *alpha = nir_channel(b, f->colors[i], 3);
+      if (smooth)
+         alpha = nir_fmul(b, alpha, smooth);
+      if (key->alpha_to_one)
+         alpha = nir_imm_float(b, 1.0f);
+      f->colors[i] = nir_vector_insert_imm(b, f->colors[i], alpha, 3);
+   }
+
+   if (f->second_color && key->alpha_to_one) {
+      f->second_color =
+         nir_vector_insert_imm(b, f->second_color, nir_imm_float(b, 1.0f), 3);
+   }
+}
+
+static nir_def *
+load_output(nir_builder *b, nir_variable *var, unsigned components)
+{
+   return var ? nir_trim_vector(b, nir_load_var(b, var), components) : NULL;
+}
+
+static bool
+add_epilogue(nir_shader *nir, const struct mygpu_fragment_key *key,
+             const struct mygpu_outputs *outputs, nir_variable *discarded)
+{
+   nir_function_impl *impl = nir_shader_get_entrypoint(nir);
+   nir_builder builder = nir_builder_at(nir_after_impl(impl)), *b = &builder;
+   nir_variable *second = outputs->second_color
+                             ? outputs->second_color
+                             : outputs->slots[FRAG_RESULT_DUAL_SRC_BLEND];
+   struct fragment f = {
+      .key = key,
+      .coverage = mygpu_argument(b, MYGPU_FS_ARG_COVERAGE),
+      .second_color = load_output(b, second, 4),
+      .depth = load_output(b, outputs->slots[FRAG_RESULT_DEPTH], 1),
+      .stencil = load_output(b, outputs->slots[FRAG_RESULT_STENCIL], 1),
+   };
+
+   for (unsigned i = 0; i < MYGPU_COLOR_ATTACHMENTS; i++) {
+      nir_variable *var = outputs->slots[FRAG_RESULT_COLOR]
+                             ? outputs->slots[FRAG_RESULT_COLOR]
+                             : outputs->slots[FRAG_RESULT_DATA0 + i];
+
+      f.colors[i] = var ? nir_load_var(b, var) : mygpu_unwritten_slot(b);
+   }
+
+   limit_coverage(b, &f, nir_inot(b, nir_load_var(b, discarded)));
+   apply_alpha(b, &f);
+
+   nir_def *written = write_in_turns(b, &f);
+   nir_return_mygpu(b, key->count_samples ? nir_bit_count(b, written)
+                                          : nir_imm_int(b, 0));
+
+   return nir_progress(true, impl, nir_metadata_none);
+}
+
+void
+mygpu_nir_lower_fragment_outputs(nir_shader *nir,
+                                 const struct mygpu_fragment_key *key)
+{
+   struct mygpu_outputs outputs;
+   nir_variable *discarded;
+
+   mygpu_nir_capture_outputs(nir, &outputs);
+   NIR_PASS(_, nir, lower_discards, &discarded);
+   NIR_PASS(_, nir, add_epilogue, key, &outputs, discarded);
+}
