@@ -1,0 +1,339 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Instructions to words and back, by walking the fields of a form. */
+
+#include <string.h>
+#include <strings.h>
+
+#include "sm90_private.h"
+
+typedef unsigned __int128 word128;
+
+#define OPCODE_MASK   0xfff
+#define STALL_AT      105
+#define KEEP_AT       109
+#define WRITE_AT      110
+#define READ_AT       113
+#define WAIT_AT       116
+#define CONTROL_END   122
+#define NO_SCOREBOARD 7
+
+static uint64_t
+get_bits(word128 word, unsigned at, unsigned bits)
+{
+   return (uint64_t)(word >> at) & ((1ull << bits) - 1);
+}
+
+static word128
+put_field(const struct sm90_field *field, uint64_t value)
+{
+   value = get_bits(value, field->shift, field->bits);
+   return (word128)get_bits(value, 0, field->split) << field->split_at |
+          (word128)(value >> field->split) << field->at;
+}
+
+static int64_t
+get_field(const struct sm90_field *field, word128 word)
+{
+   uint64_t high = get_bits(word, field->at, field->bits - field->split);
+   uint64_t value =
+      high << field->split | get_bits(word, field->split_at, field->split);
+
+   if (field->kind == SM90_FIELD_OFFSET && value >> (field->bits - 1))
+      value |= ~0ull << field->bits;
+   return (int64_t)(value << field->shift);
+}
+
+/* The register that reads as zero or true, if the file has one. */
+static int
+constant_register(enum sm90_file file)
+{
+   switch (file) {
+   case SM90_FILE_GPR:
+      return SM90_RZ;
+   case SM90_FILE_UGPR:
+      return SM90_URZ;
+   case SM90_FILE_PRED:
+   case SM90_FILE_UPRED:
+      return SM90_PT;
+   default:
+      return -1;
+   }
+}
+
+static unsigned
+register_count(const struct sm90_field *field, const struct sm90_instr *instr)
+{
+   if (field->regs == SM90_REGS_TYPED)
+      return instr->mod.type >= SM90_TYPE_U64 ? 2 : 1;
+   if (field->regs != SM90_REGS_SIZED)
+      return field->regs;
+   return instr->mod.size == SM90_SIZE_128  ? 4
+          : instr->mod.size == SM90_SIZE_64 ? 2
+                                            : 1;
+}
+
+static bool
+operand_is_legal(const struct sm90_field *field, struct sm90_operand operand,
+                 unsigned regs)
+{
+   if (operand.file != field->kind || (operand.neg && !field->neg) ||
+       (operand.abs && !field->abs))
+      return false;
+
+   int zero = constant_register(operand.file);
+   return zero < 0 || operand.value == (unsigned)zero ||
+          (operand.value % regs == 0 && operand.value + regs <= (unsigned)zero);
+}
+
+static bool
+mod_is_legal(const struct sm90_field *field, unsigned value)
+{
+   return !field->name_count ||
+          (value < field->name_count && sm90_names[field->first_name + value]);
+}
+
+static bool
+atomic_is_legal(const struct sm90_instr *instr)
+{
+   enum sm90_atom atom = instr->mod.atom;
+   enum sm90_type type = instr->mod.type;
+
+   if (instr->op == SM90_OP_ATOMS && type == SM90_TYPE_U64)
+      return atom == SM90_ATOM_EXCH;
+   if (atom == SM90_ATOM_INC || atom == SM90_ATOM_DEC)
+      return type == SM90_TYPE_U32;
+   return type != SM90_TYPE_S64 || atom == SM90_ATOM_MIN ||
+          atom == SM90_ATOM_MAX;
+}
+
+/* The rules that involve more than one field. */
+static bool
+combination_is_legal(const struct sm90_instr *instr)
+{
+   switch (instr->op) {
+   case SM90_OP_FMUL:
+   case SM90_OP_FFMA:
+      return !(instr->mod.ftz && instr->mod.fmz);
+   case SM90_OP_IADD3:
+   case SM90_OP_IADD3_X:
+   case SM90_OP_UIADD3:
+   case SM90_OP_UIADD3_X:
+      return !(instr->src[0].neg && instr->src[1].neg);
+   case SM90_OP_ATOMG:
+   case SM90_OP_ATOMS:
+   case SM90_OP_REDG:
+      return atomic_is_legal(instr);
+   default:
+      return true;
+   }
+}
+
+static bool
+encode_value(const struct sm90_field *field, int64_t value, word128 *word)
+{
+   *word |= put_field(field, value);
+   return get_field(field, *word) == value;
+}
+
+static bool
+encode_operand(const struct sm90_field *field, const struct sm90_instr *instr,
+               word128 *word)
+{
+   struct sm90_operand operand = *sm90_slot(instr, field->slot);
+
+   if (operand.file == SM90_FILE_NONE && constant_register(field->kind) >= 0) {
+      operand.file = field->kind;
+      operand.value = constant_register(field->kind);
+      operand.neg ^= field->default_false;
+   }
+
+   *word |= (word128)operand.neg << field->neg;
+   *word |= (word128)operand.abs << field->abs;
+   return operand_is_legal(field, operand, register_count(field, instr)) &&
+          encode_value(field, operand.value, word);
+}
+
+static bool
+encode_form(const struct sm90_form *form, const struct sm90_instr *instr,
+            word128 *word)
+{
+   /* What no field takes must be absent. */
+   struct sm90_instr rest = *instr;
+   static const struct sm90_mods no_mods;
+
+   *word = (word128)form->fixed[1] << 64 | form->fixed[0];
+   sm90_foreach_field(form, field) {
+      bool ok;
+      if (field->kind == SM90_FIELD_MOD) {
+         unsigned value = *sm90_mod(instr, field);
+         ok = mod_is_legal(field, value) && encode_value(field, value, word);
+         *sm90_mod(&rest, field) = 0;
+      } else if (field->kind == SM90_FIELD_OFFSET) {
+         ok = encode_value(field, instr->offset, word);
+         rest.offset = 0;
+      } else {
+         ok = encode_operand(field, instr, word);
+         sm90_slot(&rest, field->slot)->file = SM90_FILE_NONE;
+      }
+      if (!ok)
+         return false;
+   }
+
+   for (unsigned slot = 0; slot < SM90_SLOT_COUNT; slot++) {
+      if (sm90_slot(&rest, slot)->file != SM90_FILE_NONE)
+         return false;
+   }
+   return !rest.offset && !memcmp(&rest.mod, &no_mods, sizeof(no_mods));
+}
+
+static bool
+control_is_legal(struct sm90_control c)
+{
+   return c.stall <= SM90_MAX_STALL && !(c.write & (c.write - 1)) &&
+          !(c.read & (c.read - 1)) &&
+          !((c.write | c.read | c.wait) >> SM90_SCOREBOARD_COUNT);
+}
+
+static word128
+scoreboard_index(unsigned mask)
+{
+   return mask ? ffs((int)mask) - 1 : NO_SCOREBOARD;
+}
+
+static uint8_t
+scoreboard_mask(unsigned index)
+{
+   return index == NO_SCOREBOARD ? 0 : 1 << index;
+}
+
+bool
+sm90_encode(const struct sm90_instr *instr, uint64_t words[2])
+{
+   const struct sm90_op_info *info = &sm90_op_infos[instr->op];
+   struct sm90_control c = instr->control;
+
+   if (!control_is_legal(c) || !combination_is_legal(instr))
+      return false;
+
+   for (unsigned i = 0; i < info->form_count; i++) {
+      word128 word;
+      if (!encode_form(&sm90_forms[info->first_form + i], instr, &word))
+         continue;
+
+      word |= (word128)c.stall << STALL_AT | (word128)c.keep << KEEP_AT |
+              scoreboard_index(c.write) << WRITE_AT |
+              scoreboard_index(c.read) << READ_AT | (word128)c.wait << WAIT_AT;
+      words[0] = (uint64_t)word;
+      words[1] = (uint64_t)(word >> 64);
+      return true;
+   }
+   return false;
+}
+
+static const struct sm90_form *
+sorted_form(unsigned index)
+{
+   return &sm90_forms[sm90_forms_by_opcode[index]];
+}
+
+const struct sm90_form *
+sm90_find_form(const uint64_t words[2])
+{
+   unsigned opcode = words[0] & OPCODE_MASK;
+   unsigned low = 0, high = sm90_form_count;
+
+   while (low < high) {
+      unsigned middle = (low + high) / 2;
+      if ((sorted_form(middle)->fixed[0] & OPCODE_MASK) < opcode)
+         low = middle + 1;
+      else
+         high = middle;
+   }
+
+   for (; low < sm90_form_count; low++) {
+      const struct sm90_form *form = sorted_form(low);
+      if ((form->fixed[0] & OPCODE_MASK) != opcode)
+         break;
+      if ((words[0] & form->fixed_mask[0]) == form->fixed[0] &&
+          (words[1] & form->fixed_mask[1]) == form->fixed[1])
+         return form;
+   }
+   return NULL;
+}
+
+static bool
+decode_operand(const struct sm90_field *field, word128 word,
+               struct sm90_instr *instr)
+{
+   struct sm90_operand operand = {
+      .file = field->kind,
+      .neg = field->neg && get_bits(word, field->neg, 1),
+      .abs = field->abs && get_bits(word, field->abs, 1),
+      .regs = register_count(field, instr),
+      .value = get_field(field, word),
+   };
+
+   *sm90_slot(instr, field->slot) = operand;
+   return operand_is_legal(field, operand, operand.regs);
+}
+
+bool
+sm90_decode(const uint64_t words[2], struct sm90_instr *instr)
+{
+   const struct sm90_form *form = sm90_find_form(words);
+   word128 word = (word128)words[1] << 64 | words[0];
+   bool ok = true;
+
+   if (!form || word >> CONTROL_END)
+      return false;
+
+   memset(instr, 0, sizeof(*instr));
+   instr->op = form->op;
+   instr->control = (struct sm90_control){
+      .stall = get_bits(word, STALL_AT, 4),
+      .keep = get_bits(word, KEEP_AT, 1),
+      .write = scoreboard_mask(get_bits(word, WRITE_AT, 3)),
+      .read = scoreboard_mask(get_bits(word, READ_AT, 3)),
+      .wait = get_bits(word, WAIT_AT, SM90_SCOREBOARD_COUNT),
+   };
+
+   /* Modifiers first, because they size the operands. */
+   sm90_foreach_field(form, field) {
+      if (field->kind == SM90_FIELD_MOD) {
+         *sm90_mod(instr, field) = get_field(field, word);
+         ok &= mod_is_legal(field, *sm90_mod(instr, field));
+      } else if (field->kind == SM90_FIELD_OFFSET) {
+         instr->offset = (int32_t)get_field(field, word);
+         ok &= instr->offset == get_field(field, word);
+      }
+   }
+   sm90_foreach_field(form, field) {
+      if (field->kind < SM90_FILE_COUNT)
+         ok &= decode_operand(field, word, instr);
+   }
+
+   return ok && control_is_legal(instr->control) && combination_is_legal(instr);
+}
+
+struct sm90_src_info
+sm90_src_info(enum sm90_op op, unsigned src)
+{
+   const struct sm90_op_info *op_info = &sm90_op_infos[op];
+   struct sm90_src_info info = {0};
+
+   for (unsigned i = 0; i < op_info->form_count; i++) {
+      sm90_foreach_field(&sm90_forms[op_info->first_form + i], field) {
+         if (field->kind < SM90_FILE_COUNT &&
+             field->slot == SM90_SLOT_SRC + src) {
+            info.files |= 1 << field->kind;
+            info.neg |= field->neg != 0;
+            info.abs |= field->abs != 0;
+         }
+      }
+   }
+   return info;
+}

@@ -1,0 +1,125 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * The engine of the simulated device: an address space, and launches of sm_90
+ * machine code in it. The DRM shim and the libcuda double are built on this.
+ *
+ * Every function is thread-safe, and does its work before it returns. Those
+ * that return bool return false on a fault, which sim_fault() describes.
+ */
+
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define SIM_PAGE_SIZE 4096
+#define SIM_VA_BITS   48
+#define SIM_SM_COUNT  132
+
+/* What fresh registers and memory hold: a NaN, and no valid address. */
+#define SIM_POISON 0xffdead77u
+
+struct sim_device;
+
+struct sim_options {
+   /* Host threads that run CTAs. 0 means one for each processor. */
+   unsigned threads;
+   /* If not 0, shuffles warps and CTAs, and keeps stale L1 lines. */
+   uint64_t seed;
+   /* Where the profile goes when the device is destroyed or the process ends:
+    * "1" for a table on stderr, else the name of a file for JSON.
+    */
+   const char *profile;
+   /* How many of the hottest instructions to list with the table. */
+   unsigned hot;
+};
+
+/* From MYGPU_SIM_THREADS, _SEED, _PROFILE and _HOT. */
+struct sim_options sim_options_from_env(void);
+
+struct sim_device *sim_device_create(const struct sim_options *options);
+void sim_device_destroy(struct sim_device *dev);
+
+/* The last fault, and "" if there was none. Faults are not sticky here. */
+const char *sim_fault(struct sim_device *dev);
+
+/*
+ * Makes host memory, which the caller owns, visible at a GPU address. The
+ * address is page-aligned. The size need not be: accesses past it fault. Fails
+ * if the range overlaps another mapping.
+ */
+bool sim_map(struct sim_device *dev, uint64_t va, void *host, uint64_t size);
+
+/* Removes the mapped parts of a range that starts on a page. */
+void sim_unmap(struct sim_device *dev, uint64_t va, uint64_t size);
+
+/* The host address of a range, or NULL unless one mapping holds all of it. */
+void *sim_translate(struct sim_device *dev, uint64_t va, uint64_t size);
+
+/* Fills fresh memory with poison. */
+void sim_poison(void *host, size_t size);
+
+/* Work of the copy engine. All three count in the profile. */
+bool sim_copy(struct sim_device *dev, uint64_t dst, uint64_t src,
+              uint64_t size);
+bool sim_write(struct sim_device *dev, uint64_t dst, const void *src,
+               uint64_t size);
+bool sim_read(struct sim_device *dev, void *dst, uint64_t src, uint64_t size);
+
+/*
+ * The engine remembers the bytes that the instruction cache may hold, and
+ * faults when code is run after they have changed, whoever wrote them. So
+ * writes need no notice, and only this makes the cache forget.
+ */
+void sim_invalidate_instructions(struct sim_device *dev);
+
+struct sim_launch {
+   /* For profiles and faults. May be NULL. */
+   const char *name;
+   uint64_t code;
+   /* As declared, so with the two reserved registers. */
+   uint32_t registers;
+   /* All of the CTA's window from address 0, so with any reserved part. */
+   uint32_t shared_size;
+   /* Bytes at the bottom of shared memory that fault when touched. */
+   uint32_t shared_reserved;
+   /* For each thread. Addresses [local_base, local_base + local_size) work. */
+   uint32_t local_base;
+   uint32_t local_size;
+   uint32_t grid[3];
+   uint32_t block[3];
+   /* Constant bank 0. Reads past its size fault. */
+   const void *cbuf;
+   uint32_t cbuf_size;
+};
+
+bool sim_launch(struct sim_device *dev, const struct sim_launch *launch);
+
+/* Names the kernel or function at an address, for launches that cannot. */
+void sim_name_code(struct sim_device *dev, uint64_t code, const char *name);
+
+/* Tells the profile that the host has waited for the device. */
+void sim_count_wait(struct sim_device *dev);
+
+/* The device's global timer, in nanoseconds. */
+uint64_t sim_timestamp(void);
+
+struct sim_totals {
+   uint64_t launches;
+   uint64_t copies;
+   uint64_t copy_bytes;
+   uint64_t waits;
+   /* Warp instructions. */
+   uint64_t instructions;
+};
+
+struct sim_totals sim_totals(struct sim_device *dev);
+
+void sim_profile_print(struct sim_device *dev, FILE *file);
+void sim_profile_write_json(struct sim_device *dev, FILE *file);
