@@ -25,7 +25,8 @@ test: test-packages all
 	@ci/test $(TESTS)
 
 piglit: test-packages all
-	$(RUN) --device $(DEVICE) tools/piglit/run.py build/piglit \
+	xvfb-run -a $(RUN) --device $(DEVICE) tools/piglit/run.py build/piglit \
+		--x11 --known-failures tests/piglit-lists/known-failures.txt \
 		$(if $(TESTS),--match '$(TESTS)') $(if $(LIST),--list $(LIST)) \
 		$(if $(REFERENCE),--reference $(REFERENCE)) $(if $(RESUME),--resume)
 

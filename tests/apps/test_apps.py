@@ -191,11 +191,13 @@ def test_libraries():
 
 
 def test_piglit():
-    need("piglit", "wflinfo")
-    runner = [sys.executable, SOURCE / "tools/piglit/run.py", "--timeout", "120"]
+    need("Xvfb", "piglit", "wflinfo")
+    lists = SOURCE / "tests/piglit-lists"
+    command = [sys.executable, SOURCE / "tools/piglit/run.py", RESULTS / "piglit"]
+    command += ["--x11", "--timeout", "120", "--list", lists / "ci.txt"]
 
-    for path in sorted(SOURCE.glob("tests/piglit-lists/*.txt")):
-        run_on("mygpu", *runner, "--list", path, RESULTS / f"piglit-{path.stem}")
+    with x_server("piglit", "1024x768"):
+        run_on("mygpu", *command, "--known-failures", lists / "known-failures.txt")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from xml.etree import ElementTree
 
 ROOT = Path(os.environ.get("PIGLIT_DIR", "/usr/lib/x86_64-linux-gnu/piglit"))
 PLATFORM = "surfaceless_egl"
+WINDOW_PLATFORM = "mixed_glx_egl"
 PROFILES = ("quick_shader", "quick_gl")
 
 
@@ -29,14 +30,19 @@ class Test:
     options: dict[str, Any]
 
     @property
+    def needs_window(self) -> bool:
+        return bool(self.options.keys() & {"require_platforms", "exclude_platforms"})
+
+    @property
     def command(self) -> list[str]:
         """Relative to ROOT."""
         program, *arguments = self.options["command"]
-        return [f"bin/{program}", *arguments, "-auto", "-fbo"]
+        on_screen = self.needs_window and not self.options["run_concurrent"]
+        return [f"bin/{program}", *arguments, "-auto", *([] if on_screen else ["-fbo"])]
 
 
 def load() -> Iterator[Test]:
-    """The tests that need no window system."""
+    """All tests but those for other window systems than X11."""
     parse = cache(ast.literal_eval)
 
     for profile in PROFILES:
@@ -48,7 +54,7 @@ def load() -> Iterator[Test]:
                 option.attrib["name"]: parse(option.attrib["value"])
                 for option in node.findall("option")
             }
-            if not options.keys() & {"require_platforms", "exclude_platforms"}:
+            if WINDOW_PLATFORM in options.get("require_platforms", [WINDOW_PLATFORM]):
                 yield Test(node.attrib["name"], node.get("type") == "shader", options)
 
 

@@ -2,7 +2,7 @@
 # Copyright 2027 The mygpu authors
 # SPDX-License-Identifier: MIT
 
-"""Prints the name and command of each test in some lists, with tabs between."""
+"""Prints the name and command of each listed off-screen test, with tabs between."""
 
 import sys
 from pathlib import Path
@@ -12,4 +12,5 @@ import catalog
 if __name__ == "__main__":
     for path in sys.argv[1:]:
         for test in catalog.load_list(Path(path)):
-            print(test.name, *test.command, sep="\t")
+            if not test.needs_window:
+                print(test.name, *test.command, sep="\t")

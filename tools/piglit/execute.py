@@ -13,16 +13,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from catalog import PLATFORM, ROOT, Test
+from catalog import PLATFORM, ROOT, WINDOW_PLATFORM, Test
 
 STATUSES = ("skip", "pass", "warn", "fail", "timeout", "crash")
 ENVIRONMENT = {
     "MYGPU_SIM_FAULT": "abort",
     **os.environ,
-    "PIGLIT_PLATFORM": PLATFORM,
     "PIGLIT_SOURCE_DIR": str(ROOT),
-    "PIGLIT_NO_WINDOW": "1",
 }
+OFF_SCREEN = {"PIGLIT_PLATFORM": PLATFORM, "PIGLIT_NO_WINDOW": "1"}
+ON_SCREEN = {"PIGLIT_PLATFORM": WINDOW_PLATFORM}
 MAX_OUTPUT = 4000
 
 
@@ -35,12 +35,14 @@ class Result:
     subtests: dict[str, str] = field(default_factory=dict)
 
 
-def spawn(command: list[str], timeout: float) -> tuple[int | None, str]:
+def spawn(
+    command: list[str], timeout: float, window: bool = False
+) -> tuple[int | None, str]:
     """The exit status, which is None after a timeout, and the output."""
     with subprocess.Popen(
         command,
         cwd=ROOT,
-        env=ENVIRONMENT,
+        env=ENVIRONMENT | (ON_SCREEN if window else OFF_SCREEN),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -73,7 +75,7 @@ def run_alone(test: Test, timeout: float) -> Result:
         return Result(test.name, "skip", out="this piglit lacks the program")
 
     start = time.monotonic()
-    code, output = spawn(test.command, timeout)
+    code, output = spawn(test.command, timeout, test.needs_window)
     verdict, subtests = read_verdicts(output)
 
     if code is None:

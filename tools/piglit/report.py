@@ -66,24 +66,37 @@ def print_failures(failures: list[Result]) -> None:
         print(f"{len(names):5} {group}: {', '.join(names[:3])}{more}")
 
 
-def summarize(results: list[Result], passes: set[str] | None) -> int:
-    """Returns the number of failures, less those that the reference shares."""
-    counted = [
-        result
-        for result in results
-        if result.status != "skip" and (passes is None or result.name in passes)
-    ]
-    failures = [result for result in counted if result.status != "pass"]
-    print_failures(failures)
+def summarize(results: list[Result], passes: set[str] | None) -> None:
+    """With a reference, only the tests that pass there count."""
+    counted = [result for result in results if passes is None or result.name in passes]
+    print_failures([result for result in counted if result.status not in GOOD])
 
     totals = Counter(result.status for result in results)
     print(", ".join(f"{count} {status}" for status, count in totals.most_common()))
 
-    if passes is not None and counted:
-        passed = len(counted) - len(failures)
+    passed = sum(result.status == "pass" for result in counted)
+    enabled = sum(result.status != "skip" for result in counted)
+    if passes is not None and enabled:
         print(
-            f"{passed} pass of the {len(counted)} that run here and pass in the "
-            f"reference: {passed / len(counted):.2%}"
+            f"of the {len(counted)} that pass in the reference, {passed} pass "
+            f"({passed / len(counted):.2%}); of the {enabled} that are not skipped "
+            f"here, {passed / enabled:.2%}"
         )
 
-    return len(failures)
+
+def surprises(
+    results: list[Result],
+    passes: set[str] | None,
+    known_failures: set[str],
+    may_skip: bool,
+) -> list[Result]:
+    """Failures that are new, and known failures that are gone."""
+
+    def is_expected(result: Result) -> bool:
+        if result.name in known_failures:
+            return result.status not in GOOD
+        if passes is not None and result.name not in passes:
+            return True
+        return result.status == "pass" or (may_skip and result.status == "skip")
+
+    return [result for result in results if not is_expected(result)]

@@ -21,7 +21,7 @@ from pathlib import Path
 import catalog
 import report
 from catalog import Test
-from execute import Result, run_together
+from execute import Result, run_alone, run_together
 
 BATCH_SIZE = 32
 
@@ -32,6 +32,13 @@ def parse_arguments() -> argparse.Namespace:
     add("folder", type=Path, help="where results go")
     add("--match", default="", metavar="REGEX", help="only tests with such a name")
     add("--list", type=Path, help="only the tests named here, which must all pass")
+    add(
+        "--known-failures",
+        type=Path,
+        metavar="LIST",
+        help="these must fail; they also join the tests of --list",
+    )
+    add("--x11", action="store_true", help="also run window-system tests, on $DISPLAY")
     add("--every", type=int, default=1, metavar="N", help="only every Nth test")
     add("--reference", type=Path, help="compare with this statuses.tsv or .tsv.xz")
     add("--resume", action="store_true", help="keep the folder's results")
@@ -41,11 +48,17 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def select(args: argparse.Namespace) -> list[Test]:
+def select(args: argparse.Namespace, known_failures: list[Test]) -> list[Test]:
     pattern = re.compile(args.match, re.IGNORECASE)
-    tests = catalog.load_list(args.list) if args.list else catalog.load()
-    matching = [test for test in tests if pattern.search(test.name)]
-    return sorted(matching, key=lambda test: test.name)[:: args.every]
+    tests = (
+        catalog.load_list(args.list) + known_failures if args.list else catalog.load()
+    )
+    chosen = {
+        test.name: test
+        for test in tests
+        if pattern.search(test.name) and (args.x11 or not test.needs_window)
+    }
+    return [chosen[name] for name in sorted(chosen)[:: args.every]]
 
 
 def batches(tests: list[Test]) -> Iterator[list[Test]]:
@@ -69,11 +82,15 @@ def run(tests: list[Test], args: argparse.Namespace) -> Iterator[Result]:
 
     pool = ThreadPoolExecutor(args.jobs)
     try:
-        jobs = [pool.submit(job, batch) for batch in batches(tests)]
+        off_screen = [test for test in tests if not test.needs_window]
+        jobs = [pool.submit(job, batch) for batch in batches(off_screen)]
         for finished in as_completed(jobs):
             yield from finished.result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+    # Windows that are open together would cover each other.
+    yield from (run_alone(test, args.timeout) for test in tests if test.needs_window)
 
 
 def read_journal(journal: Path, args: argparse.Namespace) -> dict[str, Result]:
@@ -95,7 +112,8 @@ def read_journal(journal: Path, args: argparse.Namespace) -> dict[str, Result]:
 def main() -> int:
     args = parse_arguments()
     passes = report.read_passes(args.reference) if args.reference else None
-    tests = select(args)
+    known = catalog.load_list(args.known_failures) if args.known_failures else []
+    tests = select(args, known)
     if not tests:
         sys.exit("no test matches")
 
@@ -116,16 +134,21 @@ def main() -> int:
             print("\n" + json.dumps(asdict(result)), end="", file=file, flush=True)
             if sys.stdout.isatty():
                 print(f"{count}/{len(to_run)}", end="\r")
+            elif count % 1000 == 0:
+                print(f"{count}/{len(to_run)}", flush=True)
 
     results = [done[test.name] for test in tests]
     report.write(args.folder, driver.gl.renderer, results)
-    failures = report.summarize(results, passes)
+    report.summarize(results, passes)
 
-    skipped = [r.name for r in results if args.list and r.status == "skip"]
-    for name in skipped:
-        print(f"listed, but skipped: {name}")
+    surprises = report.surprises(
+        results, passes, {test.name for test in known}, may_skip=not args.list
+    )
+    if args.list or known:
+        for result in surprises:
+            print(f"unexpected {result.status}: {result.name}")
 
-    return 1 if failures or skipped else 0
+    return 1 if surprises else 0
 
 
 if __name__ == "__main__":
