@@ -3,3 +3,4 @@
 
 subdir('app')
 subdir('demo')
+subdir('mygpu-run')

@@ -1,0 +1,335 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Runs our code through the CUDA driver API, on one stream of the primary
+ * context. Loading a module waits for all of the context's kernels, so we load
+ * only entry kernels, at start, and they call into the code buffer.
+ */
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/os_time.h"
+#include "util/u_math.h"
+
+#include "mygpu_cuda.h"
+
+/* Submissions that may be in flight. Point p has event p % NUM_EVENTS. */
+#define NUM_EVENTS 256
+
+/* Each is the most registers that some number of resident warps allows. */
+static const unsigned entry_registers[] = {32, 40, 48,  56,  64, 72,
+                                           80, 96, 128, 168, 255};
+#define NUM_ENTRIES ARRAY_SIZE(entry_registers)
+
+struct mygpu_cuda {
+   struct mygpu_cuda_api api;
+   CUcontext context;
+   CUstream stream;
+   CUmodule modules[NUM_ENTRIES];
+   CUfunction entries[NUM_ENTRIES];
+   CUevent events[NUM_EVENTS];
+   /* Kept, because the instruction cache may remember its address. */
+   struct mygpu_bo check_code;
+};
+
+/* What a visit to the context must put back. */
+struct visit {
+   struct mygpu_cuda *cuda;
+   int capture_mode;
+   bool pushed;
+};
+
+/* In relaxed mode our calls do not break the application's graph capture. */
+static struct visit
+enter(struct mygpu_device *dev)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+   struct visit visit = {cuda, CU_STREAM_CAPTURE_MODE_RELAXED};
+
+   visit.pushed = !cuda->api.cuCtxPushCurrent_v2(cuda->context);
+   cuda->api.cuThreadExchangeStreamCaptureMode(&visit.capture_mode);
+   return visit;
+}
+
+static void
+leave(struct visit *visit)
+{
+   CUcontext context;
+
+   visit->cuda->api.cuThreadExchangeStreamCaptureMode(&visit->capture_mode);
+   if (visit->pushed)
+      visit->cuda->api.cuCtxPopCurrent_v2(&context);
+}
+
+/* Makes the context current until the end of the block. */
+#define VISIT(dev)                                                             \
+   __attribute__((cleanup(leave), unused)) struct visit visit = enter(dev)
+
+static bool
+check(struct mygpu_device *dev, CUresult result, const char *what)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+
+   if (result)
+      mygpu_device_lose(dev, what, mygpu_cuda_error(&cuda->api, result));
+   return result == CUDA_SUCCESS;
+}
+
+#define CALL(dev, name, ...)                                                   \
+   check(dev,                                                                  \
+         ((struct mygpu_cuda *)(dev)->backend_data)->api.name(__VA_ARGS__),    \
+         #name)
+
+static void
+bo_destroy(struct mygpu_device *dev, const struct mygpu_bo *bo)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+   VISIT(dev);
+
+   if (bo->map)
+      cuda->api.cuMemFreeHost(bo->map);
+   else
+      cuda->api.cuMemFree_v2(bo->va);
+}
+
+static bool
+bo_create(struct mygpu_device *dev, enum mygpu_heap heap, uint64_t size,
+          struct mygpu_bo *bo)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+   VISIT(dev);
+
+   *bo = (struct mygpu_bo){.size = size};
+   if (heap == MYGPU_HEAP_DEVICE)
+      return !cuda->api.cuMemAlloc_v2(&bo->va, size);
+
+   if (cuda->api.cuMemHostAlloc(
+          &bo->map, size, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP))
+      return false;
+
+   if (cuda->api.cuMemHostGetDevicePointer_v2(&bo->va, bo->map, 0)) {
+      bo_destroy(dev, bo);
+      return false;
+   }
+   return true;
+}
+
+/* New code is at addresses that never ran, so there is nothing to flush. */
+static void
+launch(struct mygpu_device *dev, const struct mygpu_launch *launch,
+       UNUSED bool new_code)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+
+   unsigned entry = 0;
+   while (entry_registers[entry] < launch->registers)
+      entry++;
+
+   alignas(8) uint8_t block[MYGPU_LAUNCH_BLOCK_SIZE] = {0};
+   void *params[] = {block};
+   mygpu_launch_pack(launch, block);
+
+   VISIT(dev);
+   CALL(dev, cuLaunchKernel, cuda->entries[entry], launch->grid[0],
+        launch->grid[1], launch->grid[2], launch->block[0], launch->block[1],
+        launch->block[2], launch->shared_size, cuda->stream, params, NULL);
+}
+
+static void
+copy(struct mygpu_device *dev, uint64_t dst, uint64_t src, uint64_t size)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+   VISIT(dev);
+
+   CALL(dev, cuMemcpyAsync, dst, src, size, cuda->stream);
+}
+
+static void
+submit(struct mygpu_device *dev, uint64_t point)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+
+   if (point > NUM_EVENTS)
+      mygpu_queue_wait(dev, point - NUM_EVENTS, OS_TIMEOUT_INFINITE);
+
+   VISIT(dev);
+   CALL(dev, cuEventRecord, cuda->events[point % NUM_EVENTS], cuda->stream);
+}
+
+static bool
+wait(struct mygpu_device *dev, uint64_t point, uint64_t timeout_ns)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+   CUevent event = cuda->events[point % NUM_EVENTS];
+   VISIT(dev);
+
+   if (timeout_ns == OS_TIMEOUT_INFINITE)
+      return CALL(dev, cuEventSynchronize, event);
+
+   /* CUDA has no wait with a timeout. */
+   const uint64_t deadline = os_time_get_absolute_timeout(timeout_ns);
+   CUresult result;
+   while ((result = cuda->api.cuEventQuery(event)) == CUDA_ERROR_NOT_READY) {
+      if ((uint64_t)os_time_get_nano() >= deadline)
+         return false;
+      sched_yield();
+   }
+   return check(dev, result, "cuEventQuery");
+}
+
+static bool
+load_entry(struct mygpu_device *dev, unsigned i)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+   alignas(8) uint8_t image[MYGPU_CUDA_IMAGE_SIZE];
+
+   mygpu_cuda_write_entry_module(image, entry_registers[i]);
+   return CALL(dev, cuModuleLoadData, &cuda->modules[i], image) &&
+          CALL(dev, cuModuleGetFunction, &cuda->entries[i], cuda->modules[i],
+               MYGPU_CUDA_ENTRY_NAME) &&
+          CALL(dev, cuFuncSetAttribute, cuda->entries[i],
+               CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+               MYGPU_MAX_SHARED_SIZE);
+}
+
+static bool
+create_objects(struct mygpu_device *dev)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+   VISIT(dev);
+
+   bool ok = CALL(dev, cuStreamCreate, &cuda->stream, CU_STREAM_NON_BLOCKING);
+   for (unsigned i = 0; ok && i < NUM_EVENTS; i++)
+      ok = CALL(dev, cuEventCreate, &cuda->events[i], CU_EVENT_DISABLE_TIMING);
+   for (unsigned i = 0; ok && i < NUM_ENTRIES; i++)
+      ok = load_entry(dev, i);
+   return ok;
+}
+
+static bool
+run_from_allocation(struct mygpu_device *dev, const struct mygpu_bo *host)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+   const uint32_t magic = 0x6d796770;
+   const uint64_t result_va = host->va + MYGPU_CUDA_IMAGE_SIZE;
+   volatile uint32_t *result =
+      (uint32_t *)((uint8_t *)host->map + MYGPU_CUDA_IMAGE_SIZE);
+
+   const struct mygpu_launch store = {
+      .code = cuda->check_code.va + MYGPU_CODE_GAP,
+      .grid = {1, 1, 1},
+      .block = {1, 1, 1},
+      .params = &result_va,
+      .params_size = sizeof(result_va),
+   };
+
+   *result = 0;
+   copy(dev, store.code, host->va,
+        mygpu_cuda_write_store_code(host->map, magic));
+   if (!dev->lost)
+      launch(dev, &store, true);
+
+   VISIT(dev);
+   return CALL(dev, cuStreamSynchronize, cuda->stream) && *result == magic;
+}
+
+/* Running code from a plain allocation works, but NVIDIA does not promise it.
+ */
+static bool
+check_code_runs(struct mygpu_device *dev)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+   const uint64_t size = MYGPU_CUDA_IMAGE_SIZE + 2 * MYGPU_CODE_GAP;
+
+   struct mygpu_bo host;
+   if (!bo_create(dev, MYGPU_HEAP_DEVICE, size, &cuda->check_code) ||
+       !bo_create(dev, MYGPU_HEAP_HOST, size, &host)) {
+      mesa_loge("mygpu: cannot start CUDA: out of memory");
+      return false;
+   }
+
+   bool runs = run_from_allocation(dev, &host);
+   if (!runs) {
+      mesa_loge("mygpu: this NVIDIA driver does not run code from ordinary "
+                "device memory, which mygpu needs");
+   }
+   bo_destroy(dev, &host);
+   return runs;
+}
+
+/* The context stays retained: the application may be using it. */
+static void
+destroy_objects(struct mygpu_device *dev)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+   VISIT(dev);
+
+   if (cuda->check_code.va)
+      bo_destroy(dev, &cuda->check_code);
+   for (unsigned i = 0; i < NUM_ENTRIES && cuda->modules[i]; i++)
+      cuda->api.cuModuleUnload(cuda->modules[i]);
+   for (unsigned i = 0; i < NUM_EVENTS && cuda->events[i]; i++)
+      cuda->api.cuEventDestroy_v2(cuda->events[i]);
+   if (cuda->stream)
+      cuda->api.cuStreamDestroy_v2(cuda->stream);
+}
+
+static void
+stop(struct mygpu_device *dev)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+
+   if (cuda->context)
+      destroy_objects(dev);
+   free(cuda);
+}
+
+static bool
+retain_context(struct mygpu_device *dev)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+   struct mygpu_target target = {0};
+   CUdevice device;
+
+   if (!mygpu_cuda_load(&cuda->api, &target) ||
+       !mygpu_cuda_pick(&cuda->api, &target, &device)) {
+      mesa_loge("mygpu: %s", target.error);
+      return false;
+   }
+
+   /* CUDA has the last word: a forked child may have chosen another GPU. */
+   if (memcmp(&dev->target.info, &target.info, sizeof(target.info)) != 0)
+      dev->target.info = target.info;
+
+   return CALL(dev, cuDevicePrimaryCtxRetain, &cuda->context, device);
+}
+
+static bool
+start(struct mygpu_device *dev)
+{
+   dev->backend_data = calloc(1, sizeof(struct mygpu_cuda));
+   if (!dev->backend_data)
+      return false;
+
+   if (retain_context(dev) && create_objects(dev) && check_code_runs(dev))
+      return true;
+
+   stop(dev);
+   return false;
+}
+
+const struct mygpu_backend mygpu_cuda_backend = {
+   .start = start,
+   .stop = stop,
+   .bo_create = bo_create,
+   .bo_destroy = bo_destroy,
+   .launch = launch,
+   .copy = copy,
+   .submit = submit,
+   .wait = wait,
+};

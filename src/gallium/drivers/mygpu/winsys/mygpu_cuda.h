@@ -1,0 +1,44 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* The CUDA back end: a guest in the primary context of NVIDIA's driver. */
+
+#pragma once
+
+#include "mygpu_cuda_api.h"
+#include "mygpu_winsys.h"
+
+#define MYGPU_FUNCTION_POINTER(name, ...) int (*(name))(__VA_ARGS__);
+
+struct mygpu_cuda_api {
+   MYGPU_CUDA_FUNCTIONS(MYGPU_FUNCTION_POINTER)
+};
+
+extern const struct mygpu_backend mygpu_cuda_backend;
+
+/* Loads libcuda, which stays loaded. Does not call cuInit. */
+bool mygpu_cuda_load(struct mygpu_cuda_api *api, struct mygpu_target *target);
+
+const char *mygpu_cuda_error(const struct mygpu_cuda_api *api, CUresult result);
+
+/* Describes CUDA's first visible sm_90 GPU, through NVML if there is one. */
+bool mygpu_cuda_find(struct mygpu_target *target);
+
+/* The same, for certain, but it calls cuInit. */
+bool mygpu_cuda_pick(const struct mygpu_cuda_api *api,
+                     struct mygpu_target *target, CUdevice *device);
+
+#define MYGPU_CUDA_ENTRY_NAME "mygpu"
+
+/* Room for either of the next two. */
+#define MYGPU_CUDA_IMAGE_SIZE 4096
+
+/* Writes a module whose kernel calls mygpu_launch_header::code. */
+void mygpu_cuda_write_entry_module(void *image, unsigned registers);
+
+/* Writes code that stores a value at the address in its first parameter, and
+ * returns its size.
+ */
+size_t mygpu_cuda_write_store_code(void *image, uint32_t value);

@@ -1,0 +1,207 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* The life of a device: found, shared, started on first use, lost, forked. */
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xf86drm.h>
+
+#include "util/os_misc.h"
+#include "util/os_time.h"
+
+#include "mygpu_cuda.h"
+#include "mygpu_drm.h"
+#include "mygpu_winsys.h"
+
+static simple_mtx_t devices_lock = SIMPLE_MTX_INITIALIZER;
+static struct list_head devices = {&devices, &devices};
+
+static void
+init_locks(struct mygpu_device *dev)
+{
+   simple_mtx_init(&dev->start_lock, mtx_plain);
+   simple_mtx_init(&dev->queue_lock, mtx_plain);
+   simple_mtx_init(&dev->code.lock, mtx_plain);
+}
+
+/* The threads that held locks are gone, and what the parent had started is
+ * still the parent's.
+ */
+static void
+after_fork(void)
+{
+   simple_mtx_init(&devices_lock, mtx_plain);
+
+   list_for_each_entry(struct mygpu_device, dev, &devices, link) {
+      init_locks(dev);
+      if (dev->state != MYGPU_DEVICE_FOUND)
+         dev->state = MYGPU_DEVICE_FORKED;
+   }
+}
+
+static void
+watch_forks(void)
+{
+   pthread_atfork(NULL, NULL, after_fork);
+}
+
+static struct mygpu_device *
+find_open_device(const struct mygpu_target *target)
+{
+   list_for_each_entry(struct mygpu_device, dev, &devices, link) {
+      if (strcmp(dev->target.path, target->path) == 0 &&
+          p_atomic_read(&dev->state) != MYGPU_DEVICE_FORKED &&
+          !p_atomic_read(&dev->lost))
+         return dev;
+   }
+   return NULL;
+}
+
+static struct mygpu_device *
+create_device(const struct mygpu_target *target)
+{
+   struct mygpu_device *dev = calloc(1, sizeof(*dev));
+   if (!dev)
+      return NULL;
+
+   dev->target = *target;
+   dev->backend = target->kind == MYGPU_TARGET_CUDA ? &mygpu_cuda_backend
+                                                    : &mygpu_drm_backend;
+   init_locks(dev);
+   for (unsigned heap = 0; heap < MYGPU_NUM_HEAPS; heap++)
+      mygpu_pool_init(&dev->pools[heap], heap);
+
+   list_addtail(&dev->link, &devices);
+   return dev;
+}
+
+static struct mygpu_device *
+open_target(const struct mygpu_target *target)
+{
+   static pthread_once_t once = PTHREAD_ONCE_INIT;
+   pthread_once(&once, watch_forks);
+
+   simple_mtx_lock(&devices_lock);
+   struct mygpu_device *dev = find_open_device(target);
+   if (!dev)
+      dev = create_device(target);
+   if (dev)
+      dev->users++;
+   simple_mtx_unlock(&devices_lock);
+   return dev;
+}
+
+struct mygpu_device *
+mygpu_device_open_default(void)
+{
+   const char *name = os_get_option("MYGPU_DEVICE");
+   enum mygpu_target_kind kind = MYGPU_TARGET_AUTO;
+   if (name && name[0] && !mygpu_target_parse_kind(name, &kind)) {
+      mesa_loge("mygpu: MYGPU_DEVICE is '%s', not auto, cuda, drm or sim",
+                name);
+      return NULL;
+   }
+
+   struct mygpu_target target;
+   if (!mygpu_target_find(kind, &target)) {
+      mesa_loge("mygpu: %s", target.error);
+      return NULL;
+   }
+   return open_target(&target);
+}
+
+/* An address space belongs to an open file, so we open the node for ourselves
+ * and leave the caller's file alone.
+ */
+struct mygpu_device *
+mygpu_device_open_drm(int fd)
+{
+   char *path = drmGetRenderDeviceNameFromFd(fd);
+   if (!path) {
+      mesa_loge("mygpu: the file is not a DRM device with a render node");
+      return NULL;
+   }
+
+   struct mygpu_target target = {0};
+   bool found = mygpu_target_from_node(path, &target);
+   free(path);
+   if (!found) {
+      mesa_loge("mygpu: %s", target.error);
+      return NULL;
+   }
+   return open_target(&target);
+}
+
+void
+mygpu_device_close(struct mygpu_device *dev)
+{
+   simple_mtx_lock(&devices_lock);
+   bool last = --dev->users == 0;
+   if (last)
+      list_del(&dev->link);
+   simple_mtx_unlock(&devices_lock);
+
+   if (!last || dev->state == MYGPU_DEVICE_FORKED)
+      return;
+
+   if (dev->state == MYGPU_DEVICE_RUNNING) {
+      if (dev->completed < dev->submitted)
+         dev->backend->wait(dev, dev->submitted, OS_TIMEOUT_INFINITE);
+
+      mygpu_code_finish(dev);
+      mygpu_mem_reference(&dev->stream, NULL);
+      for (unsigned heap = 0; heap < MYGPU_NUM_HEAPS; heap++)
+         mygpu_pool_finish(dev, &dev->pools[heap]);
+      dev->backend->stop(dev);
+   }
+   free(dev);
+}
+
+const struct mygpu_device_info *
+mygpu_device_info(struct mygpu_device *dev)
+{
+   return &dev->target.info;
+}
+
+bool
+mygpu_device_start(struct mygpu_device *dev)
+{
+   if (likely(p_atomic_read(&dev->state) == MYGPU_DEVICE_RUNNING))
+      return true;
+
+   simple_mtx_lock(&dev->start_lock);
+   if (dev->state == MYGPU_DEVICE_FOUND) {
+      p_atomic_set(&dev->state, MYGPU_DEVICE_STARTING);
+      bool started = dev->backend->start(dev);
+      if (!started)
+         p_atomic_set(&dev->lost, true);
+      p_atomic_set(&dev->state,
+                   started ? MYGPU_DEVICE_RUNNING : MYGPU_DEVICE_FAILED);
+   }
+   enum mygpu_device_state state = dev->state;
+   simple_mtx_unlock(&dev->start_lock);
+
+   if (state == MYGPU_DEVICE_FORKED) {
+      mygpu_device_lose(dev, "it was in use before a fork",
+                        "fork before creating a GL context, or spawn");
+   }
+   return state == MYGPU_DEVICE_RUNNING;
+}
+
+void
+mygpu_device_lose(struct mygpu_device *dev, const char *what, const char *why)
+{
+   if (!p_atomic_xchg(&dev->lost, true))
+      mesa_loge("mygpu: device lost: %s: %s", what, why);
+}
+
+bool
+mygpu_device_is_lost(struct mygpu_device *dev)
+{
+   return p_atomic_read(&dev->lost) ||
+          p_atomic_read(&dev->state) == MYGPU_DEVICE_FORKED;
+}

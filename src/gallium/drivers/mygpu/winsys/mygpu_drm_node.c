@@ -1,0 +1,204 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Finds nouveau's render nodes, and asks them what GPU they drive. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "drm-uapi/nouveau_drm.h"
+#include "nouveau/drm/nvif/cl0080.h"
+#include "nouveau/drm/nvif/class.h"
+#include "nouveau/drm/nvif/ioctl.h"
+#include "util/mesa-blake3.h"
+
+#include "mygpu_drm.h"
+
+#include <xf86drm.h>
+
+#define CHIPSET_FAMILY_HOPPER 0x180
+#define MAX_NODES             64
+
+/* We choose the names by which later calls find our objects. */
+#define DEVICE_OBJECT 1
+
+/* Calls about a channel are routed by its number. */
+#define ROUTE_CHANNEL 0xff
+
+/* A call is a header, the operation's arguments, and its class's data. */
+static int
+nvif_call(int fd, const struct nvif_ioctl_v0 *header, const void *args,
+          size_t args_size, void *data, size_t data_size)
+{
+   alignas(8) uint8_t message[256];
+   const size_t data_at = sizeof(*header) + args_size;
+   assert(data_at + data_size <= sizeof(message));
+
+   memcpy(message, header, sizeof(*header));
+   memcpy(message + sizeof(*header), args, args_size);
+   if (data)
+      memcpy(message + data_at, data, data_size);
+
+   int ret =
+      drmCommandWriteRead(fd, DRM_NOUVEAU_NVIF, message, data_at + data_size);
+   if (data)
+      memcpy(data, message + data_at, data_size);
+   return ret;
+}
+
+int
+mygpu_nvif_create_engine(int fd, int channel, uint32_t class)
+{
+   const struct nvif_ioctl_v0 header = {
+      .type = NVIF_IOCTL_V0_NEW,
+      .route = ROUTE_CHANNEL,
+      .token = channel,
+   };
+   const struct nvif_ioctl_new_v0 args = {
+      .token = class,
+      .object = class,
+      .handle = class,
+      .oclass = (int32_t) class,
+   };
+   return nvif_call(fd, &header, &args, sizeof(args), NULL, 0);
+}
+
+static int
+query_device(int fd, struct nv_device_info_v0 *info)
+{
+   struct nvif_ioctl_v0 header = {
+      .type = NVIF_IOCTL_V0_NEW,
+      .owner = NVIF_IOCTL_V0_OWNER_ANY,
+   };
+   const struct nvif_ioctl_new_v0 create = {
+      .token = DEVICE_OBJECT,
+      .object = DEVICE_OBJECT,
+      .oclass = NV_DEVICE,
+   };
+   struct nv_device_v0 device = {.device = UINT64_MAX};
+   int ret =
+      nvif_call(fd, &header, &create, sizeof(create), &device, sizeof(device));
+   if (ret)
+      return ret;
+
+   header.type = NVIF_IOCTL_V0_MTHD;
+   header.object = DEVICE_OBJECT;
+   const struct nvif_ioctl_mthd_v0 method = {.method = NV_DEVICE_V0_INFO};
+   return nvif_call(fd, &header, &method, sizeof(method), info, sizeof(*info));
+}
+
+static bool
+is_nouveau(int fd)
+{
+   drmVersionPtr version = drmGetVersion(fd);
+   bool match = version && strcmp(version->name, "nouveau") == 0;
+   drmFreeVersion(version);
+   return match;
+}
+
+/* nouveau does not report the GPU's UUID, so its name and node stand in. */
+static void
+make_uuid(struct mygpu_target *target)
+{
+   char text[sizeof(target->info.name) + sizeof(target->path)];
+   int length =
+      snprintf(text, sizeof(text), "%s%s", target->info.name, target->path);
+
+   blake3_hash hash;
+   _mesa_blake3_compute(text, length, hash);
+   memcpy(target->info.uuid, hash, sizeof(target->info.uuid));
+}
+
+static bool
+describe(int fd, struct mygpu_target *target)
+{
+   if (!is_nouveau(fd)) {
+      return mygpu_target_fail(target, "%s is not driven by nouveau",
+                               target->path);
+   }
+
+   struct nv_device_info_v0 gpu = {0};
+   struct drm_nouveau_getparam units = {.param = NOUVEAU_GETPARAM_GRAPH_UNITS};
+   int ret = query_device(fd, &gpu);
+   if (!ret)
+      ret =
+         drmCommandWriteRead(fd, DRM_NOUVEAU_GETPARAM, &units, sizeof(units));
+   if (ret) {
+      return mygpu_target_fail(target, "cannot query %s: %s", target->path,
+                               strerror(-ret));
+   }
+
+   struct mygpu_device_info *info = &target->info;
+   snprintf(info->name, sizeof(info->name), "%.*s", (int)sizeof(gpu.name),
+            gpu.name);
+   if ((gpu.chipset & ~0xf) != CHIPSET_FAMILY_HOPPER) {
+      target->wrong_gpu = true;
+      return mygpu_target_fail(target, "%s on %s is not an sm_90 GPU",
+                               info->name, target->path);
+   }
+
+   const unsigned tpc_count = (units.value >> 8) & 0xffff;
+   info->sm_count = tpc_count * MYGPU_SMS_PER_TPC;
+   info->memory_size = gpu.ram_user;
+   make_uuid(target);
+   target->kind =
+      strstr(info->name, "simulated") ? MYGPU_TARGET_SIM : MYGPU_TARGET_DRM;
+   return true;
+}
+
+bool
+mygpu_target_from_node(const char *path, struct mygpu_target *target)
+{
+   snprintf(target->path, sizeof(target->path), "%s", path);
+
+   int fd = open(path, O_RDWR | O_CLOEXEC);
+   if (fd < 0) {
+      return mygpu_target_fail(target, "cannot open %s: %s", path,
+                               strerror(errno));
+   }
+
+   bool usable = describe(fd, target);
+   close(fd);
+   return usable;
+}
+
+static bool
+is_nvidia_render_node(const drmDevice *device)
+{
+   return (device->available_nodes & BITFIELD_BIT(DRM_NODE_RENDER)) &&
+          device->bustype == DRM_BUS_PCI &&
+          device->deviceinfo.pci->vendor_id == 0x10de;
+}
+
+bool
+mygpu_drm_find(struct mygpu_target *target)
+{
+   const enum mygpu_target_kind kind = target->kind;
+   mygpu_target_fail(target, kind == MYGPU_TARGET_SIM
+                                ? "the simulator is not loaded: use mygpu-run"
+                                : "no GPU is driven by nouveau");
+
+   drmDevicePtr devices[MAX_NODES];
+   const int listed = drmGetDevices2(0, devices, MAX_NODES);
+   const int count = CLAMP(listed, 0, MAX_NODES);
+   bool found = false;
+
+   for (int i = 0; i < count && !found; i++) {
+      if (!is_nvidia_render_node(devices[i]))
+         continue;
+
+      struct mygpu_target node = {0};
+      if (mygpu_target_from_node(devices[i]->nodes[DRM_NODE_RENDER], &node))
+         found = node.kind == kind;
+      if (found || (node.error[0] && kind == MYGPU_TARGET_DRM))
+         *target = node;
+   }
+
+   drmFreeDevices(devices, count);
+   return found;
+}

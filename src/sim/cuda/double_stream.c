@@ -1,0 +1,253 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Streams, events, and the launches and copies that go through them. */
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "double.h"
+
+#define STACK_POINTER_OFFSET 0x28
+#define STACK_TOP            0xfffdc0
+#define RESERVED_SHARED_SIZE 1024
+
+#define MAX_BLOCK_SIZE  1024
+#define MAX_BLOCK_DEPTH 64
+
+/* An SM has four schedulers, which each hold this many for a lane. */
+#define REGISTERS_PER_SCHEDULER 512
+
+struct CUstream_st {
+   CUcontext context;
+   uint64_t ticket;
+};
+
+struct CUevent_st {
+   CUcontext context;
+   uint64_t ticket;
+};
+
+struct work {
+   struct sim_job job;
+   CUcontext context;
+
+   /* A copy, if it has a size. */
+   CUdeviceptr dst;
+   CUdeviceptr src;
+   size_t size;
+
+   struct sim_launch launch;
+   char name[64];
+   alignas(16) uint8_t cbuf[];
+};
+
+/* The default stream would wait for the application's work, so it is refused.
+ */
+#define BELONGS(handle, owner) ((handle) && (handle)->context == (owner))
+
+CUresult
+cuStreamCreate(CUstream *stream, unsigned flags)
+{
+   DOUBLE_ENTER(context, DOUBLE_SAFE);
+   if (flags != CU_STREAM_NON_BLOCKING)
+      return CUDA_ERROR_INVALID_VALUE;
+
+   *stream = calloc(1, sizeof(**stream));
+   if (!*stream)
+      return CUDA_ERROR_OUT_OF_MEMORY;
+
+   (*stream)->context = context;
+   return CUDA_SUCCESS;
+}
+
+CUresult
+cuStreamSynchronize(CUstream stream)
+{
+   DOUBLE_ENTER(context, DOUBLE_UNSAFE);
+   if (!BELONGS(stream, context))
+      return CUDA_ERROR_INVALID_HANDLE;
+
+   sim_queue_wait(&context->queue, stream->ticket);
+   return context->error;
+}
+
+CUresult
+cuStreamDestroy_v2(CUstream stream)
+{
+   DOUBLE_ENTER(context, DOUBLE_CLEANUP);
+   if (!BELONGS(stream, context))
+      return CUDA_ERROR_INVALID_HANDLE;
+
+   free(stream);
+   return CUDA_SUCCESS;
+}
+
+CUresult
+cuEventCreate(CUevent *event, unsigned flags)
+{
+   DOUBLE_ENTER(context, DOUBLE_SAFE);
+   if (flags & ~CU_EVENT_DISABLE_TIMING)
+      return CUDA_ERROR_INVALID_VALUE;
+
+   *event = calloc(1, sizeof(**event));
+   if (!*event)
+      return CUDA_ERROR_OUT_OF_MEMORY;
+
+   (*event)->context = context;
+   return CUDA_SUCCESS;
+}
+
+CUresult
+cuEventRecord(CUevent event, CUstream stream)
+{
+   DOUBLE_ENTER(context, DOUBLE_SAFE);
+   if (!BELONGS(event, context) || !BELONGS(stream, context))
+      return CUDA_ERROR_INVALID_HANDLE;
+
+   event->ticket = stream->ticket;
+   return CUDA_SUCCESS;
+}
+
+CUresult
+cuEventQuery(CUevent event)
+{
+   DOUBLE_ENTER(context, DOUBLE_UNSAFE);
+   if (!BELONGS(event, context))
+      return CUDA_ERROR_INVALID_HANDLE;
+
+   return sim_queue_poll(&context->queue, event->ticket) ? context->error
+                                                         : CUDA_ERROR_NOT_READY;
+}
+
+CUresult
+cuEventSynchronize(CUevent event)
+{
+   DOUBLE_ENTER(context, DOUBLE_UNSAFE);
+   if (!BELONGS(event, context))
+      return CUDA_ERROR_INVALID_HANDLE;
+
+   sim_queue_wait(&context->queue, event->ticket);
+   return context->error;
+}
+
+CUresult
+cuEventDestroy_v2(CUevent event)
+{
+   DOUBLE_ENTER(context, DOUBLE_CLEANUP);
+   if (!BELONGS(event, context))
+      return CUDA_ERROR_INVALID_HANDLE;
+
+   free(event);
+   return CUDA_SUCCESS;
+}
+
+static void
+run_work(struct sim_job *job)
+{
+   struct work *work = container_of(job, struct work, job);
+   CUcontext context = work->context;
+
+   if (!context->error &&
+       !(work->size ? sim_copy(context->dev, work->dst, work->src, work->size)
+                    : sim_launch(context->dev, &work->launch))) {
+      context->error = CUDA_ERROR_ILLEGAL_ADDRESS;
+      sim_host_report("%s", sim_fault(context->dev));
+   }
+   free(work);
+}
+
+static CUresult
+enqueue(CUstream stream, struct work *work)
+{
+   work->job.run = run_work;
+   work->context = stream->context;
+   stream->ticket = sim_queue_push(&stream->context->queue, &work->job);
+   return CUDA_SUCCESS;
+}
+
+CUresult
+cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t size, CUstream stream)
+{
+   DOUBLE_ENTER(context, DOUBLE_SAFE);
+   if (!BELONGS(stream, context))
+      return CUDA_ERROR_INVALID_HANDLE;
+   if (size == 0)
+      return CUDA_SUCCESS;
+   if (!sim_translate(context->dev, dst, size) ||
+       !sim_translate(context->dev, src, size))
+      return CUDA_ERROR_INVALID_VALUE;
+
+   struct work *work = malloc(sizeof(*work));
+   if (!work)
+      return CUDA_ERROR_OUT_OF_MEMORY;
+
+   *work = (struct work){.dst = dst, .src = src, .size = size};
+   return enqueue(stream, work);
+}
+
+static CUresult
+check_shape(const struct sim_launch *launch)
+{
+   const uint32_t *grid = launch->grid, *block = launch->block;
+   if (block[0] > MAX_BLOCK_SIZE || block[1] > MAX_BLOCK_SIZE ||
+       block[2] > MAX_BLOCK_DEPTH)
+      return CUDA_ERROR_INVALID_VALUE;
+
+   const uint32_t threads = block[0] * block[1] * block[2];
+   if (!threads || threads > MAX_BLOCK_SIZE || !grid[0] || !grid[1] ||
+       !grid[2] || grid[0] > INT32_MAX || grid[1] > UINT16_MAX ||
+       grid[2] > UINT16_MAX)
+      return CUDA_ERROR_INVALID_VALUE;
+
+   const uint32_t warps_per_scheduler = DIV_ROUND_UP(threads, 4 * 32);
+   if (warps_per_scheduler * ALIGN_POT(launch->registers, 8) >
+       REGISTERS_PER_SCHEDULER)
+      return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
+   return CUDA_SUCCESS;
+}
+
+CUresult
+cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y,
+               unsigned grid_z, unsigned block_x, unsigned block_y,
+               unsigned block_z, unsigned shared_size, CUstream stream,
+               void **params, void **extra)
+{
+   DOUBLE_ENTER(context, DOUBLE_SAFE);
+   if (!BELONGS(function, context) || !BELONGS(stream, context))
+      return CUDA_ERROR_INVALID_HANDLE;
+   if (!params || extra || shared_size > function->max_shared_size)
+      return CUDA_ERROR_INVALID_VALUE;
+
+   const struct sim_launch launch = {
+      .code = function->code,
+      .registers = function->registers,
+      .shared_size = RESERVED_SHARED_SIZE + shared_size,
+      .shared_reserved = RESERVED_SHARED_SIZE,
+      .local_base = STACK_TOP - function->stack_size,
+      .local_size = function->stack_size,
+      .grid = {grid_x, grid_y, grid_z},
+      .block = {block_x, block_y, block_z},
+      .cbuf_size = DOUBLE_PARAMS_OFFSET + function->params_size,
+   };
+   const CUresult result = check_shape(&launch);
+   if (result)
+      return result;
+
+   struct work *work = calloc(1, sizeof(*work) + launch.cbuf_size);
+   if (!work)
+      return CUDA_ERROR_OUT_OF_MEMORY;
+
+   const uint32_t stack_top = STACK_TOP;
+   sim_poison(work->cbuf, DOUBLE_PARAMS_OFFSET);
+   memcpy(work->cbuf + STACK_POINTER_OFFSET, &stack_top, sizeof(stack_top));
+   memcpy(work->cbuf + DOUBLE_PARAMS_OFFSET, params[0], function->params_size);
+   memcpy(work->name, function->name, sizeof(work->name));
+
+   work->launch = launch;
+   work->launch.name = work->name;
+   work->launch.cbuf = work->cbuf;
+   return enqueue(stream, work);
+}

@@ -1,0 +1,66 @@
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+winsys_tests = {}
+foreach name : ['device', 'node', 'cuda']
+  winsys_tests += {
+    name : executable(
+      'test_winsys_' + name,
+      files('test_' + name + '.c', 'harness.c', 'kernels.c'),
+      c_args : mygpu_c_args,
+      include_directories : [inc_mygpu, inc_nvidia_classes],
+      dependencies : [idep_mygpu_winsys, idep_mygpu_isa],
+      link_with : name == 'cuda' ? libmygpu_cuda_double : [],
+      build_by_default : false,
+    ),
+  }
+endforeach
+
+winsys_runners = {
+  'sim' : [mygpu_run, '--device', 'sim'],
+  'cuda' : [
+    '-u', 'CUDA_VISIBLE_DEVICES', 'LD_LIBRARY_PATH=' + mygpu_cuda_double_dir,
+    mygpu_run, '--device', 'cuda',
+  ],
+}
+
+foreach run : [['device', 'sim'], ['device', 'cuda'], ['node', 'sim'], ['cuda', 'cuda']]
+  test(
+    'winsys-@0@-on-@1@'.format(run[0], run[1]),
+    prog_env,
+    args : [winsys_runners[run[1]], winsys_tests[run[0]]],
+    protocol : 'tap',
+    suite : 'mygpu',
+    timeout : 120,
+  )
+endforeach
+
+test_winsys_platforms = executable(
+  'test_winsys_platforms',
+  files('test_platforms.c', 'harness.c'),
+  c_args : mygpu_c_args,
+  dependencies : [dep_mygpu_gl, dependency('glx'), dep_x11, dep_gbm],
+  build_by_default : false,
+)
+
+foreach device, runner : winsys_runners
+  test(
+    'winsys-platforms-on-' + device,
+    prog_env,
+    args : [
+      'xvfb-run', '--auto-servernum', '--server-args=-screen 0 64x64x24 -noreset',
+      'env', runner, test_winsys_platforms,
+    ],
+    is_parallel : false,
+    protocol : 'tap',
+    suite : 'mygpu',
+    timeout : 120,
+  )
+endforeach
+
+test(
+  'winsys-run',
+  prog_python,
+  args : [files('test_run.py'), get_option('prefix')],
+  suite : 'mygpu',
+)

@@ -1,0 +1,12 @@
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+executable(
+  'mygpu-run',
+  files('mygpu_run.c'),
+  c_args : mygpu_c_args,
+  include_directories : inc_mygpu,
+  dependencies : idep_mygpu_winsys,
+  link_args : ld_args_gc_sections,
+  install : true,
+)

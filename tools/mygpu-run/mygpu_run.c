@@ -1,0 +1,206 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Chooses a device, points the GL loaders at this prefix, and runs a command.
+ */
+
+#include <errno.h>
+#include <getopt.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "winsys/mygpu_target.h"
+
+/* As env(1) has them. */
+#define EXIT_OWN_ERROR  125
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND  127
+
+#define SIM_LIBRARY "libmygpu_sim.so"
+
+static const char usage[] =
+   "Usage: mygpu-run [--device auto|cuda|drm|sim] COMMAND [ARGUMENT]...\n"
+   "Runs an EGL or GLX program on mygpu, and exits with its status.\n"
+   "\n"
+   "  auto  a Hopper GPU if there is one, else the simulator (the default)\n"
+   "  cuda  a Hopper GPU under NVIDIA's driver\n"
+   "  drm   a Hopper GPU under nouveau\n"
+   "  sim   the simulator\n"
+   "\n"
+   "MYGPU_DEVICE sets the default.\n";
+
+static void PRINTFLIKE(1, 2) __attribute__((noreturn))
+fail(const char *format, ...)
+{
+   va_list args;
+   va_start(args, format);
+   fputs("mygpu-run: ", stderr);
+   vfprintf(stderr, format, args);
+   fputc('\n', stderr);
+   va_end(args);
+   exit(EXIT_OWN_ERROR);
+}
+
+static enum mygpu_target_kind
+parse_options(int argc, char **argv)
+{
+   static const struct option options[] = {
+      {"device", required_argument, NULL, 'd'},
+      {"help", no_argument, NULL, 'h'},
+      {0},
+   };
+
+   const char *name = getenv("MYGPU_DEVICE");
+   if (!name || !name[0])
+      name = "auto";
+
+   for (int c; (c = getopt_long(argc, argv, "+h", options, NULL)) != -1;) {
+      if (c == 'h') {
+         fputs(usage, stdout);
+         exit(EXIT_SUCCESS);
+      }
+      if (c != 'd')
+         fail("see mygpu-run --help");
+      name = optarg;
+   }
+
+   enum mygpu_target_kind kind;
+   if (!mygpu_target_parse_kind(name, &kind))
+      fail("unknown device '%s': use auto, cuda, drm or sim", name);
+   if (optind == argc)
+      fail("no command given: see mygpu-run --help");
+   return kind;
+}
+
+static enum mygpu_target_kind
+choose_device(enum mygpu_target_kind kind)
+{
+   if (kind == MYGPU_TARGET_SIM)
+      return kind;
+
+   struct mygpu_target target;
+   const bool found = mygpu_target_find(kind, &target);
+   if (found && target.kind != MYGPU_TARGET_SIM)
+      return target.kind;
+
+   if (kind != MYGPU_TARGET_AUTO)
+      fail("no %s device: %s", mygpu_target_kind_name(kind), target.error);
+
+   fprintf(stderr, "mygpu-run: %s, so using the simulator, which is slow\n",
+           target.wrong_gpu ? target.error : "no Hopper GPU found");
+   return MYGPU_TARGET_SIM;
+}
+
+/* This program is PREFIX/bin/mygpu-run, wherever that has been moved. */
+static char *
+find_prefix(void)
+{
+   char *path = realpath("/proc/self/exe", NULL);
+   if (!path)
+      fail("cannot find my own path: %s", strerror(errno));
+
+   for (unsigned i = 0; i < 2; i++) {
+      char *slash = strrchr(path, '/');
+      if (slash)
+         *slash = '\0';
+   }
+
+   if (strpbrk(path, ":;"))
+      fail("search paths cannot hold ':' or ';', so move %s", path);
+   return path;
+}
+
+static const char *
+installed(const char *prefix, const char *name)
+{
+   static char path[PATH_MAX];
+
+   snprintf(path, sizeof(path), "%s/%s", prefix, name);
+   if (access(path, R_OK))
+      fail("the installation is incomplete: %s: %s", path, strerror(errno));
+   return path;
+}
+
+static void
+set(const char *name, const char *value)
+{
+   if (setenv(name, value, 1))
+      fail("cannot set %s: %s", name, strerror(errno));
+}
+
+static void
+add_to_list(const char *name, const char *entry, bool in_front)
+{
+   const char *old = getenv(name);
+   if (!old || !old[0]) {
+      set(name, entry);
+      return;
+   }
+
+   char *list;
+   if (asprintf(&list, "%s:%s", in_front ? entry : old,
+                in_front ? old : entry) < 0)
+      fail("out of memory");
+   set(name, list);
+   free(list);
+}
+
+static void
+select_driver(const char *prefix)
+{
+   installed(prefix, "lib/libEGL_mesa.so.0");
+   add_to_list("LD_LIBRARY_PATH", installed(prefix, "lib"), true);
+   set("__EGL_VENDOR_LIBRARY_FILENAMES",
+       installed(prefix, "share/glvnd/egl_vendor.d/50_mesa.json"));
+   set("__GLX_VENDOR_LIBRARY_NAME", "mesa");
+   set("GBM_BACKENDS_PATH", installed(prefix, "lib/gbm"));
+
+   /* Mesa's loader for software drivers needs no DRM node and no help from the
+    * X server, so every device takes that way. Rendering is still the GPU's.
+    */
+   set("LIBGL_ALWAYS_SOFTWARE", "1");
+
+   /* These would send Mesa looking for another driver. */
+   unsetenv("GALLIUM_DRIVER");
+   unsetenv("MESA_LOADER_DRIVER_OVERRIDE");
+   unsetenv("LIBGL_ALWAYS_INDIRECT");
+   unsetenv("GBM_BACKEND");
+}
+
+/* It goes last, because a sanitizer's run time must stay first. A space would
+ * split the path, but the library is on the search path too.
+ */
+static void
+preload_simulator(const char *prefix)
+{
+   const char *path = installed(prefix, "lib/" SIM_LIBRARY);
+   const char *old = getenv("LD_PRELOAD");
+
+   if (!old || !strstr(old, SIM_LIBRARY))
+      add_to_list("LD_PRELOAD", strchr(path, ' ') ? SIM_LIBRARY : path, false);
+}
+
+int
+main(int argc, char **argv)
+{
+   const enum mygpu_target_kind kind = choose_device(parse_options(argc, argv));
+
+   char *prefix = find_prefix();
+   select_driver(prefix);
+   if (kind == MYGPU_TARGET_SIM)
+      preload_simulator(prefix);
+   set("MYGPU_DEVICE", mygpu_target_kind_name(kind));
+   free(prefix);
+
+   execvp(argv[optind], &argv[optind]);
+
+   const int error = errno;
+   fprintf(stderr, "mygpu-run: %s: %s\n", argv[optind], strerror(error));
+   return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
