@@ -26,8 +26,3 @@ void evaluate_set_result(nir_builder *b, nir_def *value);
 /* Frees the shader. Aborts on a misaligned load or one outside the ranges. */
 void evaluate_end(nir_shader *nir, const struct memory_range *ranges,
                   unsigned range_count, void *result);
-
-/* One seeded sequence for each test program. */
-unsigned random_below(unsigned limit);
-double random_between(double low, double high);
-void random_bytes(void *data, size_t size);

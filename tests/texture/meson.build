@@ -1,43 +1,40 @@
 # Copyright 2027 The mygpu authors
 # SPDX-License-Identifier: MIT
 
-foreach name, sources : {
-  'formats' : files('test_formats.c'),
-  'sampler' : files('reference_sampler.c', 'test_sampler.c'),
+texture_test_args = {
+  'c_args' : mygpu_c_args,
+  'include_directories' : [inc_mygpu, inc_mesa],
+  'dependencies' : [
+    idep_mygpu_app,
+    idep_mygpu_texture,
+    idep_nir,
+    idep_mesautil,
+    dep_m,
+  ],
+  'link_with' : [libgallium, libglapi, libmesa],
+  'build_by_default' : false,
 }
+
+on_simulator = [mygpu_run, '--device', 'sim']
+
+foreach name, spec : {
+  'compressed' : {'prefix' : on_simulator},
+  'formats' : {'helpers' : ['evaluate.c']},
+  'resources' : {'prefix' : on_simulator},
+  'sampler' : {'helpers' : ['evaluate.c', 'reference_sampler.c']},
+}
+  program = executable(
+    'test_' + name,
+    ['test_' + name + '.c', 'random.c', spec.get('helpers', [])],
+    kwargs : texture_test_args,
+  )
+
   test(
     'texture/' + name,
-    executable(
-      'test_' + name,
-      [files('evaluate.c'), sources],
-      c_args : mygpu_c_args,
-      include_directories : inc_mygpu,
-      dependencies : [idep_mygpu_texture, idep_nir, idep_mesautil, dep_m],
-      link_with : libgallium,
-      build_by_default : false,
-    ),
+    prog_env,
+    args : [spec.get('prefix', []), program],
     protocol : 'tap',
     suite : 'mygpu',
     timeout : 120,
   )
 endforeach
-
-test(
-  'texture/resources',
-  prog_env,
-  args : [
-    mygpu_run,
-    '--device',
-    'sim',
-    executable(
-      'test_resources',
-      'test_resources.c',
-      c_args : mygpu_c_args,
-      dependencies : idep_mygpu_app,
-      build_by_default : false,
-    ),
-  ],
-  protocol : 'tap',
-  suite : 'mygpu',
-  timeout : 120,
-)

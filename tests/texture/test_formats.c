@@ -11,6 +11,7 @@
 
 #include "texture/mygpu_format.h"
 #include "evaluate.h"
+#include "random.h"
 
 #define ROUNDS 200
 
@@ -77,6 +78,7 @@ static bool
 check_unpack(enum pipe_format format)
 {
    if (util_format_is_depth_or_stencil(format) ||
+       mygpu_format_decoding(format) ||
        !(supports(format, PIPE_TEXTURE_2D, PIPE_BIND_SAMPLER_VIEW) ||
          supports(format, PIPE_BUFFER, PIPE_BIND_VERTEX_BUFFER)))
       return true;

@@ -14,6 +14,7 @@
 #include <string.h>
 
 #include "app.h"
+#include "random.h"
 
 /* An odd width leaves rows padded and pieces of them misaligned. */
 #define WIDTH  45
@@ -27,22 +28,6 @@ struct target {
 struct rect {
    int x, y, width, height;
 };
-
-static int
-random_below(int limit)
-{
-   static uint32_t state = 1;
-
-   state = state * 1664525 + 1013904223;
-   return (int)((state >> 8) % limit);
-}
-
-static void
-random_pixels(uint32_t *pixels, int count)
-{
-   for (int i = 0; i < count; i++)
-      pixels[i] = (uint32_t)random_below(65536) << 16 | random_below(65536);
-}
 
 static void
 open_target(struct target *target)
@@ -107,7 +92,7 @@ change_buffer(uint32_t *model, long size, GLenum usage)
    const int count = 1 + random_below(WIDTH - first);
    const long offset = first * 4L, length = count * 4L;
 
-   random_pixels(model + first, count);
+   random_bytes(model + first, length);
 
    switch (random_below(7)) {
    case 0:
@@ -193,7 +178,7 @@ static void
 upload(struct target *dst, struct rect r)
 {
    for (int y = r.y; y < r.y + r.height; y++)
-      random_pixels(&dst->model[y][r.x], r.width);
+      random_bytes(&dst->model[y][r.x], r.width * sizeof(uint32_t));
 
    glBindTexture(GL_TEXTURE_2D, dst->texture);
    glPixelStorei(GL_UNPACK_ROW_LENGTH, WIDTH);

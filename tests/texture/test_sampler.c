@@ -16,6 +16,7 @@
 #include "util/u_sampler.h"
 
 #include "evaluate.h"
+#include "random.h"
 #include "reference_sampler.h"
 
 #define CASES 20000
@@ -149,7 +150,7 @@ random_setup(struct setup *setup)
    for (unsigned i = 0; i < 4; i++)
       lookup->coord[i] = (float)random_between(-range, 2 * range);
    for (unsigned i = 0; i < 3 && dim != GLSL_SAMPLER_DIM_CUBE; i++)
-      lookup->offset[i] = random_below(3) ? 0 : (int)random_below(16) - 8;
+      lookup->offset[i] = random_below(3) ? 0 : random_below(16) - 8;
 }
 
 static nir_def *

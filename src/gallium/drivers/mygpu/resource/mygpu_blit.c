@@ -126,9 +126,8 @@ describe_geometry(const struct pipe_blit_info *info, const struct pipe_box *box,
    const unsigned size = util_format_get_blocksize(info->dst.format);
    const unsigned samples = MAX2(dst->base.nr_samples, 1);
 
-   params->dst = mygpu_resource_address(dst, info->dst.level, box->z) +
-                 (uint64_t)box->y * level->stride +
-                 (uint64_t)box->x * size * samples;
+   params->dst =
+      dst->mem->va + mygpu_box_offset(level, info->dst.format, samples, box);
    params->dst_stride = level->stride;
    params->dst_layer_stride = level->layer_stride;
    params->threads[0] =
@@ -167,10 +166,13 @@ mygpu_blit_with_kernel(struct mygpu_context *ctx,
           (unsigned)box.width == dst->base.width0);
 
    describe_source(info, &key.src, &params.src);
+   if (key.src.format == PIPE_FORMAT_NONE)
+      return false;
+
    describe_conversion(info, &key);
    describe_geometry(info, &box, &params);
 
-   const struct mygpu_program *kernel = mygpu_built_kernel(
+   const struct mygpu_loaded *kernel = mygpu_built_kernel(
       ctx->screen, "blit", mygpu_build_blit_kernel, &key, sizeof(key));
    if (!kernel)
       return true;

@@ -21,9 +21,6 @@ struct extent {
 static unsigned
 pixel_size(const struct pipe_resource *resource)
 {
-   if (resource->target == PIPE_BUFFER)
-      return 1;
-
    return util_format_get_blocksize(resource->format) *
           MAX2(resource->nr_samples, 1);
 }
@@ -32,14 +29,11 @@ static struct mygpu_rows
 rows_at(const struct mygpu_resource *rsc, unsigned level,
         const struct pipe_box *box)
 {
-   const enum pipe_format format = rsc->base.format;
    const struct mygpu_level *layout = &rsc->levels[level];
-   const uint64_t x = (unsigned)box->x / util_format_get_blockwidth(format);
-   const uint64_t y = (unsigned)box->y / util_format_get_blockheight(format);
 
    return (struct mygpu_rows){
-      .address = mygpu_resource_address(rsc, level, box->z) +
-                 y * layout->stride + x * pixel_size(&rsc->base),
+      .address = rsc->mem->va + mygpu_box_offset(layout, rsc->base.format,
+                                                 rsc->base.nr_samples, box),
       .stride = layout->stride,
       .layer_stride = layout->layer_stride,
    };
@@ -122,7 +116,7 @@ choose_shape(struct extent extent, uint64_t addresses)
 }
 
 static struct mygpu_launch
-launch_of_shape(const struct mygpu_program *kernel,
+launch_of_shape(const struct mygpu_loaded *kernel,
                 const struct mygpu_copy_shape *shape, unsigned layers,
                 const void *args, size_t args_size)
 {
@@ -145,7 +139,7 @@ copy_rows(struct mygpu_context *ctx, const struct mygpu_use uses[2],
       return;
    }
 
-   const struct mygpu_program *kernel =
+   const struct mygpu_loaded *kernel =
       mygpu_kernel(ctx->screen, MYGPU_COPY_BOX);
    if (!kernel)
       return;
@@ -175,6 +169,13 @@ resource_copy_region(struct pipe_context *pctx, struct pipe_resource *pdst,
        !clip_extent(&extent, room_at(pdst, dst_level, &dst_box)))
       return;
 
+   /* The formats' blocks may differ. */
+   dst_box.width = (int)(extent.bytes / pixel_size(pdst) *
+                         util_format_get_blockwidth(pdst->format));
+   dst_box.height =
+      (int)(extent.rows * util_format_get_blockheight(pdst->format));
+   dst_box.depth = (int16_t)extent.layers;
+
    if (spans_rows(psrc, src_level, src_box, extent) &&
        spans_rows(pdst, dst_level, &dst_box, extent))
       extent.bytes = align(extent.bytes, MYGPU_ROW_ALIGNMENT);
@@ -186,13 +187,16 @@ resource_copy_region(struct pipe_context *pctx, struct pipe_resource *pdst,
    };
    copy_rows(mygpu_context(pctx), uses, rows_at(dst, dst_level, &dst_box),
              rows_at(src, src_level, src_box), extent);
+
+   if (dst->decoded_copies)
+      mygpu_decode_box(mygpu_context(pctx), dst, dst_level, &dst_box);
 }
 
 bool
 mygpu_zero_device_memory(struct mygpu_screen *screen, struct mygpu_mem *mem,
                          uint32_t size)
 {
-   const struct mygpu_program *kernel = mygpu_kernel(screen, MYGPU_FILL_BOX);
+   const struct mygpu_loaded *kernel = mygpu_kernel(screen, MYGPU_FILL_BOX);
    if (!kernel)
       return false;
 
@@ -222,7 +226,7 @@ fill(struct mygpu_context *ctx, struct pipe_resource *resource, unsigned level,
      const struct pipe_box *box, const void *value, const void *keep,
      unsigned size)
 {
-   const struct mygpu_program *kernel =
+   const struct mygpu_loaded *kernel =
       mygpu_kernel(ctx->screen, MYGPU_FILL_BOX);
    struct mygpu_resource *rsc = mygpu_resource(resource);
    struct extent extent = extent_of(resource, box);

@@ -9,38 +9,68 @@
 #include "frontend/sw_winsys.h"
 #include "util/u_memory.h"
 
+#include "kernels/texture_decode.h"
+#include "texture/mygpu_format.h"
 #include "mygpu_resource_private.h"
 
 /* Shaders address a resource with 32-bit offsets. */
 #define MAX_RESOURCE_SIZE (UINT32_MAX - MYGPU_ROW_ALIGNMENT)
 
-/* Returns the size, or 0 if the resource is too large. */
-static uint32_t
-lay_out(const struct pipe_resource *templ,
-        struct mygpu_level levels[MYGPU_MAX_TEXTURE_LEVELS])
+/* Places the levels from an offset on, and returns where they end. */
+static uint64_t
+place_levels(const struct pipe_resource *templ, enum pipe_format format,
+             uint64_t offset, struct mygpu_level *levels)
 {
-   const bool is_buffer = templ->target == PIPE_BUFFER;
    const unsigned samples = MAX2(templ->nr_samples, 1);
-   uint64_t size = 0;
-
-   if (templ->last_level >= MYGPU_MAX_TEXTURE_LEVELS ||
-       (!is_buffer && MAX2(templ->width0, templ->height0) > MYGPU_MAX_SIZE))
-      return 0;
 
    for (unsigned l = 0; l <= templ->last_level; l++) {
-      const unsigned width = u_minify(templ->width0, l);
       const uint64_t row =
-         is_buffer ? width : util_format_get_stride(templ->format, width);
+         util_format_get_stride(format, u_minify(templ->width0, l));
       const uint64_t stride = align64(row * samples, MYGPU_ROW_ALIGNMENT);
       const uint64_t layer_stride =
-         stride *
-         util_format_get_nblocksy(templ->format, u_minify(templ->height0, l));
+         stride * util_format_get_nblocksy(format, u_minify(templ->height0, l));
 
-      levels[l] = (struct mygpu_level){size, stride, layer_stride};
-      size += layer_stride * MAX2(util_num_layers(templ, l), 1);
+      levels[l] = (struct mygpu_level){offset, stride, layer_stride};
+      offset += layer_stride * MAX2(util_num_layers(templ, l), 1);
    }
 
-   return size <= MAX_RESOURCE_SIZE ? size : 0;
+   return offset;
+}
+
+/* Returns false if the resource is empty or too large. */
+static bool
+lay_out(struct mygpu_resource *rsc)
+{
+   struct pipe_resource *base = &rsc->base;
+
+   if (base->target == PIPE_BUFFER)
+      base->format = PIPE_FORMAT_R8_UNORM;
+   else if (MAX2(base->width0, base->height0) > MYGPU_MAX_SIZE)
+      return false;
+
+   if (base->last_level >= MYGPU_MAX_TEXTURE_LEVELS)
+      return false;
+
+   const struct mygpu_decoding *decoding = mygpu_format_decoding(base->format);
+   uint64_t size = place_levels(base, base->format, 0, rsc->levels);
+
+   if (decoding && base->usage != PIPE_USAGE_STAGING) {
+      rsc->decoded_copies = decoding->codec >= MYGPU_CODEC_EAC_R ? 2 : 1;
+      for (unsigned i = 0; i < rsc->decoded_copies; i++)
+         size = place_levels(base, decoding->decoded, size, rsc->decoded[i]);
+   }
+
+   rsc->size = size;
+   return size > 0 && size <= MAX_RESOURCE_SIZE;
+}
+
+uint64_t
+mygpu_box_offset(const struct mygpu_level *level, enum pipe_format format,
+                 unsigned samples, const struct pipe_box *box)
+{
+   return level->offset + (uint64_t)box->z * level->layer_stride +
+          (uint64_t)util_format_get_nblocksy(format, box->y) * level->stride +
+          (uint64_t)util_format_get_stride(format, box->x) * MAX2(samples, 1);
 }
 
 static enum mygpu_heap
@@ -81,9 +111,10 @@ bool
 mygpu_box_covers_resource(const struct pipe_resource *resource,
                           const struct pipe_box *box)
 {
-   return resource->last_level == 0 &&
-          util_texrange_covers_whole_level(resource, 0, box->x, box->y, box->z,
-                                           box->width, box->height, box->depth);
+   return resource->last_level == 0 && box->x == 0 && box->y == 0 &&
+          box->z == 0 && box->width >= resource->width0 &&
+          box->height >= resource->height0 &&
+          box->depth >= util_num_layers(resource, 0);
 }
 
 enum mygpu_access
@@ -109,11 +140,11 @@ static bool
 can_create_resource(struct pipe_screen *pscreen,
                     const struct pipe_resource *templ)
 {
-   struct mygpu_level levels[MYGPU_MAX_TEXTURE_LEVELS];
-   const uint32_t size = lay_out(templ, levels);
+   struct mygpu_resource rsc = {.base = *templ};
 
-   return size &&
-          size <= mygpu_device_info(mygpu_screen(pscreen)->dev)->memory_size;
+   return lay_out(&rsc) &&
+          rsc.size <=
+             mygpu_device_info(mygpu_screen(pscreen)->dev)->memory_size;
 }
 
 static struct pipe_resource *
@@ -125,11 +156,10 @@ resource_create(struct pipe_screen *pscreen, const struct pipe_resource *templ)
 
    rsc->base = *templ;
    rsc->base.screen = pscreen;
-   rsc->size = lay_out(templ, rsc->levels);
    rsc->needs_zeroing =
       templ->target != PIPE_BUFFER && choose_heap(templ) == MYGPU_HEAP_HOST;
 
-   if (rsc->size)
+   if (lay_out(rsc))
       rsc->mem = mygpu_resource_allocate(rsc, !rsc->needs_zeroing);
 
    if (!rsc->mem) {

@@ -41,6 +41,12 @@ struct mygpu_resource {
    uint32_t size;
    struct mygpu_level levels[MYGPU_MAX_TEXTURE_LEVELS];
 
+   /* ETC and BPTC are sampled from a decoded copy in the same memory. Where a
+    * view can choose signedness, the second copy is the signed one.
+    */
+   unsigned decoded_copies;
+   struct mygpu_level decoded[2][MYGPU_MAX_TEXTURE_LEVELS];
+
    /* The bytes of a buffer that may have been written.  */
    struct util_range valid;
 

@@ -14,6 +14,11 @@
 struct mygpu_mem *mygpu_resource_allocate(const struct mygpu_resource *rsc,
                                           bool zeroed);
 
+/* From the start of the memory to a box's corner. */
+uint64_t mygpu_box_offset(const struct mygpu_level *level,
+                          enum pipe_format format, unsigned samples,
+                          const struct pipe_box *box);
+
 bool mygpu_box_covers_resource(const struct pipe_resource *resource,
                                const struct pipe_box *box);
 
@@ -24,6 +29,13 @@ enum mygpu_access mygpu_resource_begin_write(struct mygpu_resource *rsc,
 /* Queues the zeroing of new device memory. The size is a multiple of 16. */
 bool mygpu_zero_device_memory(struct mygpu_screen *screen,
                               struct mygpu_mem *mem, uint32_t size);
+
+/* Call after writing a box of whole blocks, if there are decoded copies. */
+void mygpu_decode_box(struct mygpu_context *ctx, struct mygpu_resource *rsc,
+                      unsigned level, const struct pipe_box *box);
+
+struct mygpu_bptc_tables;
+void mygpu_fill_bptc_tables(struct mygpu_bptc_tables *tables);
 
 /* Returns false, having done nothing, if it takes a draw to do the blit. */
 bool mygpu_blit_with_kernel(struct mygpu_context *ctx,

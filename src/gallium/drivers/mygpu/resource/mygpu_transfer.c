@@ -368,7 +368,6 @@ map_texture_in_place(struct mygpu_context *ctx, struct pipe_transfer *transfer)
 {
    struct mygpu_resource *rsc = mygpu_resource(transfer->resource);
    const struct mygpu_level *level = &rsc->levels[transfer->level];
-   const enum pipe_format format = rsc->base.format;
    const struct pipe_box *box = &transfer->box;
 
    if (!(transfer->usage & PIPE_MAP_READ))
@@ -381,9 +380,7 @@ map_texture_in_place(struct mygpu_context *ctx, struct pipe_transfer *transfer)
 
    transfer->stride = level->stride;
    transfer->layer_stride = level->layer_stride;
-   return map + level->offset + (size_t)box->z * level->layer_stride +
-          (size_t)util_format_get_nblocksy(format, box->y) * level->stride +
-          util_format_get_stride(format, box->x);
+   return map + mygpu_box_offset(level, rsc->base.format, 1, box);
 }
 
 static void *

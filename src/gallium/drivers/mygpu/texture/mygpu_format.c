@@ -8,12 +8,49 @@
 #include "frontend/sw_winsys.h"
 #include "util/format/u_format.h"
 
+#include "kernels/pipeline.h"
+#include "kernels/texture_decode.h"
 #include "mygpu_screen.h"
+
+#define DECODING(format, decoded, codec, is_signed)                            \
+   {                                                                           \
+      PIPE_FORMAT_##format, PIPE_FORMAT_##decoded, MYGPU_CODEC_##codec,        \
+         is_signed                                                             \
+   }
+
+static const struct mygpu_decoding decodings[] = {
+   DECODING(ETC1_RGB8, R8G8B8X8_UNORM, ETC2_RGB, false),
+   DECODING(ETC2_RGB8, R8G8B8X8_UNORM, ETC2_RGB, false),
+   DECODING(ETC2_SRGB8, R8G8B8X8_SRGB, ETC2_RGB, false),
+   DECODING(ETC2_RGB8A1, R8G8B8A8_UNORM, ETC2_RGB_A1, false),
+   DECODING(ETC2_SRGB8A1, R8G8B8A8_SRGB, ETC2_RGB_A1, false),
+   DECODING(ETC2_RGBA8, R8G8B8A8_UNORM, ETC2_RGBA, false),
+   DECODING(ETC2_SRGBA8, R8G8B8A8_SRGB, ETC2_RGBA, false),
+   DECODING(ETC2_R11_UNORM, R16G16_UNORM, EAC_R, false),
+   DECODING(ETC2_R11_SNORM, R16G16_SNORM, EAC_R, true),
+   DECODING(ETC2_RG11_UNORM, R16G16_UNORM, EAC_RG, false),
+   DECODING(ETC2_RG11_SNORM, R16G16_SNORM, EAC_RG, true),
+   DECODING(BPTC_RGBA_UNORM, R8G8B8A8_UNORM, BPTC_UNORM, false),
+   DECODING(BPTC_SRGBA, R8G8B8A8_SRGB, BPTC_UNORM, false),
+   DECODING(BPTC_RGB_UFLOAT, R16G16B16X16_FLOAT, BPTC_FLOAT, false),
+   DECODING(BPTC_RGB_FLOAT, R16G16B16X16_FLOAT, BPTC_FLOAT, true),
+};
+
+const struct mygpu_decoding *
+mygpu_format_decoding(enum pipe_format format)
+{
+   for (unsigned i = 0; i < ARRAY_SIZE(decodings); i++) {
+      if (decodings[i].format == format)
+         return &decodings[i];
+   }
+
+   return NULL;
+}
 
 static bool
 is_depth_buffer_format(enum pipe_format format)
 {
-   return format == PIPE_FORMAT_Z16_UNORM ||
+   return format == PIPE_FORMAT_S8_UINT || format == PIPE_FORMAT_Z16_UNORM ||
           format == PIPE_FORMAT_Z24X8_UNORM ||
           format == PIPE_FORMAT_Z24_UNORM_S8_UINT ||
           format == PIPE_FORMAT_Z32_FLOAT ||
@@ -97,7 +134,8 @@ is_texture_format(enum pipe_format format, enum pipe_texture_target target)
    return is_depth_buffer_format(format) || is_stencil_view_format(format) ||
           format == PIPE_FORMAT_R9G9B9E5_FLOAT ||
           desc->layout == UTIL_FORMAT_LAYOUT_S3TC ||
-          desc->layout == UTIL_FORMAT_LAYOUT_RGTC;
+          desc->layout == UTIL_FORMAT_LAYOUT_RGTC ||
+          mygpu_format_decoding(format);
 }
 
 /*
@@ -131,6 +169,9 @@ supported_binds(enum pipe_format format, enum pipe_texture_target target)
    if (is_texture_format(format, target))
       binds |= PIPE_BIND_SAMPLER_VIEW;
 
+   if (is_color_buffer_format(format) && !util_format_is_srgb(format))
+      binds |= PIPE_BIND_SHADER_IMAGE;
+
    if (target == PIPE_BUFFER) {
       if (is_vertex_format(format))
          binds |= PIPE_BIND_VERTEX_BUFFER;
@@ -161,7 +202,8 @@ mygpu_is_format_supported(struct pipe_screen *screen, enum pipe_format format,
       return false;
 
    if (samples > 1 &&
-       (samples != MYGPU_MAX_SAMPLES || util_format_is_compressed(format) ||
+       ((samples != 4 && samples != MYGPU_MAX_SAMPLES) ||
+        util_format_is_compressed(format) ||
         (target != PIPE_TEXTURE_2D && target != PIPE_TEXTURE_2D_ARRAY &&
          target != PIPE_TEXTURE_RECT)))
       return false;

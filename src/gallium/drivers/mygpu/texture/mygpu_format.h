@@ -13,13 +13,23 @@
 
 struct pipe_screen;
 
-#define MYGPU_MAX_SAMPLES 4
-
 bool mygpu_is_format_supported(struct pipe_screen *screen,
                                enum pipe_format format,
                                enum pipe_texture_target target,
                                unsigned samples, unsigned storage_samples,
                                unsigned bind);
+
+/* How a format that is sampled from a decoded copy gets there. */
+struct mygpu_decoding {
+   enum pipe_format format;
+   enum pipe_format decoded;
+   /* An enum mygpu_codec. */
+   unsigned codec;
+   bool is_signed;
+};
+
+/* Returns NULL for a format that is sampled as it is stored. */
+const struct mygpu_decoding *mygpu_format_decoding(enum pipe_format format);
 
 /*
  * A texel travels as a vector of 32-bit words, the last zero-extended. Unpacked

@@ -8,11 +8,7 @@
 #include "util/format/u_format.h"
 
 #include "mygpu_sample.h"
-
-struct lower_state {
-   const struct mygpu_texture_key *keys;
-   nir_def *(*table_address)(nir_builder *);
-};
+#include "mygpu_table.h"
 
 static unsigned
 key_swizzle(const struct mygpu_sampler *s, unsigned component)
@@ -149,43 +145,126 @@ find_point(const struct mygpu_sampler *s, nir_tex_instr *tex,
    return point;
 }
 
+/* A pixel's extent in the texture. */
+struct footprint {
+   /* NULL if there are no derivatives. */
+   nir_def *lod;
+   /* If anisotropic: how many samples to take, and the line they lie on. */
+   nir_def *probes;
+   nir_def *axis;
+};
+
 static nir_def *
-lod_from_derivatives(const struct mygpu_sampler *s, nir_def *derivatives[2])
+squared_texels(const struct mygpu_sampler *s, nir_def *derivative)
 {
-   nir_builder *b = s->b;
-   nir_def *squared[2];
+   nir_def *texels = nir_trim_vector(s->b, derivative, s->dims);
 
-   for (unsigned i = 0; i < 2; i++) {
-      nir_def *texels = nir_trim_vector(b, derivatives[i], s->dims);
-
-      if (!s->key.unnormalized) {
-         nir_def *size = mygpu_sampler_load(
-            s, offsetof(struct mygpu_texture_desc, float_size), s->dims, 32);
-         texels = nir_fmul(b, texels, size);
-      }
-      squared[i] = nir_fdot(b, texels, texels);
+   if (!s->key.unnormalized) {
+      nir_def *size = mygpu_sampler_load(
+         s, offsetof(struct mygpu_texture_desc, float_size), s->dims, 32);
+      texels = nir_fmul(s->b, texels, size);
    }
 
-   return nir_fmul_imm(b, nir_flog2(b, nir_fmax(b, squared[0], squared[1])),
-                       0.5);
+   return nir_fdot(s->b, texels, texels);
+}
+
+static struct footprint
+find_footprint(const struct mygpu_sampler *s, nir_def *derivatives[2])
+{
+   nir_builder *b = s->b;
+
+   if (!derivatives[0])
+      return (struct footprint){0};
+
+   nir_def *x = squared_texels(s, derivatives[0]);
+   nir_def *y = squared_texels(s, derivatives[1]);
+   nir_def *major = nir_fmax(b, x, y);
+   nir_def *lod = nir_fmul_imm(b, nir_flog2(b, major), 0.5);
+
+   if (!s->key.anisotropic)
+      return (struct footprint){lod};
+
+   /* Probes less than a texel apart would only blur, and rounding errors
+    * should not cost one.
+    */
+   nir_def *one = nir_imm_float(b, 1);
+   nir_def *minor = nir_fmax(b, nir_fmin(b, x, y), one);
+   nir_def *ratio = nir_fsqrt(b, nir_fdiv(b, major, minor));
+   nir_def *probes = nir_fclamp(b, nir_fceil(b, nir_fadd_imm(b, ratio, -0.01)),
+                                one, mygpu_sampler_field(s, max_anisotropy));
+
+   return (struct footprint){
+      .lod = nir_fsub(b, lod, nir_flog2(b, probes)),
+      .probes = probes,
+      .axis = nir_bcsel(b, nir_flt(b, x, y), derivatives[1], derivatives[0]),
+   };
 }
 
 static nir_def *
 biased_lod(const struct mygpu_sampler *s, nir_tex_instr *tex,
-           nir_def *derivatives[2])
+           const struct footprint *footprint)
 {
    nir_builder *b = s->b;
-   nir_def *lod = nir_get_tex_src(tex, nir_tex_src_lod);
+   nir_def *lod =
+      footprint->lod ? footprint->lod : nir_get_tex_src(tex, nir_tex_src_lod);
    nir_def *shader_bias = nir_get_tex_src(tex, nir_tex_src_bias);
    nir_def *bias = mygpu_sampler_field(s, lod_bias);
 
    if (shader_bias)
       bias = nir_fadd(b, bias, shader_bias);
 
-   if (derivatives[0])
-      lod = lod_from_derivatives(s, derivatives);
-
    return lod ? nir_fadd(b, lod, bias) : bias;
+}
+
+/* Probe i of n lies at (i + 1/2) / n - 1/2 of the axis from the centre. */
+static struct mygpu_sample_point
+probe_point(const struct mygpu_sampler *s, struct mygpu_sample_point point,
+            const struct footprint *footprint, nir_def *probe)
+{
+   nir_builder *b = s->b;
+   nir_def *along = nir_fadd_imm(
+      b,
+      nir_fdiv(b, nir_fadd_imm(b, nir_u2f32(b, probe), 0.5), footprint->probes),
+      -0.5);
+
+   for (unsigned i = 0; i < s->dims; i++) {
+      point.coord[i] =
+         nir_ffma(b, nir_channel(b, footprint->axis, i), along, point.coord[i]);
+      if (s->is_cube)
+         point.coord[i] = nir_fsat(b, point.coord[i]);
+   }
+
+   return point;
+}
+
+static nir_def *
+average_probes(const struct mygpu_sampler *s,
+               const struct mygpu_sample_point *centre,
+               const struct footprint *footprint, nir_def *lod)
+{
+   nir_builder *b = s->b;
+   nir_variable *sum =
+      nir_local_variable_create(b->impl, glsl_vec4_type(), "sum");
+   nir_variable *taken =
+      nir_local_variable_create(b->impl, glsl_uint_type(), "taken");
+   nir_def *count =
+      nir_umin_imm(b, nir_f2u32(b, footprint->probes), MYGPU_MAX_ANISOTROPY);
+
+   nir_store_var(b, sum, nir_imm_zero(b, 4, 32), 0xf);
+   nir_store_var(b, taken, nir_imm_int(b, 0), 0x1);
+   nir_push_loop(b);
+
+   nir_def *probe = nir_load_var(b, taken);
+   nir_break_if(b, nir_uge(b, probe, count));
+
+   const struct mygpu_sample_point point =
+      probe_point(s, *centre, footprint, probe);
+   nir_def *texel = mygpu_sampler_sample(s, &point, lod);
+   nir_store_var(b, sum, nir_fadd(b, nir_load_var(b, sum), texel), 0xf);
+   nir_store_var(b, taken, nir_iadd_imm(b, probe, 1), 0x1);
+
+   nir_pop_loop(b, NULL);
+   return nir_fdiv(b, nir_load_var(b, sum), footprint->probes);
 }
 
 static nir_def *
@@ -223,7 +302,8 @@ lower_sample(const struct mygpu_sampler *s, nir_tex_instr *tex)
    if (tex->op == nir_texop_tg4)
       return lower_gather(s, tex, &point);
 
-   nir_def *unclamped = biased_lod(s, tex, derivatives);
+   const struct footprint footprint = find_footprint(s, derivatives);
+   nir_def *unclamped = biased_lod(s, tex, &footprint);
    nir_def *lod = clamp_lod(s, tex, unclamped);
 
    if (tex->op == nir_texop_lod) {
@@ -231,7 +311,10 @@ lower_sample(const struct mygpu_sampler *s, nir_tex_instr *tex)
       return nir_vec2(b, nir_fmul_imm(b, level, 1.0 / 256), unclamped);
    }
 
-   return apply_swizzle(s, tex, mygpu_sampler_sample(s, &point, lod));
+   return apply_swizzle(s, tex,
+                        footprint.probes
+                           ? average_probes(s, &point, &footprint, lod)
+                           : mygpu_sampler_sample(s, &point, lod));
 }
 
 static nir_def *
@@ -260,15 +343,15 @@ can_read(const struct mygpu_sampler *s)
 }
 
 static nir_def *
-lower_for_texture(nir_builder *b, nir_tex_instr *tex,
-                  const struct lower_state *state, unsigned index)
+lower_for_texture(nir_builder *b, nir_instr *instr, const void *key,
+                  nir_def *desc)
 {
+   nir_tex_instr *tex = nir_instr_as_tex(instr);
    const bool is_cube = tex->sampler_dim == GLSL_SAMPLER_DIM_CUBE;
    const struct mygpu_sampler s = {
       .b = b,
-      .key = state->keys[index],
-      .desc = nir_iadd_imm(b, state->table_address(b),
-                           index * sizeof(struct mygpu_texture_desc)),
+      .key = *(const struct mygpu_texture_key *)key,
+      .desc = desc,
       .dims =
          glsl_get_sampler_dim_coordinate_components(tex->sampler_dim) - is_cube,
       .is_array = tex->is_array,
@@ -295,23 +378,6 @@ lower_for_texture(nir_builder *b, nir_tex_instr *tex,
    }
 }
 
-/* Each element of an array of samplers has its own key, and so its own code. */
-static nir_def *
-lower_indexed(nir_builder *b, nir_tex_instr *tex,
-              const struct lower_state *state, nir_def *offset, unsigned index)
-{
-   if (index + 1 == MYGPU_MAX_TEXTURES ||
-       !BITSET_TEST(b->shader->info.textures_used, index + 1))
-      return lower_for_texture(b, tex, state, index);
-
-   nir_push_if(b, nir_ieq_imm(b, offset, index - tex->texture_index));
-   nir_def *hit = lower_for_texture(b, tex, state, index);
-   nir_push_else(b, NULL);
-   nir_def *rest = lower_indexed(b, tex, state, offset, index + 1);
-   nir_pop_if(b, NULL);
-   return nir_if_phi(b, hit, rest);
-}
-
 static bool
 is_tex(const nir_instr *instr, const void *data)
 {
@@ -319,14 +385,24 @@ is_tex(const nir_instr *instr, const void *data)
 }
 
 static nir_def *
-lower_tex(nir_builder *b, nir_instr *instr, void *data)
+lower_tex(nir_builder *b, nir_instr *instr, void *table)
 {
    nir_tex_instr *tex = nir_instr_as_tex(instr);
-   nir_def *offset = nir_get_tex_src(tex, nir_tex_src_texture_offset);
+   nir_def *index = nir_get_tex_src(tex, nir_tex_src_texture_offset);
+   const unsigned first = tex->texture_index;
+   unsigned last = first;
 
-   assert(tex->texture_index < MYGPU_MAX_TEXTURES);
-   return offset ? lower_indexed(b, tex, data, offset, tex->texture_index)
-                 : lower_for_texture(b, tex, data, tex->texture_index);
+   assert(first < MYGPU_MAX_TEXTURES);
+
+   /* All of an indexed array counts as used, so it ends by the next gap. */
+   if (index) {
+      index = nir_iadd_imm(b, index, first);
+      while (last + 1 < MYGPU_MAX_TEXTURES &&
+             BITSET_TEST(b->shader->info.textures_used, last + 1))
+         last++;
+   }
+
+   return mygpu_table_lower(b, table, instr, index, first, last);
 }
 
 bool
@@ -337,8 +413,16 @@ mygpu_nir_lower_textures(nir_shader *nir, const struct mygpu_texture_key *keys,
       .lower_txp = ~0u,
       .lower_tg4_offsets = true,
    };
-   struct lower_state state = {keys, table_address};
+   struct mygpu_table table = {keys, sizeof(*keys),
+                               sizeof(struct mygpu_texture_desc), table_address,
+                               lower_for_texture};
 
    nir_lower_tex(nir, &options);
-   return nir_shader_lower_instructions(nir, is_tex, lower_tex, &state);
+   if (!nir_shader_lower_instructions(nir, is_tex, lower_tex, &table))
+      return false;
+
+   nir_lower_vars_to_ssa(nir);
+   nir_opt_dce(nir);
+   nir_remove_dead_variables(nir, nir_var_function_temp, NULL);
+   return true;
 }

@@ -13,6 +13,7 @@
 #include "util/u_memory.h"
 
 #include "resource/mygpu_resource.h"
+#include "mygpu_format.h"
 
 /* Folds in the format's constants, so that the shader does not filter them. */
 static unsigned
@@ -60,10 +61,10 @@ describe_buffer(struct mygpu_texture_desc *desc,
 
 static bool
 describe_texture(struct mygpu_texture_desc *desc,
-                 const struct pipe_sampler_view *view)
+                 const struct pipe_sampler_view *view,
+                 const struct mygpu_level *levels)
 {
    const struct pipe_resource *texture = view->texture;
-   const struct mygpu_level *levels = mygpu_resource(view->texture)->levels;
    const bool is_3d = texture->target == PIPE_TEXTURE_3D;
    const unsigned first_level = view->u.tex.first_level;
    const unsigned last_level =
@@ -101,9 +102,17 @@ mygpu_sampler_view_init(struct mygpu_sampler_view *view,
    *view = (struct mygpu_sampler_view){.base = *templ};
    view->base.texture = resource;
 
-   const bool has_texels = resource->target == PIPE_BUFFER
-                              ? describe_buffer(&view->desc, &view->base)
-                              : describe_texture(&view->desc, &view->base);
+   const struct mygpu_resource *rsc = mygpu_resource(resource);
+   const struct mygpu_decoding *decoding = mygpu_format_decoding(templ->format);
+   if (decoding && decoding->is_signed >= rsc->decoded_copies)
+      return;
+
+   const struct mygpu_level *levels =
+      decoding ? rsc->decoded[decoding->is_signed] : rsc->levels;
+   const bool has_texels =
+      resource->target == PIPE_BUFFER
+         ? describe_buffer(&view->desc, &view->base)
+         : describe_texture(&view->desc, &view->base, levels);
    if (!has_texels)
       return;
 
@@ -112,7 +121,7 @@ mygpu_sampler_view_init(struct mygpu_sampler_view *view,
 
    view->filterable = !util_format_is_pure_integer(templ->format);
    view->key = (struct mygpu_texture_key){
-      .format = templ->format,
+      .format = decoding ? decoding->decoded : templ->format,
       .target = templ->target,
       .swizzle = key_swizzle(templ),
       .log2_samples = util_logbase2(MAX2(resource->nr_samples, 1)),
@@ -180,6 +189,8 @@ fill_sampler_key(struct mygpu_texture_key *key,
          key->mipmap && state->min_mip_filter == PIPE_TEX_MIPFILTER_LINEAR;
    }
 
+   key->anisotropic = key->min_linear && state->max_anisotropy > 1;
+
    if (state->compare_mode == PIPE_TEX_COMPARE_R_TO_TEXTURE) {
       key->compare = true;
       key->compare_func = state->compare_func;
@@ -219,11 +230,12 @@ mygpu_texture_fill(const struct pipe_sampler_view *pview,
    desc->lod_bias = state->lod_bias;
    desc->min_lod = state->min_lod;
    desc->max_lod = state->max_lod;
+   desc->max_anisotropy = (float)state->max_anisotropy;
 
    /* Gallium numbers the wrap modes so that the odd ones use the border. */
    if (key->wrap & 0111) {
       union pipe_color_union border;
-      fill_border(&border, pview->format, &state->border_color);
+      fill_border(&border, key->format, &state->border_color);
       desc->border = border;
    }
 }

@@ -15,6 +15,7 @@
 
 #define MYGPU_MAX_TEXTURES       32
 #define MYGPU_MAX_TEXTURE_LEVELS 15
+#define MYGPU_MAX_ANISOTROPY     16
 
 /* Canonical: state without effect is zero. All zero is an unbound texture. */
 struct mygpu_texture_key {
@@ -34,7 +35,8 @@ struct mygpu_texture_key {
    uint32_t compare_func : 3;
    uint32_t unnormalized : 1;
    uint32_t seamless : 1;
-   uint32_t padding : 13;
+   uint32_t anisotropic : 1;
+   uint32_t padding : 12;
 };
 static_assert(sizeof(struct mygpu_texture_key) == 8, "keys have no holes");
 
@@ -50,7 +52,8 @@ struct mygpu_texture_desc {
    float max_lod;
    union pipe_color_union border;
    /* From the address to the view's first layer in each of its levels. */
-   uint32_t level_offset[16];
+   uint32_t level_offset[MYGPU_MAX_TEXTURE_LEVELS];
+   float max_anisotropy;
 };
 static_assert(sizeof(struct mygpu_texture_desc) == 128, "tables stay aligned");
 

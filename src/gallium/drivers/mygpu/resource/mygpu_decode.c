@@ -1,0 +1,75 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Keeps the decoded copies of an ETC or BPTC texture up to date. */
+
+#include "util/format/u_format.h"
+
+#include "kernels/texture_decode.h"
+#include "texture/mygpu_format.h"
+#include "mygpu_kernels.h"
+#include "mygpu_resource_private.h"
+
+static struct mygpu_rows
+rows_at(const struct mygpu_resource *rsc, const struct mygpu_level *level,
+        enum pipe_format format, const struct pipe_box *box)
+{
+   return (struct mygpu_rows){rsc->mem->va +
+                                 mygpu_box_offset(level, format, 1, box),
+                              level->stride, level->layer_stride};
+}
+
+static struct mygpu_mem *
+upload_bptc_tables(struct mygpu_context *ctx)
+{
+   struct mygpu_mem *mem = mygpu_mem_create(ctx->screen->dev, MYGPU_HEAP_HOST,
+                                            sizeof(struct mygpu_bptc_tables));
+   if (mem)
+      mygpu_fill_bptc_tables(mem->map);
+   return mem;
+}
+
+void
+mygpu_decode_box(struct mygpu_context *ctx, struct mygpu_resource *rsc,
+                 unsigned level, const struct pipe_box *box)
+{
+   const struct mygpu_loaded *kernel =
+      mygpu_kernel(ctx->screen, MYGPU_DECODE_TEXELS);
+   const struct mygpu_decoding *decoding =
+      mygpu_format_decoding(rsc->base.format);
+   const bool is_bptc = util_format_description(rsc->base.format)->layout ==
+                        UTIL_FORMAT_LAYOUT_BPTC;
+
+   if (!kernel)
+      return;
+
+   struct mygpu_use uses[] = {
+      {rsc->mem, MYGPU_WRITE},
+      {is_bptc ? upload_bptc_tables(ctx) : NULL, MYGPU_READ},
+   };
+   if (is_bptc && !uses[1].mem)
+      return;
+
+   for (unsigned copy = 0; copy < rsc->decoded_copies; copy++) {
+      const struct mygpu_decode_texels_args args = {{
+         .dst =
+            rows_at(rsc, &rsc->decoded[copy][level], decoding->decoded, box),
+         .src = rows_at(rsc, &rsc->levels[level], rsc->base.format, box),
+         .tables = is_bptc ? uses[1].mem->va : 0,
+         .width = MIN2(box->width, u_minify(rsc->base.width0, level) - box->x),
+         .height =
+            MIN2(box->height, u_minify(rsc->base.height0, level) - box->y),
+         .codec = decoding->codec,
+         .is_signed = copy,
+      }};
+      const struct mygpu_launch launch = mygpu_launch_of(
+         kernel, DIV_ROUND_UP(args.job.width, 4 * MYGPU_DECODE_BLOCKS),
+         DIV_ROUND_UP(args.job.height, 4), box->depth, &args, sizeof(args));
+
+      mygpu_submit_launch(ctx, &launch, uses, 1 + is_bptc);
+   }
+
+   mygpu_mem_reference(&uses[1].mem, NULL);
+}
