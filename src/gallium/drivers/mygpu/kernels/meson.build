@@ -6,11 +6,12 @@ mygpu_cl_files = files(
   'count.cl',
   'fragment.cl',
   'geometry.cl',
+  'texture_decode.cl',
   'tile.cl',
 )
 
 # These define the structs that kernels take as arguments.
-mygpu_kernel_headers = ['kernels/copy.h', 'kernels/pipeline.h']
+mygpu_kernel_headers = ['kernels/copy.h', 'kernels/texture_decode.h', 'kernels/pipeline.h']
 
 mygpu_spv = custom_target(
   input : mygpu_cl_files,
