@@ -50,7 +50,7 @@ mygpu_format_decoding(enum pipe_format format)
 static bool
 is_depth_buffer_format(enum pipe_format format)
 {
-   return format == PIPE_FORMAT_S8_UINT || format == PIPE_FORMAT_Z16_UNORM ||
+   return format == PIPE_FORMAT_Z16_UNORM ||
           format == PIPE_FORMAT_Z24X8_UNORM ||
           format == PIPE_FORMAT_Z24_UNORM_S8_UINT ||
           format == PIPE_FORMAT_Z32_FLOAT ||
