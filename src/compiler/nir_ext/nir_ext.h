@@ -14,9 +14,12 @@
 extern "C" {
 #endif
 
+/* NIR's vectorizer ignores a barrier on global memory unless it names both. */
+#define NIR_EXT_GLOBAL_MODES (nir_var_mem_global | nir_var_mem_ssbo)
+
 /*
- * Vertices and patches in memory. These take 32-bit I/O intrinsics, with clip
- * distances and tessellation levels as compact arrays.
+ * Vertices and patches in memory. These take 32-bit I/O intrinsics whose
+ * offsets count slots, so compact arrays must have constant indices.
  */
 
 #define NIR_EXT_SLOT_SIZE 16
@@ -82,13 +85,15 @@ struct nir_ext_barrier_options {
    unsigned subgroup_size;
    /* Memory that the shader's caller reads and writes around it. */
    nir_variable_mode caller_modes;
+   /* The back end's intrinsic for running other code, if it has one. */
+   nir_intrinsic_op call;
 };
 
 /* Weakens, merges and removes barriers, after memory has been lowered to global
- * and shared accesses. Those that are left have only those two modes, and
- * scopes of none, subgroup, workgroup or (for memory) device. A barrier keeps
- * NIR_MEMORY_MAKE_VISIBLE only where a cache has to be invalidated, because a
- * load that cannot be made coherent may follow.
+ * and shared accesses. Those that are left have only those two kinds of memory,
+ * and scopes of none, subgroup, workgroup or (for memory) device. A barrier
+ * keeps NIR_MEMORY_MAKE_VISIBLE only where a cache has to be invalidated,
+ * because a load that cannot be made coherent may follow.
  */
 bool nir_ext_lower_barriers(nir_shader *nir,
                             const struct nir_ext_barrier_options *options);
