@@ -13,7 +13,6 @@ cd "$root"
 # Mesa's search for Python stops at pyenv's shims.
 PATH=$(tr : '\n' <<<"$PATH" | grep -v '/\.pyenv/' | paste -sd:)
 PATH=$build/tools/bin:$build/meson/usr/bin:$PATH
-export PYTHONPATH=$build/meson/usr/lib/python3/dist-packages
 export PYTHONDONTWRITEBYTECODE=1
 
 say() {

@@ -7,6 +7,7 @@
 
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define GL_GLEXT_PROTOTYPES
@@ -24,6 +25,34 @@ void app_open_gl(int width, int height, int samples);
 
 /* Fails if GL has an error pending. */
 void app_check_gl(void);
+
+#define GLSL(...) #__VA_ARGS__ "\n"
+
+/* Attributes named `position` and `color` are 0 and 1. */
+struct app_shaders {
+   /* 140 if not given. */
+   int version;
+   /* Goes in front of every stage. */
+   const char *common;
+   const char *vertex, *control, *evaluation, *geometry, *fragment, *compute;
+   /* An output for transform feedback. */
+   const char *captured;
+};
+
+/* Links a program and uses it. */
+GLuint app_use_shaders(const struct app_shaders *shaders);
+#define USE_SHADERS(...) app_use_shaders(&(struct app_shaders){__VA_ARGS__})
+
+/* A location in the program in use. */
+GLint app_uniform(const char *name);
+
+/* Creates a buffer and binds it, at index 0 too if the target has indices. Null
+ * data gives zeros.
+ */
+GLuint app_bind_buffer(GLenum target, const void *data, size_t size);
+
+/* Creates a framebuffer with depth and stencil, and draws to all of it. */
+GLuint app_bind_framebuffer(int width, int height, int samples, GLenum format);
 
 /* Tightly packed RGB, with the bottom row first as in GL. */
 struct app_image {

@@ -7,9 +7,8 @@
 
 #pragma once
 
-#define GLSL(...) #__VA_ARGS__ "\n"
+#include "app.h"
 
-/* clang-format off */
 static const char common[] = "#version 140\n" GLSL(
    const float PI = 3.14159265;
    const vec3 SUN = vec3(-0.6509, 0.7010, 0.2914);
@@ -197,4 +196,3 @@ static const char sky_fragment[] = GLSL(
       color = develop(sky(direction), 1.0);
    }
 );
-/* clang-format on */

@@ -1,0 +1,31 @@
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+driver_test_groups = ['assembly', 'capacity', 'compute', 'invariance', 'raster',
+                      'robustness', 'tessellation']
+
+driver_test_files = ['harness.c', 'main.c']
+foreach group : driver_test_groups
+  driver_test_files += group + '.c'
+endforeach
+
+test_driver = executable(
+  'test_driver',
+  driver_test_files,
+  c_args : mygpu_c_args,
+  dependencies : idep_mygpu_app,
+  build_by_default : false,
+)
+
+# Shuffled, so that a missing barrier shows.
+foreach group : driver_test_groups
+  test(
+    'driver-' + group,
+    prog_env,
+    args : [mygpu_run, '--device', 'sim', test_driver, group],
+    env : {'MYGPU_SIM_SEED' : '1'},
+    protocol : 'tap',
+    suite : 'mygpu',
+    timeout : 900,
+  )
+endforeach
