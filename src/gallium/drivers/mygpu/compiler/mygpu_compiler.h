@@ -63,3 +63,22 @@ void mygpu_optimize_nir(nir_shader *nir);
  */
 void mygpu_compile_nir(nir_shader *nir, enum mygpu_entry entry,
                        struct mygpu_binary *out);
+
+/* The flags of MYGPU_COMPILER_DEBUG. */
+enum mygpu_compiler_debug {
+   MYGPU_COMPILER_DEBUG_NIR = 1 << 0,
+   MYGPU_COMPILER_DEBUG_IR = 1 << 1,
+   MYGPU_COMPILER_DEBUG_ASM = 1 << 2,
+   MYGPU_COMPILER_DEBUG_VALIDATE = 1 << 3,
+   MYGPU_COMPILER_DEBUG_SPILL = 1 << 4,
+   MYGPU_COMPILER_DEBUG_STALL = 1 << 5,
+   MYGPU_COMPILER_DEBUG_NOSCHED = 1 << 6,
+   MYGPU_COMPILER_DEBUG_NOOPT = 1 << 7,
+};
+
+/* The same, with these flags in place of the environment's. */
+void mygpu_compile_nir_with_flags(nir_shader *nir, enum mygpu_entry entry,
+                                  unsigned debug, struct mygpu_binary *out);
+
+/* Those of the environment's flags that change the code, for cache keys. */
+uint64_t mygpu_compiler_cache_flags(void);

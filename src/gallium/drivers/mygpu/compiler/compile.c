@@ -1,0 +1,222 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* The order of the passes, and how many registers a shader gets. */
+
+#include "util/u_debug.h"
+#include "ir.h"
+#include "nir_passes.h"
+
+#define REGISTERS_PER_SM 65536
+#define MAX_REGISTERS    255
+
+/* Registers come in eights, to four warps at a time. */
+#define REGISTER_GRANULE 8
+#define THREAD_GRANULE   (4 * MYGPU_WARP_SIZE)
+
+/* What the spill flag leaves: just enough for any one instruction. */
+#define FORCED_SPILL_REGISTERS 20
+
+static const struct debug_named_value debug_options[] = {
+   {"nir", MYGPU_COMPILER_DEBUG_NIR, "Print the final NIR"},
+   {"ir", MYGPU_COMPILER_DEBUG_IR, "Print the IR after each pass"},
+   {"asm", MYGPU_COMPILER_DEBUG_ASM, "Print the disassembly and statistics"},
+   {"validate", MYGPU_COMPILER_DEBUG_VALIDATE, "Validate in release builds"},
+   {"spill", MYGPU_COMPILER_DEBUG_SPILL, "Use very few registers"},
+   {"stall", MYGPU_COMPILER_DEBUG_STALL, "Wait after every instruction"},
+   {"nosched", MYGPU_COMPILER_DEBUG_NOSCHED, "Do not schedule"},
+   {"noopt", MYGPU_COMPILER_DEBUG_NOOPT, "Do not fold or predicate"},
+   DEBUG_NAMED_VALUE_END,
+};
+
+DEBUG_GET_ONCE_FLAGS_OPTION(debug, "MYGPU_COMPILER_DEBUG", debug_options, 0)
+
+uint64_t
+mygpu_compiler_cache_flags(void)
+{
+   return debug_get_option_debug() &
+          (MYGPU_COMPILER_DEBUG_SPILL | MYGPU_COMPILER_DEBUG_STALL |
+           MYGPU_COMPILER_DEBUG_NOSCHED | MYGPU_COMPILER_DEBUG_NOOPT);
+}
+
+static void
+print(const struct mgc_shader *s, const char *after)
+{
+   if (s->debug & MYGPU_COMPILER_DEBUG_IR) {
+      fprintf(stderr, "\nAfter %s:\n", after);
+      mgc_print_shader(s, stderr);
+   }
+}
+
+static void
+check(const struct mgc_shader *s, const char *after)
+{
+   print(s, after);
+   if (s->debug & MYGPU_COMPILER_DEBUG_VALIDATE)
+      mgc_validate(s, after);
+}
+
+static unsigned
+first_register(const struct mgc_shader *s)
+{
+   return s->entry == MYGPU_ENTRY_FUNCTION ? MYGPU_CALLER_REGS : 0;
+}
+
+/* The end of the registers for a demand. Between the counts at which fewer
+ * warps fit an SM, more registers are free.
+ */
+static unsigned
+register_limit(const struct mgc_shader *s, const nir_shader *nir,
+               unsigned demand)
+{
+   static const unsigned tiers[] = {48, 64, 80, 96, 128, 168, MAX_REGISTERS};
+   const bool calls = s->entry == MYGPU_ENTRY_FUNCTION || s->has_calls;
+   const unsigned threads =
+      align(nir_static_workgroup_size(nir), THREAD_GRANULE);
+   const unsigned most =
+      ROUND_DOWN_TO(REGISTERS_PER_SM / threads, REGISTER_GRANULE);
+   const unsigned needed = first_register(s) + demand + SM90_RESERVED_REGS;
+
+   if (s->debug & MYGPU_COMPILER_DEBUG_SPILL)
+      return (calls ? MYGPU_CALLER_REGS : 0) + FORCED_SPILL_REGISTERS + 4;
+
+   /* A calling kernel and its functions share one count. */
+   unsigned tier = calls ? 2 : 0;
+   while (tier + 1 < ARRAY_SIZE(tiers) && tiers[tier] < needed)
+      tier++;
+
+   return MIN2(tiers[tier], most) - SM90_RESERVED_REGS;
+}
+
+static void
+schedule_and_allocate(struct mgc_shader *s, const nir_shader *nir)
+{
+   /* Room for the allocator to place vectors without moving others. */
+   const unsigned slack = 2;
+   const unsigned first = first_register(s);
+
+   mgc_compute_liveness(s);
+
+   if (!(s->debug & MYGPU_COMPILER_DEBUG_NOSCHED)) {
+      if (mgc_schedule_for_pressure(s, register_limit(s, nir, 0) - first))
+         mgc_compute_liveness(s);
+
+      mgc_schedule_for_latency(s, register_limit(s, nir, s->demand.gprs) -
+                                     first - slack);
+      check(s, "scheduling");
+      mgc_compute_liveness(s);
+   }
+
+   if (mgc_demote_predicates(s)) {
+      check(s, "demoting predicates");
+      mgc_compute_liveness(s);
+   }
+
+   unsigned end = register_limit(s, nir, s->demand.gprs);
+   if (s->entry == MYGPU_ENTRY_KERNEL && !s->has_calls)
+      end = MIN2(end, MAX2(s->demand.gprs + 2 * REGISTER_GRANULE, 30));
+
+   mgc_allocate_registers(s, first, end);
+   print(s, "allocation");
+   if (s->debug & MYGPU_COMPILER_DEBUG_VALIDATE)
+      mgc_validate_allocation(s);
+}
+
+static struct mgc_shader *
+translate(nir_shader *nir, enum mygpu_entry entry, unsigned debug,
+          bool spills_in_scratch)
+{
+   struct mgc_shader *s = mgc_create_shader(entry, debug);
+
+   s->frame.spills_in_scratch = spills_in_scratch;
+   mgc_select_instructions(s, nir);
+   mgc_eliminate_dead_code(s);
+   check(s, "selection");
+
+   if (!(debug & MYGPU_COMPILER_DEBUG_NOOPT)) {
+      mgc_optimize(s);
+      check(s, "optimising");
+   }
+
+   mgc_legalize(s);
+   check(s, "legalising");
+   schedule_and_allocate(s, nir);
+   return s;
+}
+
+static uint32_t
+frame_size(const struct mgc_frame *frame, bool in_scratch)
+{
+   return (frame->arrays_in_scratch == in_scratch ? frame->arrays_size : 0) +
+          (frame->spills_in_scratch == in_scratch ? frame->spills_size : 0);
+}
+
+static void
+finish(struct mgc_shader *s)
+{
+   mgc_lower_pseudo_ops(s);
+   if (!(s->debug & MYGPU_COMPILER_DEBUG_NOOPT))
+      mgc_simplify_branches(s);
+   if (!(s->debug & MYGPU_COMPILER_DEBUG_NOSCHED))
+      mgc_schedule_allocated(s);
+
+   mgc_insert_branches(s);
+   mgc_insert_scoreboards(s);
+   mgc_insert_stalls(s);
+}
+
+static void
+print_binary(const nir_shader *nir, const struct mygpu_binary *binary)
+{
+   const struct mygpu_shader_info *info = &binary->info;
+   char *text = sm90_disassemble(
+      binary->code, (size_t)info->stats.instructions * SM90_INSTR_SIZE);
+
+   fprintf(
+      stderr,
+      "%s%s: %u instructions, %u cycles, %u registers, %u spills, %u fills\n",
+      text, nir->info.name ? nir->info.name : "shader",
+      info->stats.instructions, info->stats.cycles, info->registers,
+      info->stats.spills, info->stats.fills);
+   free(text);
+}
+
+void
+mygpu_compile_nir_with_flags(nir_shader *nir, enum mygpu_entry entry,
+                             unsigned debug, struct mygpu_binary *out)
+{
+#ifndef NDEBUG
+   debug |= MYGPU_COMPILER_DEBUG_VALIDATE;
+#endif
+
+   mgc_nir_lower(nir, entry);
+   if (debug & MYGPU_COMPILER_DEBUG_NIR)
+      nir_print_shader(nir, stderr);
+
+   /* Only allocation shows whether the spills fit the stack. */
+   struct mgc_shader *s = translate(nir, entry, debug, false);
+   if (frame_size(&s->frame, false) > mgc_stack_limit(s)) {
+      ralloc_free(s);
+      s = translate(nir, entry, debug, true);
+   }
+
+   finish(s);
+
+   out->code = mgc_encode(s, nir->constant_data, nir->constant_data_size);
+   out->info = s->info;
+   out->info.shared_size = align(nir->info.shared_size, 16);
+   out->info.scratch_size = frame_size(&s->frame, true);
+   ralloc_free(s);
+
+   if (debug & MYGPU_COMPILER_DEBUG_ASM)
+      print_binary(nir, out);
+}
+
+void
+mygpu_compile_nir(nir_shader *nir, enum mygpu_entry entry,
+                  struct mygpu_binary *out)
+{
+   mygpu_compile_nir_with_flags(nir, entry, debug_get_option_debug(), out);
+}

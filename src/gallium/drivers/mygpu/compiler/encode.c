@@ -1,0 +1,73 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Lays out the code, followed by its constant data. */
+
+#include "ir.h"
+
+static uint32_t
+assign_addresses(struct mgc_shader *s)
+{
+   uint32_t address = 0;
+
+   mgc_foreach_block(s, block) {
+      block->start_ip = address;
+      mgc_foreach_instr(block, I) {
+         I->ip = address;
+         address += SM90_INSTR_SIZE;
+      }
+   }
+   return address;
+}
+
+static unsigned
+registers_used(const struct mgc_instr *I)
+{
+   unsigned count = 0;
+
+   mgc_foreach_dst(I, dst) {
+      if (dst->file == SM90_FILE_GPR && dst->size)
+         count = MAX2(count, dst->index + dst->size);
+   }
+   return count;
+}
+
+void *
+mgc_encode(struct mgc_shader *s, const void *data, uint32_t data_size)
+{
+   const uint32_t code_size = assign_addresses(s);
+
+   /* Calls and returns touch the convention's registers in any case. */
+   unsigned registers =
+      s->entry == MYGPU_ENTRY_FUNCTION || s->has_calls ? MGC_REG_CALLEE + 2 : 1;
+
+   s->info.code_size = code_size + align(data_size, SM90_INSTR_SIZE);
+   s->info.stats.instructions = code_size / SM90_INSTR_SIZE;
+
+   uint64_t *code = calloc(1, s->info.code_size);
+   if (data_size)
+      memcpy((char *)code + code_size, data, data_size);
+
+   mgc_foreach_block(s, block) {
+      mgc_foreach_instr(block, I) {
+         const uint32_t next = I->ip + SM90_INSTR_SIZE;
+         struct sm90_instr isa = mgc_to_isa(I);
+
+         if (I->op == SM90_OP_BRA)
+            isa.offset = (int32_t)(I->target->start_ip - next);
+         else if (I->op == SM90_OP_BSSY)
+            isa.offset = (int32_t)(I->partner->ip + SM90_INSTR_SIZE - next);
+         else if (I->op == SM90_OP_LEPC_REL && !I->offset)
+            isa.offset = (int32_t)(code_size - next);
+
+         if (!sm90_encode(&isa, &code[I->ip / sizeof(*code)]))
+            mgc_fail(s, I, "no encoding");
+         registers = MAX2(registers, registers_used(I));
+      }
+   }
+
+   s->info.registers = registers + SM90_RESERVED_REGS;
+   return code;
+}

@@ -1,0 +1,402 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * The back end's IR: machine instructions over scalar SSA values. An operand
+ * that covers several registers lists a value for each, and the allocator
+ * brings them together.
+ */
+
+#pragma once
+
+#include <stdio.h>
+
+#include "isa/sm90.h"
+#include "util/list.h"
+#include "util/ralloc.h"
+#include "util/u_dynarray.h"
+#include "mygpu_abi.h"
+#include "mygpu_compiler.h"
+
+#define MGC_MAX_VECTOR 4
+#define MGC_MAX_DSTS   2
+#define MGC_PRED_COUNT SM90_PT
+
+/* The calling convention. The result comes back in the first argument. */
+#define MGC_REG_ARGS        MYGPU_CALLER_REGS
+#define MGC_REG_RETURN      (MGC_REG_ARGS + MYGPU_CALL_ARGS)
+#define MGC_REG_CALLEE      (MGC_REG_RETURN + 2)
+#define MGC_CALLER_BARRIERS 6
+
+/* Operations that are gone by the time of encoding. */
+enum {
+   MGC_OP_PHI = SM90_OP_COUNT,
+   /* Defines the registers that a function finds filled. */
+   MGC_OP_INPUT,
+   /* The address, then the arguments. */
+   MGC_OP_CALL,
+   /* The return address, then the result. */
+   MGC_OP_RETURN,
+   /* To the first successor if the source is true, else to the second. */
+   MGC_OP_BRANCH,
+   /* Keeps memory accesses on their side of it. */
+   MGC_OP_FENCE,
+   MGC_OP_CONSTANT_DATA,
+   /* Gives the allocator the address of the thread's scratch memory. */
+   MGC_OP_SPILL_BASE,
+   /* The allocator's moves, between registers, constants and spill slots. */
+   MGC_OP_COPY,
+   MGC_OP_SWAP,
+   MGC_OP_COUNT,
+};
+
+#define MGC_FILE_SLOT SM90_FILE_COUNT
+#define MGC_SLOT_SIZE 4
+
+struct mgc_operand {
+   /* An sm90_file, or MGC_FILE_SLOT. */
+   uint8_t file;
+   /* In words. It is 0 for RZ and PT. */
+   uint8_t size;
+   bool neg;
+   bool abs;
+   /* A mask of the values that are not live after this instruction. */
+   uint8_t last;
+   /* The register, immediate, constant offset or slot. */
+   uint32_t index;
+   /* 0 if this is not SSA. */
+   uint32_t value[MGC_MAX_VECTOR];
+};
+
+typedef struct mgc_operand mgc_operand;
+
+struct mgc_instr {
+   struct list_head link;
+   uint16_t op;
+   uint16_t num_srcs;
+   /* A load that no store can affect. */
+   bool reorderable;
+   struct sm90_mods mod;
+   struct sm90_control control;
+   int32_t offset;
+   /* Its position, as of the last pass that numbered the instructions. */
+   uint32_t ip;
+
+   /* BSSY and BSYNC name each other, and a branch names its BSYNC. */
+   struct mgc_instr *partner;
+   struct mgc_block *target;
+
+   mgc_operand guard;
+   mgc_operand dst[MGC_MAX_DSTS];
+   mgc_operand src[];
+};
+
+/* The most registers in use at once. */
+struct mgc_demand {
+   uint32_t gprs;
+   uint32_t preds;
+   uint32_t gprs_across_call;
+   uint32_t preds_across_call;
+};
+
+struct mgc_loop {
+   struct mgc_loop *parent;
+   struct mgc_block *header;
+   uint32_t end_ip;
+   struct mgc_demand demand;
+};
+
+/* Blocks are in source order, so definitions come before their uses and loops
+ * are contiguous. Until allocation no edge is critical.
+ */
+struct mgc_block {
+   struct list_head link;
+   struct list_head instrs;
+   uint32_t index;
+   struct mgc_block *succ[2];
+   struct util_dynarray preds;
+   /* Which source of its successor's phis is this block's. */
+   uint32_t pred_index;
+   struct mgc_loop *loop;
+
+   /* From mgc_compute_liveness. Phis use their sources at end_ip. */
+   uint32_t start_ip;
+   uint32_t end_ip;
+   struct util_dynarray live_in;
+   struct mgc_demand demand;
+};
+
+struct mgc_use {
+   uint32_t ip;
+   struct mgc_block *block;
+};
+
+struct mgc_value {
+   struct mgc_instr *def;
+   struct mgc_block *block;
+   uint8_t file;
+   uint32_t num_uses;
+   /* From mgc_compute_liveness, in order. */
+   struct mgc_use *uses;
+};
+
+/* Private memory. Arrays come first wherever they share with spills. */
+struct mgc_frame {
+   uint32_t arrays_size;
+   uint32_t spills_size;
+   bool arrays_in_scratch;
+   bool spills_in_scratch;
+};
+
+struct mgc_shader {
+   linear_ctx *arena;
+   enum mygpu_entry entry;
+   unsigned debug;
+   bool has_calls;
+
+   struct list_head blocks;
+   uint32_t num_blocks;
+   struct util_dynarray values;
+   struct mgc_demand demand;
+   struct mgc_use *uses;
+
+   struct mgc_frame frame;
+   /* Holds the address of the spill slots, if there are any. */
+   mgc_operand spill_base;
+
+   struct mygpu_shader_info info;
+};
+
+#define mgc_foreach_block(s, block)                                            \
+   list_for_each_entry(struct mgc_block, block, &(s)->blocks, link)
+#define mgc_foreach_block_rev(s, block)                                        \
+   list_for_each_entry_rev(struct mgc_block, block, &(s)->blocks, link)
+#define mgc_foreach_instr(block, I)                                            \
+   list_for_each_entry(struct mgc_instr, I, &(block)->instrs, link)
+#define mgc_foreach_instr_safe(block, I)                                       \
+   list_for_each_entry_safe(struct mgc_instr, I, &(block)->instrs, link)
+#define mgc_foreach_instr_rev(block, I)                                        \
+   list_for_each_entry_rev(struct mgc_instr, I, &(block)->instrs, link)
+#define mgc_foreach_phi(block, I)                                              \
+   for (struct mgc_instr *I = mgc_phi_at(block, (block)->instrs.next); I;      \
+        I = mgc_phi_at(block, I->link.next))
+#define mgc_foreach_pred(block, pred)                                          \
+   util_dynarray_foreach(&(block)->preds, struct mgc_block *, pred)
+#define mgc_foreach_live_in(block, value)                                      \
+   util_dynarray_foreach(&(block)->live_in, uint32_t, value)
+#define mgc_foreach_src(I, o)                                                  \
+   for (__typeof__(&(I)->src[0]) o = (I)->src; o < (I)->src + (I)->num_srcs;   \
+        o++)
+#define mgc_foreach_dst(I, o)                                                  \
+   for (__typeof__(&(I)->dst[0]) o = (I)->dst; o < (I)->dst + MGC_MAX_DSTS; o++)
+/* Counts through an operand's SSA values. */
+#define mgc_foreach_value(o, i)                                                \
+   for (unsigned i = 0; i < MGC_MAX_VECTOR && (o)->value[i]; i++)
+#define mgc_foreach_src_value(I, o, i)                                         \
+   mgc_foreach_src(I, o)                                                       \
+      mgc_foreach_value(o, i)
+#define mgc_foreach_dst_value(I, o, i)                                         \
+   mgc_foreach_dst(I, o)                                                       \
+      mgc_foreach_value(o, i)
+
+static inline struct mgc_instr *
+mgc_phi_at(const struct mgc_block *block, struct list_head *link)
+{
+   if (link == &block->instrs)
+      return NULL;
+
+   struct mgc_instr *I = list_entry(link, struct mgc_instr, link);
+   return I->op == MGC_OP_PHI ? I : NULL;
+}
+
+static inline unsigned
+mgc_num_preds(const struct mgc_block *block)
+{
+   return util_dynarray_num_elements(&block->preds, struct mgc_block *);
+}
+
+static inline struct mgc_block *
+mgc_pred(const struct mgc_block *block, unsigned index)
+{
+   return *util_dynarray_element(&block->preds, struct mgc_block *, index);
+}
+
+static inline unsigned
+mgc_num_values(const struct mgc_shader *s)
+{
+   return util_dynarray_num_elements(&s->values, struct mgc_value);
+}
+
+static inline struct mgc_value *
+mgc_value(const struct mgc_shader *s, uint32_t value)
+{
+   return util_dynarray_element(&s->values, struct mgc_value, value);
+}
+
+static inline mgc_operand
+mgc_imm(uint32_t bits)
+{
+   return (mgc_operand){.file = SM90_FILE_IMM, .size = 1, .index = bits};
+}
+
+static inline mgc_operand
+mgc_cbuf(uint32_t offset)
+{
+   return (mgc_operand){.file = SM90_FILE_CBUF, .size = 1, .index = offset};
+}
+
+static inline mgc_operand
+mgc_bool(bool truth)
+{
+   return (mgc_operand){
+      .file = SM90_FILE_PRED, .index = SM90_PT, .neg = !truth};
+}
+
+static inline mgc_operand
+mgc_rz(void)
+{
+   return (mgc_operand){.file = SM90_FILE_GPR, .index = SM90_RZ};
+}
+
+/* A physical location. */
+static inline mgc_operand
+mgc_reg(unsigned file, unsigned index)
+{
+   return (mgc_operand){.file = file, .size = 1, .index = index};
+}
+
+static inline mgc_operand
+mgc_ssa(unsigned file, uint32_t value)
+{
+   return (mgc_operand){.file = file, .size = 1, .value = {value}};
+}
+
+static inline mgc_operand
+mgc_component(mgc_operand vector, unsigned i)
+{
+   return mgc_ssa(vector.file, vector.value[i]);
+}
+
+static inline mgc_operand
+mgc_not(mgc_operand pred)
+{
+   pred.neg = !pred.neg;
+   return pred;
+}
+
+static inline bool
+mgc_is_imm(mgc_operand o, uint32_t bits)
+{
+   return o.file == SM90_FILE_IMM && o.index == bits;
+}
+
+/* Whether it is the same wherever it is read. */
+static inline bool
+mgc_is_constant(mgc_operand o)
+{
+   return o.file == SM90_FILE_IMM || o.file == SM90_FILE_CBUF ||
+          (o.file != SM90_FILE_NONE && o.size == 0);
+}
+
+/* One numbering for the registers of all files. */
+#define MGC_UNIT_PRED  256
+#define MGC_UNIT_UGPR  (MGC_UNIT_PRED + 8)
+#define MGC_UNIT_COUNT (MGC_UNIT_UGPR + 16)
+
+static inline unsigned
+mgc_num_units(const mgc_operand *o)
+{
+   return o->file == SM90_FILE_GPR || o->file == SM90_FILE_PRED ||
+                o->file == SM90_FILE_UGPR
+             ? o->size
+             : 0;
+}
+
+static inline unsigned
+mgc_first_unit(const mgc_operand *o)
+{
+   return o->index + (o->file == SM90_FILE_PRED   ? MGC_UNIT_PRED
+                      : o->file == SM90_FILE_UGPR ? MGC_UNIT_UGPR
+                                                  : 0);
+}
+
+#define mgc_foreach_unit(o, unit)                                              \
+   for (unsigned unit = mgc_first_unit(o),                                     \
+                 unit##_end = unit + mgc_num_units(o);                         \
+        unit < unit##_end; unit++)
+
+/* ir.c */
+
+enum mgc_memory {
+   MGC_MEMORY_GLOBAL = 1 << 0,
+   MGC_MEMORY_SHARED = 1 << 1,
+   MGC_MEMORY_LOCAL = 1 << 2,
+   MGC_MEMORY_ALL = (1 << 3) - 1,
+};
+
+struct mgc_effects {
+   uint8_t reads;
+   uint8_t writes;
+   /* Nothing may be moved past it. */
+   bool is_boundary;
+   /* Its result depends on which lanes are active. */
+   bool is_collective;
+};
+
+struct mgc_shader *mgc_create_shader(enum mygpu_entry entry, unsigned debug);
+struct mgc_block *mgc_create_block(struct mgc_shader *s);
+void mgc_append_block(struct mgc_shader *s, struct mgc_block *block);
+void mgc_link_blocks(struct mgc_block *from, struct mgc_block *to);
+struct mgc_instr *mgc_last_instr(const struct mgc_block *block);
+struct mgc_effects mgc_effects(const struct mgc_instr *I);
+
+/* What a value can be made from again, or an operand with no file. */
+mgc_operand mgc_constant_of(const struct mgc_shader *s, uint32_t value);
+
+/* From the stack pointer or the scratch base to `size` private bytes that lie
+ * `offset` into the frame.
+ */
+int32_t mgc_frame_offset(const struct mgc_shader *s, bool in_scratch,
+                         uint32_t offset, uint32_t size);
+uint32_t mgc_stack_limit(const struct mgc_shader *s);
+
+/* Unallocated values become R0 and P0. */
+struct sm90_instr mgc_to_isa(const struct mgc_instr *I);
+
+/* The passes, in order. */
+
+void mgc_select_instructions(struct mgc_shader *s, nir_shader *nir);
+void mgc_eliminate_dead_code(struct mgc_shader *s);
+void mgc_optimize(struct mgc_shader *s);
+void mgc_legalize(struct mgc_shader *s);
+void mgc_compute_liveness(struct mgc_shader *s);
+bool mgc_schedule_for_pressure(struct mgc_shader *s, unsigned gprs);
+void mgc_schedule_for_latency(struct mgc_shader *s, unsigned gprs);
+bool mgc_demote_predicates(struct mgc_shader *s);
+/* Uses the registers from `first` up to `end`. */
+void mgc_allocate_registers(struct mgc_shader *s, unsigned first, unsigned end);
+void mgc_lower_pseudo_ops(struct mgc_shader *s);
+void mgc_simplify_branches(struct mgc_shader *s);
+void mgc_schedule_allocated(struct mgc_shader *s);
+void mgc_insert_branches(struct mgc_shader *s);
+void mgc_insert_scoreboards(struct mgc_shader *s);
+void mgc_insert_stalls(struct mgc_shader *s);
+void *mgc_encode(struct mgc_shader *s, const void *data, uint32_t data_size);
+
+/* Instructions until a value that is live at `ip` is next read. */
+uint32_t mgc_next_use(const struct mgc_shader *s, uint32_t value,
+                      const struct mgc_loop *loop, uint32_t ip);
+bool mgc_is_used_in(const struct mgc_shader *s, uint32_t value,
+                    const struct mgc_loop *loop);
+
+void mgc_print_instr(const struct mgc_instr *I, FILE *file);
+void mgc_print_shader(const struct mgc_shader *s, FILE *file);
+
+/* These abort with a message. */
+void mgc_validate(const struct mgc_shader *s, const char *after);
+void mgc_validate_allocation(const struct mgc_shader *s);
+NORETURN void mgc_fail(const struct mgc_shader *s, const struct mgc_instr *I,
+                       const char *message);
+NORETURN void mgc_unsupported(const nir_instr *instr);

@@ -1,0 +1,121 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Instruction selection. Each word of a NIR value becomes an operand, so moves,
+ * vectors and constants cost nothing. Patterns look back through NIR and leave
+ * what they bypass to dead code elimination.
+ */
+
+#pragma once
+
+#include "builder.h"
+
+struct isel {
+   struct mgc_builder b;
+   nir_shader *nir;
+
+   /* By NIR index. */
+   mgc_operand **words;
+   struct mgc_block **blocks;
+
+   mgc_operand arguments[MYGPU_CALL_ARGS];
+   mgc_operand return_address;
+   mgc_operand result;
+   mgc_operand scratch_base;
+
+   /* The enclosing constructs that reconverge, innermost first. */
+   struct isel_scope *scope;
+   struct mgc_loop *loop;
+   unsigned num_reductions;
+};
+
+/* A scalar of up to 64 bits. */
+struct isel_pair {
+   mgc_operand lo, hi;
+};
+
+static inline unsigned
+isel_words_per_component(const nir_def *def)
+{
+   return def->bit_size == 64 ? 2 : 1;
+}
+
+static inline mgc_operand *
+isel_words(const struct isel *ctx, nir_scalar s)
+{
+   return &ctx->words[s.def->index][s.comp * isel_words_per_component(s.def)];
+}
+
+static inline mgc_operand
+isel_word(const struct isel *ctx, nir_scalar s)
+{
+   return isel_words(ctx, s)[0];
+}
+
+static inline mgc_operand
+isel_src(const struct isel *ctx, nir_src src)
+{
+   return ctx->words[src.ssa->index][0];
+}
+
+static inline struct isel_pair
+isel_pair(const struct isel *ctx, nir_scalar s)
+{
+   return (struct isel_pair){isel_words(ctx, s)[0], isel_words(ctx, s)[1]};
+}
+
+static inline struct isel_pair
+isel_split(mgc_operand vector)
+{
+   return (struct isel_pair){mgc_component(vector, 0),
+                             mgc_component(vector, 1)};
+}
+
+static inline nir_scalar
+isel_alu_src(const nir_alu_instr *alu, unsigned i)
+{
+   return nir_scalar_resolved(alu->src[i].src.ssa, alu->src[i].swizzle[0]);
+}
+
+/* The instruction that makes a scalar, if it is this operation. */
+static inline nir_alu_instr *
+isel_match(nir_scalar s, nir_op op)
+{
+   return nir_scalar_is_alu(s) && nir_scalar_alu_op(s) == op
+             ? nir_def_as_alu(s.def)
+             : NULL;
+}
+
+/* isel.c */
+mgc_operand *isel_define(struct isel *ctx, const nir_def *def);
+void isel_define_vector(struct isel *ctx, const nir_def *def,
+                        mgc_operand vector);
+/* A 64-bit source of one instruction. */
+mgc_operand isel_join(struct isel *ctx, struct isel_pair pair);
+
+/* isel_int.c */
+void isel_alu(struct isel *ctx, nir_alu_instr *alu);
+/* The low 32 bits, extended if there are fewer. */
+mgc_operand isel_extend(struct isel *ctx, nir_scalar s, bool is_signed);
+mgc_operand isel_logic(struct isel *ctx, uint8_t lut, mgc_operand x,
+                       mgc_operand y);
+mgc_operand isel_select(struct isel *ctx, mgc_operand condition, mgc_operand x,
+                        mgc_operand y);
+
+/* isel_int64.c and isel_float.c. They return false for other operations. */
+bool isel_int64(struct isel *ctx, nir_alu_instr *alu);
+bool isel_float(struct isel *ctx, nir_alu_instr *alu);
+mgc_operand isel_compare64(struct isel *ctx, const nir_alu_instr *alu,
+                           enum sm90_cmp cmp, bool is_signed);
+
+/* isel_memory.c */
+bool isel_memory(struct isel *ctx, nir_intrinsic_instr *intr);
+void isel_scratch_base(struct isel *ctx);
+
+/* isel_intrinsic.c */
+void isel_intrinsic(struct isel *ctx, nir_intrinsic_instr *intr);
+mgc_operand isel_special_register(struct isel *ctx, enum sm90_sr sr);
+mgc_operand isel_local_index(struct isel *ctx);

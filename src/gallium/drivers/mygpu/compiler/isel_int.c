@@ -1,0 +1,364 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Moves, booleans, and integers of up to 32 bits. */
+
+#include "isel.h"
+
+mgc_operand
+isel_logic(struct isel *ctx, uint8_t lut, mgc_operand x, mgc_operand y)
+{
+   if (x.file == SM90_FILE_PRED)
+      return MGC_PRED(&ctx->b, SM90_OP_PLOP3, {x, y}, .mod.lut = lut);
+
+   return MGC_GPR(&ctx->b, SM90_OP_LOP3, {x, y}, .mod.lut = lut);
+}
+
+mgc_operand
+isel_select(struct isel *ctx, mgc_operand condition, mgc_operand x,
+            mgc_operand y)
+{
+   if (x.file == SM90_FILE_PRED) {
+      return MGC_PRED(&ctx->b, SM90_OP_PLOP3, {condition, x, y},
+                      .mod.lut =
+                         (MGC_LUT_A & MGC_LUT_B) | (~MGC_LUT_A & MGC_LUT_C));
+   }
+
+   if (x.file == SM90_FILE_IMM && mgc_is_imm(y, x.index))
+      return x;
+   return MGC_GPR(&ctx->b, SM90_OP_SEL, {x, y, condition});
+}
+
+/* Each nibble of the selector names a byte of y:x, or with 8 added, its sign.
+ */
+static mgc_operand
+permute(struct isel *ctx, mgc_operand x, mgc_operand y, unsigned selector)
+{
+   return MGC_GPR(&ctx->b, SM90_OP_PRMT, {x, mgc_imm(selector), y});
+}
+
+static mgc_operand
+extract(struct isel *ctx, mgc_operand x, unsigned first_byte, unsigned bytes,
+        bool is_signed)
+{
+   if (first_byte == 0 && !is_signed) {
+      return isel_logic(ctx, MGC_LUT_A & MGC_LUT_B, x,
+                        mgc_imm(BITFIELD_MASK(8 * bytes)));
+   }
+
+   const unsigned fill = is_signed ? 8 | (first_byte + bytes - 1) : 4;
+   unsigned selector = 0;
+
+   for (unsigned i = 0; i < 4; i++)
+      selector |= (i < bytes ? first_byte + i : fill) << (4 * i);
+   return permute(ctx, x, mgc_imm(0), selector);
+}
+
+static bool
+is_zero_extended(const struct isel *ctx, mgc_operand x, unsigned bits)
+{
+   if (!x.value[0])
+      return false;
+
+   const struct mgc_instr *def = mgc_value(ctx->b.shader, x.value[0])->def;
+   return mgc_effects(def).reads || def->reorderable
+             ? def->mod.size == SM90_SIZE_U8 ||
+                  (def->mod.size == SM90_SIZE_U16 && bits == 16)
+             : false;
+}
+
+mgc_operand
+isel_extend(struct isel *ctx, nir_scalar s, bool is_signed)
+{
+   const mgc_operand x = isel_word(ctx, s);
+   const unsigned bits = s.def->bit_size;
+
+   if (bits == 1)
+      return isel_select(ctx, x, mgc_imm(is_signed ? ~0u : 1), mgc_imm(0));
+   if (bits >= 32 || (!is_signed && is_zero_extended(ctx, x, bits)))
+      return x;
+   return extract(ctx, x, 0, bits / 8, is_signed);
+}
+
+static mgc_operand
+negate(mgc_operand x)
+{
+   if (x.file == SM90_FILE_IMM)
+      return mgc_imm(-x.index);
+
+   x.neg = true;
+   return x;
+}
+
+static mgc_operand
+select_add(struct isel *ctx, const nir_alu_instr *alu)
+{
+   mgc_operand src[2];
+   bool negated = false;
+
+   for (unsigned i = 0; i < 2; i++) {
+      const nir_alu_instr *neg = isel_match(isel_alu_src(alu, i), nir_op_ineg);
+
+      if (neg && !negated) {
+         src[i] = negate(isel_word(ctx, isel_alu_src(neg, 0)));
+         negated = true;
+      } else {
+         src[i] = isel_word(ctx, isel_alu_src(alu, i));
+      }
+   }
+
+   return MGC_GPR(&ctx->b, SM90_OP_IADD3, {src[0], src[1]});
+}
+
+static mgc_operand
+select_compare(struct isel *ctx, const nir_alu_instr *alu, enum sm90_cmp cmp,
+               bool is_signed)
+{
+   const nir_scalar x = isel_alu_src(alu, 0), y = isel_alu_src(alu, 1);
+
+   if (x.def->bit_size == 64)
+      return isel_compare64(ctx, alu, cmp, is_signed);
+
+   if (x.def->bit_size == 1 && (cmp == SM90_CMP_EQ || cmp == SM90_CMP_NE)) {
+      const uint8_t differ = MGC_LUT_A ^ MGC_LUT_B;
+      return isel_logic(ctx, cmp == SM90_CMP_NE ? differ : ~differ,
+                        isel_word(ctx, x), isel_word(ctx, y));
+   }
+
+   const mgc_operand left = isel_extend(ctx, x, is_signed);
+   const mgc_operand right = isel_extend(ctx, y, is_signed);
+   return MGC_PRED(&ctx->b, SM90_OP_ISETP, {left, right}, .mod.cmp = cmp,
+                   .mod.is_signed = is_signed);
+}
+
+/* Takes one word of hi:lo, shifted by an amount modulo 32. */
+static mgc_operand
+funnel_shift(struct isel *ctx, mgc_operand lo, mgc_operand hi,
+             mgc_operand amount, struct sm90_mods mod)
+{
+   if (amount.file == SM90_FILE_IMM)
+      amount.index %= 32;
+   else
+      mod.wrap = true;
+
+   return MGC_GPR(&ctx->b, SM90_OP_SHF, {lo, amount, hi}, .mod = mod);
+}
+
+static mgc_operand
+select_shift(struct isel *ctx, nir_op op, mgc_operand x, mgc_operand amount)
+{
+   const bool rotate = op == nir_op_urol || op == nir_op_uror;
+   const struct sm90_mods mod = {
+      .mode = op == nir_op_ishr ? SM90_SHF_S32 : SM90_SHF_U32,
+      .right = op != nir_op_ishl && op != nir_op_urol,
+      .hi = op != nir_op_ishl && op != nir_op_uror,
+   };
+
+   return funnel_shift(ctx, rotate || !mod.right ? x : mgc_imm(0),
+                       rotate || mod.right ? x : mgc_imm(0), amount, mod);
+}
+
+/* Operations that treat each word of a 64-bit value alike. */
+static mgc_operand
+select_bitwise(struct isel *ctx, const nir_alu_instr *alu, unsigned word)
+{
+   mgc_operand src[3] = {0};
+
+   for (unsigned i = 0; i < nir_op_infos[alu->op].num_inputs; i++) {
+      const nir_scalar s = isel_alu_src(alu, i);
+      src[i] = isel_words(ctx, s)[s.def->bit_size == 64 ? word : 0];
+   }
+
+   switch (alu->op) {
+   case nir_op_iand:
+      if (mgc_is_imm(src[1], 0) || mgc_is_imm(src[1], ~0u))
+         return src[src[1].index == 0];
+      return isel_logic(ctx, MGC_LUT_A & MGC_LUT_B, src[0], src[1]);
+   case nir_op_ior:
+      if (mgc_is_imm(src[0], 0) || mgc_is_imm(src[1], 0))
+         return src[mgc_is_imm(src[0], 0)];
+      return isel_logic(ctx, MGC_LUT_A | MGC_LUT_B, src[0], src[1]);
+   case nir_op_ixor:
+      return isel_logic(ctx, MGC_LUT_A ^ MGC_LUT_B, src[0], src[1]);
+   case nir_op_inot:
+      if (alu->def.bit_size == 1)
+         return mgc_not(src[0]);
+      return isel_logic(ctx, (uint8_t)~MGC_LUT_A, src[0], mgc_imm(0));
+   default:
+      return isel_select(ctx, src[0], src[1], src[2]);
+   }
+}
+
+static mgc_operand
+select_bits(struct isel *ctx, const nir_alu_instr *alu, const mgc_operand *src)
+{
+   struct mgc_builder *b = &ctx->b;
+
+   switch (alu->op) {
+   case nir_op_bit_count:
+      return MGC_GPR(b, SM90_OP_POPC, {src[0]});
+   case nir_op_bitfield_reverse:
+      return MGC_GPR(b, SM90_OP_BREV, {src[0]});
+   case nir_op_ufind_msb:
+   case nir_op_ifind_msb:
+      return MGC_GPR(b, SM90_OP_FLO, {src[0]},
+                     .mod.is_signed = alu->op == nir_op_ifind_msb);
+   case nir_op_find_lsb:
+      return MGC_GPR(b, SM90_OP_FLO, {MGC_GPR(b, SM90_OP_BREV, {src[0]})},
+                     .mod.sh = true);
+   case nir_op_uclz:
+      return MGC_GPR(b, SM90_OP_IADD3,
+                     {negate(MGC_GPR(b, SM90_OP_FLO, {src[0]})), mgc_imm(31)});
+
+   case nir_op_extract_u8:
+   case nir_op_extract_i8:
+      return extract(ctx, src[0], src[1].index, 1,
+                     alu->op == nir_op_extract_i8);
+   case nir_op_extract_u16:
+   case nir_op_extract_i16:
+      return extract(ctx, src[0], 2 * src[1].index, 2,
+                     alu->op == nir_op_extract_i16);
+
+   case nir_op_pack_32_2x16_split:
+      return permute(ctx, src[0], src[1], 0x5410);
+   case nir_op_pack_32_4x8_split:
+      return permute(ctx, permute(ctx, src[0], src[1], 0x40),
+                     permute(ctx, src[2], src[3], 0x40), 0x5410);
+   case nir_op_unpack_32_2x16_split_x:
+   case nir_op_unpack_64_2x32_split_x:
+      return src[0];
+   case nir_op_unpack_32_2x16_split_y:
+      return extract(ctx, src[0], 2, 2, false);
+   case nir_op_unpack_64_2x32_split_y:
+      return isel_pair(ctx, isel_alu_src(alu, 0)).hi;
+
+   default:
+      mgc_unsupported(&alu->instr);
+   }
+}
+
+static mgc_operand
+select_conversion(struct isel *ctx, const nir_alu_instr *alu)
+{
+   const nir_scalar s = isel_alu_src(alu, 0);
+   const nir_alu_type from = nir_op_infos[alu->op].input_types[0];
+   const nir_alu_type to = nir_op_infos[alu->op].output_type;
+   const bool to_bool = nir_alu_type_get_base_type(to) == nir_type_bool;
+
+   if (alu->def.bit_size == 1 && s.def->bit_size > 1) {
+      return MGC_PRED(&ctx->b, SM90_OP_ISETP,
+                      {isel_extend(ctx, s, false), mgc_imm(0)},
+                      .mod.cmp = SM90_CMP_NE);
+   }
+
+   if (alu->def.bit_size <= s.def->bit_size)
+      return isel_word(ctx, s);
+
+   return isel_extend(
+      ctx, s, to_bool || nir_alu_type_get_base_type(from) == nir_type_int);
+}
+
+static mgc_operand
+select_scalar(struct isel *ctx, const nir_alu_instr *alu)
+{
+   struct mgc_builder *b = &ctx->b;
+   const nir_op op = alu->op;
+   mgc_operand src[4] = {0};
+
+   if (nir_op_infos[op].is_conversion)
+      return select_conversion(ctx, alu);
+
+   for (unsigned i = 0; i < nir_op_infos[op].num_inputs; i++)
+      src[i] = isel_word(ctx, isel_alu_src(alu, i));
+
+   switch (op) {
+   case nir_op_iadd:
+      return select_add(ctx, alu);
+   case nir_op_isub:
+      return MGC_GPR(b, SM90_OP_IADD3, {src[0], negate(src[1])});
+   case nir_op_ineg:
+      return MGC_GPR(b, SM90_OP_IADD3, {mgc_imm(0), negate(src[0])});
+   case nir_op_iabs:
+      return MGC_GPR(b, SM90_OP_IABS, {src[0]});
+   case nir_op_imul:
+      return MGC_GPR(b, SM90_OP_IMAD, {src[0], src[1]}, .mod.is_signed = true);
+   case nir_op_imul_high:
+   case nir_op_umul_high:
+      return MGC_GPR(b, SM90_OP_IMAD_HI, {src[0], src[1]},
+                     .mod.is_signed = op == nir_op_imul_high);
+
+   case nir_op_imin:
+   case nir_op_imax:
+   case nir_op_umin:
+   case nir_op_umax:
+      return MGC_GPR(
+         b, SM90_OP_VIMNMX,
+         {src[0], src[1], mgc_bool(op == nir_op_imin || op == nir_op_umin)},
+         .mod.is_signed = op == nir_op_imin || op == nir_op_imax);
+
+   case nir_op_ishl:
+   case nir_op_ishr:
+   case nir_op_ushr:
+   case nir_op_urol:
+   case nir_op_uror:
+      return select_shift(ctx, op, src[0], src[1]);
+   case nir_op_udiv_aligned_4:
+      return select_shift(ctx, nir_op_ushr, src[0], mgc_imm(2));
+
+   case nir_op_ieq:
+      return select_compare(ctx, alu, SM90_CMP_EQ, false);
+   case nir_op_ine:
+      return select_compare(ctx, alu, SM90_CMP_NE, false);
+   case nir_op_ilt:
+   case nir_op_ult:
+      return select_compare(ctx, alu, SM90_CMP_LT, op == nir_op_ilt);
+   case nir_op_ige:
+   case nir_op_uge:
+      return select_compare(ctx, alu, SM90_CMP_GE, op == nir_op_ige);
+
+   default:
+      return select_bits(ctx, alu, src);
+   }
+}
+
+static void
+select_move(struct isel *ctx, nir_alu_instr *alu)
+{
+   const unsigned count = isel_words_per_component(&alu->def);
+   mgc_operand *words = isel_define(ctx, &alu->def);
+
+   for (unsigned i = 0; i < alu->def.num_components; i++) {
+      const nir_scalar s = nir_scalar_resolved(&alu->def, i);
+      memcpy(&words[i * count], isel_words(ctx, s), count * sizeof(*words));
+   }
+}
+
+void
+isel_alu(struct isel *ctx, nir_alu_instr *alu)
+{
+   if (nir_op_is_vec_or_mov(alu->op)) {
+      select_move(ctx, alu);
+      return;
+   }
+
+   if (alu->def.num_components > 1)
+      mgc_unsupported(&alu->instr);
+
+   switch (alu->op) {
+   case nir_op_iand:
+   case nir_op_ior:
+   case nir_op_ixor:
+   case nir_op_inot:
+   case nir_op_bcsel: {
+      mgc_operand *words = isel_define(ctx, &alu->def);
+      for (unsigned i = 0; i < isel_words_per_component(&alu->def); i++)
+         words[i] = select_bitwise(ctx, alu, i);
+      break;
+   }
+   default:
+      if (!isel_float(ctx, alu) && !isel_int64(ctx, alu))
+         isel_define_vector(ctx, &alu->def, select_scalar(ctx, alu));
+   }
+}

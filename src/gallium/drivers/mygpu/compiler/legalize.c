@@ -1,0 +1,167 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Puts each constant where its instruction can take it, or else in a register,
+ * and gives each place in a vector a value of its own.
+ */
+
+#include "builder.h"
+
+static bool
+has_alu_sources(unsigned op)
+{
+   if (op >= SM90_OP_COUNT || op == SM90_OP_MOV || op == SM90_OP_LDC)
+      return false;
+
+   return sm90_op_infos[op].pipe != SM90_PIPE_MEMORY;
+}
+
+static bool
+is_inline(mgc_operand o)
+{
+   return o.file == SM90_FILE_IMM || o.file == SM90_FILE_CBUF;
+}
+
+static bool
+can_encode(const struct mgc_instr *I)
+{
+   const struct sm90_instr isa = mgc_to_isa(I);
+   uint64_t words[2];
+
+   return sm90_encode(&isa, words);
+}
+
+static enum sm90_cmp
+mirrored(enum sm90_cmp cmp)
+{
+   const unsigned ordering = SM90_CMP_LT | SM90_CMP_GT;
+
+   return util_bitcount(cmp & ordering) == 1 ? cmp ^ ordering : cmp;
+}
+
+/* Exchanges a source with the second, which takes any file. */
+static bool
+commute(struct mgc_instr *I, unsigned index)
+{
+   if (index == 2 && I->op != SM90_OP_LOP3 && I->op != SM90_OP_IADD3)
+      return false;
+
+   switch (I->op) {
+   case SM90_OP_LOP3: {
+      uint8_t inputs[3] = {MGC_LUT_A, MGC_LUT_B, MGC_LUT_C};
+      SWAP(inputs[index], inputs[1]);
+      I->mod.lut = mgc_apply_lut(I->mod.lut, inputs);
+      break;
+   }
+   case SM90_OP_ISETP:
+   case SM90_OP_ISETP_EX:
+   case SM90_OP_FSETP:
+   case SM90_OP_DSETP:
+      I->mod.cmp = mirrored(I->mod.cmp);
+      break;
+   case SM90_OP_SEL:
+      I->src[2] = mgc_not(I->src[2]);
+      break;
+   case SM90_OP_FADD:
+   case SM90_OP_FMUL:
+   case SM90_OP_FFMA:
+   case SM90_OP_FMNMX:
+   case SM90_OP_DADD:
+   case SM90_OP_DMUL:
+   case SM90_OP_DFMA:
+   case SM90_OP_IADD3:
+   case SM90_OP_IADD3_X:
+   case SM90_OP_IMAD:
+   case SM90_OP_IMAD_WIDE:
+   case SM90_OP_IMAD_HI:
+   case SM90_OP_VIMNMX:
+      break;
+   default:
+      return false;
+   }
+
+   SWAP(I->src[index], I->src[1]);
+   I->num_srcs = MAX2(I->num_srcs, 2);
+   return true;
+}
+
+static void
+place_constants(struct mgc_builder *b, struct mgc_instr *I)
+{
+   bool any = false;
+
+   mgc_foreach_src(I, src) {
+      if (mgc_is_imm(*src, 0))
+         *src = mgc_rz();
+      any |= is_inline(*src);
+   }
+
+   if (!any)
+      return;
+
+   if (!is_inline(I->src[1]) && !(is_inline(I->src[0]) && commute(I, 0)) &&
+       is_inline(I->src[2]))
+      commute(I, 2);
+
+   static const unsigned order[] = {0, 2, 1};
+   for (unsigned i = 0; i < ARRAY_SIZE(order); i++) {
+      mgc_operand *src = &I->src[order[i]];
+      if (is_inline(*src) && !can_encode(I))
+         *src = mgc_in_register(b, *src);
+   }
+}
+
+static bool
+is_in_earlier_vector(const struct mgc_instr *I, const mgc_operand *vector,
+                     unsigned place)
+{
+   for (const mgc_operand *src = I->src; src <= vector; src++) {
+      if (src->size < 2)
+         continue;
+      if (src < vector &&
+          !memcmp(src->value, vector->value, sizeof(src->value)))
+         return false;
+
+      for (unsigned i = 0; i < (src == vector ? place : src->size); i++) {
+         if (src->value[i] == vector->value[place])
+            return true;
+      }
+   }
+   return false;
+}
+
+static void
+separate_vectors(struct mgc_builder *b, struct mgc_instr *I)
+{
+   mgc_foreach_src_value(I, src, i) {
+      if (src->size > 1 && is_in_earlier_vector(I, src, i)) {
+         mgc_operand from = mgc_constant_of(b->shader, src->value[i]);
+         if (from.file == SM90_FILE_NONE)
+            from = mgc_component(*src, i);
+         src->value[i] = MGC_GPR(b, SM90_OP_MOV, {from}).value[0];
+      }
+   }
+}
+
+void
+mgc_legalize(struct mgc_shader *s)
+{
+   mgc_foreach_block(s, block) {
+      struct mgc_builder b = mgc_at_end(s, block);
+
+      mgc_foreach_instr(block, I) {
+         b.cursor = &I->link;
+         b.clock++;
+
+         if (has_alu_sources(I->op))
+            place_constants(&b, I);
+         separate_vectors(&b, I);
+
+         if (I->op == MGC_OP_CALL)
+            mgc_forget_constants(&b);
+      }
+   }
+}

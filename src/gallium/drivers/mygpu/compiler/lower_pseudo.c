@@ -1,0 +1,150 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* After allocation, turns pseudo-operations into machine instructions. */
+
+#include "builder.h"
+
+static struct mgc_instr *
+access_slot(struct mgc_builder *b, mgc_operand slot, bool is_store)
+{
+   const struct mgc_shader *s = b->shader;
+   const bool scratch = s->frame.spills_in_scratch;
+   const uint32_t start =
+      scratch == s->frame.arrays_in_scratch ? s->frame.arrays_size : 0;
+   const enum sm90_op load = scratch ? SM90_OP_LDG : SM90_OP_LDL;
+   const enum sm90_op store = scratch ? SM90_OP_STG : SM90_OP_STL;
+   struct mgc_instr *I =
+      mgc_insert(b, is_store ? store : load, is_store ? 3 : 1);
+
+   I->src[0] = s->spill_base;
+   I->mod.size = SM90_SIZE_32;
+   I->offset = mgc_frame_offset(s, scratch, start + slot.index * MGC_SLOT_SIZE,
+                                MGC_SLOT_SIZE);
+   return I;
+}
+
+static void
+lower_copy(struct mgc_builder *b, mgc_operand dst, mgc_operand src)
+{
+   if (dst.file == MGC_FILE_SLOT) {
+      access_slot(b, dst, true)->src[2] = src;
+      b->shader->info.stats.spills++;
+   } else if (src.file == MGC_FILE_SLOT) {
+      access_slot(b, src, false)->dst[0] = dst;
+      b->shader->info.stats.fills++;
+   } else if (dst.file == SM90_FILE_PRED) {
+      MGC_EMIT(b, SM90_OP_PLOP3, {src}, .mod.lut = MGC_LUT_A)->dst[0] = dst;
+   } else {
+      MGC_EMIT(b, SM90_OP_MOV, {src})->dst[0] = dst;
+   }
+}
+
+static void
+lower_swap(struct mgc_builder *b, mgc_operand x, mgc_operand y)
+{
+   const enum sm90_op op =
+      x.file == SM90_FILE_PRED ? SM90_OP_PLOP3 : SM90_OP_LOP3;
+
+   for (unsigned i = 0; i < 3; i++)
+      MGC_EMIT(b, op, {x, y}, .mod.lut = MGC_LUT_A ^ MGC_LUT_B)->dst[0] =
+         i == 1 ? y : x;
+}
+
+static void
+lower_call(struct mgc_builder *b, const struct mgc_instr *I)
+{
+   struct mgc_instr *link =
+      MGC_EMIT(b, SM90_OP_LEPC_REL, .offset = SM90_INSTR_SIZE);
+
+   link->dst[0] = mgc_reg(SM90_FILE_GPR, MGC_REG_RETURN);
+   link->dst[0].size = 2;
+   MGC_EMIT(b, SM90_OP_CALL, {I->src[0]});
+}
+
+static void
+lower_spill_base(struct mgc_builder *b, const struct mgc_instr *I)
+{
+   for (unsigned i = 0; i < 2; i++) {
+      lower_copy(b, mgc_reg(SM90_FILE_GPR, b->shader->spill_base.index + i),
+                 mgc_reg(SM90_FILE_GPR, I->src[0].index + i));
+   }
+}
+
+/* The encoding names the two halves of the vector separately. */
+static void
+split_compare_and_swap(struct mgc_builder *b, const struct mgc_instr *I)
+{
+   mgc_operand expected = I->src[2], desired;
+
+   expected.size /= 2;
+   desired = expected;
+   desired.index += expected.size;
+
+   struct mgc_instr *split =
+      MGC_EMIT(b, I->op, {I->src[0], {0}, expected, desired}, .mod = I->mod,
+               .offset = I->offset);
+   split->dst[0] = I->dst[0];
+}
+
+/* Returns whether the instruction has been replaced. */
+static bool
+lower(struct mgc_builder *b, const struct mgc_instr *I)
+{
+   switch (I->op) {
+   case MGC_OP_PHI:
+   case MGC_OP_INPUT:
+      return true;
+   case MGC_OP_COPY:
+      lower_copy(b, I->dst[0], I->src[0]);
+      return true;
+   case MGC_OP_SWAP:
+      lower_swap(b, I->dst[0], I->dst[1]);
+      return true;
+   case MGC_OP_CALL:
+      lower_call(b, I);
+      return true;
+   case MGC_OP_RETURN:
+      MGC_EMIT(b, SM90_OP_RET, {I->src[0]});
+      return true;
+   case MGC_OP_CONSTANT_DATA:
+      /* The encoder fills in the offset. */
+      MGC_EMIT(b, SM90_OP_LEPC_REL)->dst[0] = I->dst[0];
+      return true;
+   case MGC_OP_SPILL_BASE:
+      lower_spill_base(b, I);
+      return true;
+   case SM90_OP_ATOMG_CAS:
+   case SM90_OP_ATOMS_CAS:
+      split_compare_and_swap(b, I);
+      return true;
+   case SM90_OP_MOV:
+      return I->src[0].file == SM90_FILE_GPR &&
+             I->src[0].index == I->dst[0].index;
+   default:
+      return false;
+   }
+}
+
+void
+mgc_lower_pseudo_ops(struct mgc_shader *s)
+{
+   struct mgc_block *first =
+      list_first_entry(&s->blocks, struct mgc_block, link);
+
+   if (s->frame.spills_size && !s->frame.spills_in_scratch) {
+      struct mgc_builder b = mgc_at_end(s, first);
+      b.cursor = first->instrs.next;
+      lower_copy(&b, s->spill_base, mgc_cbuf(MYGPU_CBUF_STACK_POINTER));
+   }
+
+   mgc_foreach_block(s, block) {
+      mgc_foreach_instr_safe(block, I) {
+         struct mgc_builder b = mgc_before(s, block, I);
+         if (lower(&b, I))
+            list_del(&I->link);
+      }
+   }
+}

@@ -1,0 +1,51 @@
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+libmygpu_compiler = static_library(
+  'mygpu_compiler',
+  files(
+    'branches.c',
+    'builder.c',
+    'compile.c',
+    'dag.c',
+    'dce.c',
+    'demote_predicates.c',
+    'encode.c',
+    'ir.c',
+    'isel.c',
+    'isel_float.c',
+    'isel_int.c',
+    'isel_int64.c',
+    'isel_intrinsic.c',
+    'isel_memory.c',
+    'legalize.c',
+    'liveness.c',
+    'lower_pseudo.c',
+    'nir_lower.c',
+    'nir_lower_memory.c',
+    'nir_optimize.c',
+    'optimize.c',
+    'print.c',
+    'ra.c',
+    'ra_blocks.c',
+    'ra_copies.c',
+    'ra_hints.c',
+    'ra_spills.c',
+    'schedule_latency.c',
+    'schedule_pressure.c',
+    'scoreboards.c',
+    'stalls.c',
+    'validate.c',
+    'validate_ra.c',
+  ),
+  c_args : mygpu_c_args,
+  include_directories : inc_mygpu,
+  dependencies : [idep_mesautil, idep_nir_headers, idep_mygpu_isa],
+  gnu_symbol_visibility : 'hidden',
+  build_by_default : false,
+)
+
+idep_mygpu_compiler = declare_dependency(
+  link_with : libmygpu_compiler,
+  dependencies : [idep_mesautil, idep_nir, idep_mygpu_isa],
+)

@@ -1,0 +1,222 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+#include "nir_builder.h"
+#include "nir_passes.h"
+
+#define MAX_ACCESS_BYTES 16
+
+/* Up to this length, selects are cheaper than a trip through memory. */
+#define MAX_SELECTED_ARRAY 4
+
+static void
+lower_to_offsets(nir_shader *nir, nir_variable_mode modes)
+{
+   const bool opencl = nir->info.stage == MESA_SHADER_KERNEL;
+
+   NIR_PASS(_, nir, nir_lower_vars_to_explicit_types, modes,
+            opencl ? glsl_get_cl_type_size_align
+                   : glsl_get_natural_size_align_bytes);
+   NIR_PASS(_, nir, nir_lower_explicit_io, modes,
+            nir_get_ptr_bitsize(nir) == 64
+               ? nir_address_format_32bit_offset_as_64bit
+               : nir_address_format_32bit_offset);
+}
+
+void
+mgc_nir_lower_derefs(nir_shader *nir)
+{
+   NIR_PASS(_, nir, nir_remove_dead_variables,
+            nir_var_function_temp | nir_var_shader_temp, NULL);
+
+   if (!exec_list_is_empty(&nir_shader_get_entrypoint(nir)->locals)) {
+      NIR_PASS(_, nir, nir_opt_large_constants,
+               glsl_get_natural_size_align_bytes, 32);
+      NIR_PASS(_, nir, nir_lower_indirect_derefs_to_if_else_trees,
+               nir_var_function_temp, MAX_SELECTED_ARRAY);
+      NIR_PASS(_, nir, nir_lower_vars_to_ssa);
+      NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);
+      lower_to_offsets(nir, nir_var_function_temp);
+   }
+
+   /* Shared variables with a size have been laid out by the front end. */
+   if (nir->info.shared_size == 0)
+      lower_to_offsets(nir, nir_var_mem_shared);
+
+   NIR_PASS(_, nir, nir_lower_explicit_io, nir_var_mem_global,
+            nir_address_format_64bit_global);
+}
+
+static nir_def *
+clamp_offset(nir_builder *b, nir_def *offset, unsigned size,
+             const nir_intrinsic_instr *access, const nir_def *data)
+{
+   const unsigned bytes = data->num_components * data->bit_size / 8;
+   const unsigned padded = align(MAX2(size, 1), MAX_ACCESS_BYTES);
+   const unsigned last = ROUND_DOWN_TO(
+      padded - bytes, MIN2(nir_intrinsic_align(access), MAX_ACCESS_BYTES));
+
+   return nir_umin_imm(b, nir_u2u32(b, offset), last);
+}
+
+static bool
+clamp_private_access(nir_builder *b, nir_intrinsic_instr *intr,
+                     UNUSED void *data)
+{
+   b->cursor = nir_before_instr(&intr->instr);
+
+   switch (intr->intrinsic) {
+   case nir_intrinsic_load_scratch:
+      nir_src_rewrite(&intr->src[0],
+                      clamp_offset(b, intr->src[0].ssa, b->shader->scratch_size,
+                                   intr, &intr->def));
+      return true;
+
+   case nir_intrinsic_store_scratch:
+      nir_src_rewrite(&intr->src[1],
+                      clamp_offset(b, intr->src[1].ssa, b->shader->scratch_size,
+                                   intr, intr->src[0].ssa));
+      return true;
+
+   case nir_intrinsic_load_constant: {
+      nir_def *offset = clamp_offset(
+         b, nir_iadd_imm(b, intr->src[0].ssa, nir_intrinsic_base(intr)),
+         b->shader->constant_data_size, intr, &intr->def);
+      nir_def *address = nir_iadd(b, nir_load_constant_base_ptr(b, 1, 64),
+                                  nir_u2u64(b, offset));
+
+      nir_def_replace(&intr->def,
+                      nir_load_global(b, intr->def.num_components,
+                                      intr->def.bit_size, address,
+                                      .access = ACCESS_CAN_REORDER));
+      return true;
+   }
+
+   default:
+      return false;
+   }
+}
+
+/* NIR's passes know more about load_global than about its constant twin. */
+static bool
+lower_constant_load(nir_builder *b, nir_intrinsic_instr *intr,
+                    UNUSED void *data)
+{
+   if (intr->intrinsic != nir_intrinsic_load_global_constant)
+      return false;
+
+   b->cursor = nir_before_instr(&intr->instr);
+   nir_def_replace(
+      &intr->def,
+      nir_load_global(b, intr->def.num_components, intr->def.bit_size,
+                      intr->src[0].ssa,
+                      .access = nir_intrinsic_access(intr) |
+                                ACCESS_CAN_REORDER | ACCESS_NON_WRITEABLE,
+                      .align_mul = nir_intrinsic_align_mul(intr),
+                      .align_offset = nir_intrinsic_align_offset(intr)));
+   return true;
+}
+
+static bool
+should_vectorize(unsigned align_mul, unsigned align_offset, unsigned bit_size,
+                 unsigned num_components, int64_t hole_size,
+                 nir_intrinsic_instr *low, UNUSED nir_intrinsic_instr *high,
+                 UNUSED void *data)
+{
+   const unsigned window = MIN2(align_mul, MAX_ACCESS_BYTES);
+
+   if (hole_size > 0 && !nir_intrinsic_infos[low->intrinsic].has_dest)
+      return false;
+
+   return num_components <= 4 &&
+          align_offset % window + num_components * bit_size / 8 <= window;
+}
+
+static nir_mem_access_size_align
+legal_access(nir_intrinsic_op op, uint8_t bytes, UNUSED uint8_t bit_size,
+             uint32_t align_mul, uint32_t align_offset,
+             UNUSED bool offset_is_const,
+             UNUSED enum gl_access_qualifier access, UNUSED const void *data)
+{
+   const unsigned alignment = nir_combined_align(align_mul, align_offset);
+
+   /* A load may run on to the end of its aligned unit, which cannot cross a
+    * page.
+    */
+   unsigned size = nir_intrinsic_infos[op].has_dest
+                      ? util_next_power_of_two(bytes)
+                      : 1u << util_logbase2(bytes);
+   size = MIN3(size, alignment, MAX_ACCESS_BYTES);
+
+   /* Parameters are read a word at a time, as operands where possible. */
+   if (op == nir_intrinsic_load_push_constant)
+      size = 4;
+
+   return (nir_mem_access_size_align){
+      .bit_size = MIN2(size, 4) * 8,
+      .num_components = DIV_ROUND_UP(size, 4),
+      .align = size,
+      .shift = nir_mem_access_shift_method_scalar,
+   };
+}
+
+/* Builders leave the alignment of parameters unset. */
+static bool
+set_parameter_alignment(UNUSED nir_builder *b, nir_intrinsic_instr *intr,
+                        UNUSED void *data)
+{
+   if (intr->intrinsic != nir_intrinsic_load_push_constant ||
+       nir_intrinsic_align_mul(intr))
+      return false;
+
+   nir_intrinsic_set_align(intr, intr->def.bit_size / 8, 0);
+   return true;
+}
+
+static bool
+needs_compare_and_swap(const nir_instr *instr, UNUSED const void *data)
+{
+   const nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
+   const nir_atomic_op op = nir_intrinsic_atomic_op(intr);
+
+   if (op == nir_atomic_op_xchg)
+      return false;
+
+   return nir_atomic_op_type(op) == nir_type_float ||
+          (intr->intrinsic == nir_intrinsic_shared_atomic &&
+           intr->def.bit_size == 64);
+}
+
+static bool
+is_native_atomic(const nir_instr *instr, const void *data)
+{
+   return !needs_compare_and_swap(instr, data);
+}
+
+void
+mgc_nir_lower_memory(nir_shader *nir)
+{
+   const nir_variable_mode modes = nir_var_mem_global | nir_var_mem_shared |
+                                   nir_var_shader_temp | nir_var_function_temp;
+   const nir_load_store_vectorize_options vectorize = {
+      .modes = modes,
+      .callback = should_vectorize,
+   };
+   const nir_lower_mem_access_bit_sizes_options sizes = {
+      .modes = modes | nir_var_mem_constant | nir_var_mem_push_const,
+      .callback = legal_access,
+   };
+
+   NIR_PASS(_, nir, nir_shader_intrinsics_pass, set_parameter_alignment,
+            nir_metadata_all, NULL);
+   NIR_PASS(_, nir, nir_shader_intrinsics_pass, lower_constant_load,
+            nir_metadata_control_flow, NULL);
+   NIR_PASS(_, nir, nir_lower_atomics, is_native_atomic);
+   NIR_PASS(_, nir, nir_opt_shrink_vectors, false);
+   NIR_PASS(_, nir, nir_opt_load_store_vectorize, &vectorize);
+   NIR_PASS(_, nir, nir_lower_mem_access_bit_sizes, &sizes);
+   NIR_PASS(_, nir, nir_shader_intrinsics_pass, clamp_private_access,
+            nir_metadata_control_flow, NULL);
+}

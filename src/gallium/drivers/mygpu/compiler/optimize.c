@@ -1,0 +1,249 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Folds an instruction into its only user, where the machine has one that does
+ * the work of both. Both must be in one block, so that no work enters a loop.
+ */
+
+#include "builder.h"
+
+struct optimizer {
+   struct mgc_shader *shader;
+   struct mgc_block *block;
+};
+
+static const uint8_t input_luts[3] = {MGC_LUT_A, MGC_LUT_B, MGC_LUT_C};
+
+static struct mgc_instr *
+foldable_def(const struct optimizer *opt, mgc_operand src, unsigned op)
+{
+   if (!src.value[0])
+      return NULL;
+
+   const struct mgc_value *value = mgc_value(opt->shader, src.value[0]);
+   return value->num_uses == 1 && value->block == opt->block &&
+                value->def->op == op &&
+                value->def->dst[1].file == SM90_FILE_NONE
+             ? value->def
+             : NULL;
+}
+
+static bool
+is_absent(mgc_operand o)
+{
+   return o.file == SM90_FILE_NONE || mgc_is_imm(o, 0);
+}
+
+static unsigned
+count_constants(const mgc_operand *srcs, unsigned count)
+{
+   unsigned constants = 0;
+
+   for (unsigned i = 0; i < count; i++)
+      constants +=
+         srcs[i].size && mgc_is_constant(srcs[i]) && !is_absent(srcs[i]);
+   return constants;
+}
+
+/* An instruction has room for one constant. */
+static bool
+rewrite(struct mgc_instr *I, const struct mgc_template *t)
+{
+   if (count_constants(t->src, 3) > 1)
+      return false;
+
+   I->op = t->op;
+   I->mod = t->mod;
+   I->num_srcs = 3;
+   memcpy(I->src, t->src, 3 * sizeof(I->src[0]));
+   return true;
+}
+
+#define REWRITE(I, ...) rewrite(I, &(struct mgc_template){.op = __VA_ARGS__})
+
+static bool
+fold_into_add(const struct optimizer *opt, struct mgc_instr *I,
+              mgc_operand term, mgc_operand other)
+{
+   const struct mgc_instr *def;
+
+   if (term.neg)
+      return false;
+
+   if ((def = foldable_def(opt, term, SM90_OP_IMAD)) &&
+       is_absent(def->src[2])) {
+      return REWRITE(I, SM90_OP_IMAD, {def->src[0], def->src[1], other},
+                     .mod = def->mod);
+   }
+
+   if ((def = foldable_def(opt, term, SM90_OP_IADD3)) &&
+       is_absent(def->src[2]) &&
+       def->src[0].neg + def->src[1].neg + other.neg <= 1)
+      return REWRITE(I, SM90_OP_IADD3, {def->src[0], def->src[1], other});
+
+   if ((def = foldable_def(opt, term, SM90_OP_SHF)) && !def->mod.right &&
+       !def->mod.hi && def->mod.mode == SM90_SHF_U32 &&
+       def->src[1].file == SM90_FILE_IMM && !other.neg) {
+      return REWRITE(I, SM90_OP_LEA, {def->src[0], other},
+                     .mod.shift = def->src[1].index);
+   }
+
+   return false;
+}
+
+/* The distinct sources of a logic operation that is being put together. */
+struct logic_inputs {
+   mgc_operand src[3];
+   unsigned count;
+   bool overflow;
+};
+
+/* Returns the operand's truth table. */
+static uint8_t
+add_input(struct logic_inputs *inputs, mgc_operand o, bool is_pred)
+{
+   const uint8_t invert = o.neg ? 0xff : 0;
+
+   if (is_absent(o) || o.size == 0)
+      return (is_pred ? 0xff : 0) ^ invert;
+
+   o.neg = false;
+   for (unsigned i = 0; i < inputs->count; i++) {
+      if (inputs->src[i].file == o.file && inputs->src[i].index == o.index &&
+          inputs->src[i].value[0] == o.value[0])
+         return input_luts[i] ^ invert;
+   }
+
+   if (inputs->count == 3) {
+      inputs->overflow = true;
+      return 0;
+   }
+
+   inputs->src[inputs->count] = o;
+   return input_luts[inputs->count++] ^ invert;
+}
+
+static bool
+fold_into_logic(const struct optimizer *opt, struct mgc_instr *I,
+                unsigned index)
+{
+   const struct mgc_instr *def = foldable_def(opt, I->src[index], I->op);
+   const bool is_pred = I->op == SM90_OP_PLOP3;
+   struct logic_inputs inputs = {0};
+   uint8_t inner[3], outer[3];
+
+   if (!def)
+      return false;
+
+   for (unsigned i = 0; i < 3; i++)
+      inner[i] = add_input(&inputs, def->src[i], is_pred);
+
+   for (unsigned i = 0; i < 3; i++) {
+      outer[i] = i != index ? add_input(&inputs, I->src[i], is_pred)
+                            : mgc_apply_lut(def->mod.lut, inner) ^
+                                 (I->src[i].neg ? 0xff : 0);
+   }
+
+   return !inputs.overflow &&
+          REWRITE(I, I->op, {inputs.src[0], inputs.src[1], inputs.src[2]},
+                  .mod.lut = mgc_apply_lut(I->mod.lut, outer));
+}
+
+static enum sm90_cmp
+opposite(const struct mgc_instr *compare)
+{
+   /* The codes are masks of less, equal, greater and unordered. */
+   return compare->mod.cmp ^ (compare->op == SM90_OP_FSETP ? 15 : 7);
+}
+
+/* A comparison can combine its result with another predicate. */
+static bool
+fold_comparison(const struct optimizer *opt, struct mgc_instr *I,
+                unsigned index)
+{
+   static const uint8_t tables[] = {
+      [SM90_BOOL_AND] = MGC_LUT_A & MGC_LUT_B,
+      [SM90_BOOL_OR] = MGC_LUT_A | MGC_LUT_B,
+      [SM90_BOOL_XOR] = MGC_LUT_A ^ MGC_LUT_B,
+   };
+   const mgc_operand src = I->src[index];
+   const struct mgc_instr *def = foldable_def(opt, src, SM90_OP_ISETP);
+
+   if (!def)
+      def = foldable_def(opt, src, SM90_OP_FSETP);
+   if (!def || def->num_srcs != 2 || I->num_srcs != 2)
+      return false;
+
+   for (unsigned op = 0; op < ARRAY_SIZE(tables); op++) {
+      if (I->mod.lut == tables[op]) {
+         struct sm90_mods mod = def->mod;
+         mod.cmp = src.neg ? opposite(def) : mod.cmp;
+         mod.bool_op = op;
+         return REWRITE(I, def->op, {def->src[0], def->src[1], I->src[!index]},
+                        .mod = mod);
+      }
+   }
+   return false;
+}
+
+/* LOP3 can say whether its result is nonzero. */
+static void
+fold_bit_test(const struct optimizer *opt, struct mgc_instr *I)
+{
+   const struct mgc_instr *def = foldable_def(opt, I->src[0], SM90_OP_LOP3);
+
+   if (def && I->num_srcs == 2 && I->mod.cmp == SM90_CMP_NE &&
+       mgc_is_imm(I->src[1], 0) &&
+       REWRITE(I, SM90_OP_LOP3, {def->src[0], def->src[1], def->src[2]},
+               .mod = def->mod)) {
+      I->dst[1] = I->dst[0];
+      I->dst[0] = (mgc_operand){0};
+   }
+}
+
+static void
+combine(const struct optimizer *opt, struct mgc_instr *I)
+{
+   switch (I->op) {
+   case SM90_OP_IADD3:
+      if (is_absent(I->src[2]) && I->dst[1].file == SM90_FILE_NONE &&
+          !fold_into_add(opt, I, I->src[0], I->src[1]))
+         fold_into_add(opt, I, I->src[1], I->src[0]);
+      break;
+
+   case SM90_OP_PLOP3:
+      if (fold_comparison(opt, I, 1) || fold_comparison(opt, I, 0))
+         break;
+      FALLTHROUGH;
+   case SM90_OP_LOP3:
+      for (unsigned i = 3; i-- > 0;)
+         fold_into_logic(opt, I, i);
+      break;
+
+   default:
+      break;
+   }
+}
+
+void
+mgc_optimize(struct mgc_shader *s)
+{
+   mgc_foreach_block(s, block) {
+      const struct optimizer opt = {s, block};
+
+      mgc_foreach_instr(block, I)
+         combine(&opt, I);
+
+      /* Last, as it would hide comparisons from the rules above. */
+      mgc_foreach_instr(block, I) {
+         if (I->op == SM90_OP_ISETP && I->dst[0].value[0] &&
+             mgc_value(s, I->dst[0].value[0])->num_uses)
+            fold_bit_test(&opt, I);
+      }
+   }
+
+   mgc_eliminate_dead_code(s);
+}

@@ -1,0 +1,234 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Choosing among free registers, so as to need few copies and waits later. */
+
+#include "ra.h"
+
+enum {
+   PENALTY_SPLITS_QUAD = 1,
+   PENALTY_SPLITS_PAIR = 1,
+   PENALTY_BUSY = 3,
+   PENALTY_WANTED = 6,
+   PENALTY_CALLER_REG = 2,
+   PENALTY_LOST_IN_CALL = 16,
+};
+
+struct ra_value *
+ra_web(const struct ra *ra, uint32_t value)
+{
+   struct ra_value *values = ra->values;
+
+   while (values[value].web != value) {
+      values[value].web = values[values[value].web].web;
+      value = values[value].web;
+   }
+   return &values[value];
+}
+
+static void
+hint_from_sources(struct ra *ra, const struct mgc_instr *I)
+{
+   const bool is_transfer = I->op == MGC_OP_CALL || I->op == MGC_OP_RETURN;
+
+   mgc_foreach_src_value(I, src, i) {
+      struct ra_value *web = ra_web(ra, src->value[i]);
+      const unsigned position = src - I->src;
+
+      if (is_transfer && position > 0) {
+         web->hint = MGC_REG_ARGS + position - 1;
+      } else if (I->op == MGC_OP_CALL) {
+         web->hint = MGC_REG_CALLEE + i;
+      } else if (src->size > 1 && !web->vector) {
+         web->vector = src;
+         web->vector_place = i;
+         web->vector_ip = I->ip;
+      }
+   }
+}
+
+static void
+find_call_crossings(struct ra *ra, const struct mgc_block *block)
+{
+   uint32_t last_call = 0;
+
+   mgc_foreach_instr(block, I) {
+      mgc_foreach_src_value(I, src, i) {
+         const struct mgc_value *value = mgc_value(ra->shader, src->value[i]);
+         if (last_call && (value->block != block || value->def->ip < last_call))
+            ra_web(ra, src->value[i])->crosses_call = true;
+      }
+      if (I->op == MGC_OP_CALL)
+         last_call = I->ip;
+   }
+
+   for (unsigned i = 0; last_call && i < 2 && block->succ[i]; i++) {
+      mgc_foreach_live_in(block->succ[i], index) {
+         const struct mgc_value *value = mgc_value(ra->shader, *index);
+         if (value->block != block || value->def->ip < last_call)
+            ra_web(ra, *index)->crosses_call = true;
+      }
+   }
+}
+
+void
+ra_gather_hints(struct ra *ra)
+{
+   const struct mgc_shader *s = ra->shader;
+
+   for (uint32_t value = 0; value < mgc_num_values(s); value++) {
+      ra->values[value].unit = ra->values[value].hint = RA_NOWHERE;
+      ra->values[value].web = value;
+   }
+
+   mgc_foreach_block(s, block) {
+      mgc_foreach_phi(block, phi) {
+         mgc_foreach_src_value(phi, src, i)
+            ra_web(ra, src->value[i])->web =
+               ra_web(ra, phi->dst[0].value[0])->web;
+      }
+   }
+
+   mgc_foreach_block(s, block) {
+      mgc_foreach_instr(block, I)
+         hint_from_sources(ra, I);
+      if (s->has_calls)
+         find_call_crossings(ra, block);
+   }
+}
+
+static unsigned
+call_penalty(const struct ra *ra, uint32_t value, unsigned unit)
+{
+   if (!ra->shader->has_calls || unit >= MGC_UNIT_PRED)
+      return 0;
+   if (ra_web(ra, value)->crosses_call)
+      return unit < MYGPU_CALLER_REGS ? 0 : PENALTY_LOST_IN_CALL;
+   return unit < MYGPU_CALLER_REGS ? PENALTY_CALLER_REG : 0;
+}
+
+unsigned
+ra_penalty(const struct ra *ra, uint32_t value, unsigned unit)
+{
+   return call_penalty(ra, value, unit) +
+          (ra->busy_until[unit] > ra->ip ? PENALTY_BUSY : 0) +
+          (ra->wanted_until[unit] > ra->ip ? PENALTY_WANTED : 0);
+}
+
+static bool
+is_sensible(const struct ra *ra, uint32_t value, unsigned unit)
+{
+   return unit != RA_NOWHERE &&
+          call_penalty(ra, value, unit) < PENALTY_LOST_IN_CALL;
+}
+
+unsigned
+ra_preferred(const struct ra *ra, uint32_t value)
+{
+   const struct ra_value *web = ra_web(ra, value);
+
+   if (is_sensible(ra, value, web->hint))
+      return web->hint;
+   if (!web->vector)
+      return RA_NOWHERE;
+
+   /* Beside the rest of its vector, if that has begun to take shape. */
+   mgc_foreach_value(web->vector, i) {
+      const unsigned unit = ra->values[web->vector->value[i]].unit;
+      if (unit != RA_NOWHERE && unit % web->vector->size == i &&
+          is_sensible(ra, value, unit))
+         return unit - i + web->vector_place;
+   }
+   return RA_NOWHERE;
+}
+
+/* Finds room for a whole vector, and asks others to keep out of it. */
+static unsigned
+start_vector(struct ra *ra, uint32_t value, struct ra_range range)
+{
+   const struct ra_value *web = ra_web(ra, value);
+   const unsigned size = web->vector->size;
+   unsigned best = RA_NOWHERE, least = UINT16_MAX;
+
+   for (unsigned base = align(range.first, size);
+        least && base + size <= range.end; base += size) {
+      unsigned cost = ra_is_free(ra, base + web->vector_place) ? 0 : UINT16_MAX;
+
+      for (unsigned i = 0; i < size && cost < least; i++) {
+         cost += ra_penalty(ra, value, base + i) +
+                 (ra_is_free(ra, base + i) ? 0 : 2 * PENALTY_WANTED);
+      }
+
+      if (cost < least) {
+         least = cost;
+         best = base;
+      }
+   }
+
+   if (best == RA_NOWHERE)
+      return RA_NOWHERE;
+
+   for (unsigned i = 0; i < size; i++) {
+      if (i != web->vector_place)
+         ra->wanted_until[best + i] = web->vector_ip;
+   }
+   return best + web->vector_place;
+}
+
+/* Scalars fill gaps first, which leaves whole pairs and quads for vectors. */
+static unsigned
+fragmentation(const struct ra *ra, unsigned unit)
+{
+   if (unit >= MGC_UNIT_PRED || ra->occupant[unit ^ 1])
+      return 0;
+
+   return PENALTY_SPLITS_PAIR +
+          (ra->occupant[unit ^ 2] || ra->occupant[unit ^ 3]
+              ? 0
+              : PENALTY_SPLITS_QUAD);
+}
+
+/* Going round the range leaves the later scheduler fewer false dependencies. */
+static unsigned
+pick_scalar(struct ra *ra, uint32_t value, struct ra_range range)
+{
+   unsigned *next =
+      range.first >= MGC_UNIT_PRED ? &ra->next_pred : &ra->next_gpr;
+   unsigned unit = *next, best = RA_NOWHERE, least = UINT16_MAX;
+
+   for (unsigned n = range.end - range.first; least && n > 0; n--, unit++) {
+      if (unit < range.first || unit >= range.end)
+         unit = range.first;
+      if (!ra_is_free(ra, unit))
+         continue;
+
+      const unsigned cost =
+         ra_penalty(ra, value, unit) + fragmentation(ra, unit);
+      if (cost < least) {
+         least = cost;
+         best = unit;
+      }
+   }
+
+   if (best != RA_NOWHERE)
+      *next = best + 1;
+   return best;
+}
+
+unsigned
+ra_pick(struct ra *ra, uint32_t value, struct ra_range range)
+{
+   const struct ra_value *web = ra_web(ra, value);
+   unsigned unit = ra_preferred(ra, value);
+
+   if (unit >= range.first && unit < range.end && ra_is_free(ra, unit))
+      return unit;
+
+   if (web->vector && web->vector_ip > ra->ip &&
+       (unit = start_vector(ra, value, range)) != RA_NOWHERE)
+      return unit;
+
+   return pick_scalar(ra, value, range);
+}
