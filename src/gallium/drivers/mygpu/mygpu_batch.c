@@ -122,11 +122,17 @@ mygpu_batch_upload_padded(struct mygpu_batch *batch, const void *data,
 }
 
 void
-mygpu_batch_queue_uploads(struct mygpu_batch *batch, uint64_t point)
+mygpu_batch_queue_uploads(struct mygpu_batch *batch)
 {
-   util_dynarray_foreach(&batch->blocks, struct mygpu_upload_block, block) {
+   util_dynarray_foreach(&batch->blocks, struct mygpu_upload_block, block)
       mygpu_queue_copy(batch->dev, block->device->va, block->host->va,
                        block->used);
+}
+
+void
+mygpu_batch_stamp(struct mygpu_batch *batch, uint64_t point)
+{
+   util_dynarray_foreach(&batch->blocks, struct mygpu_upload_block, block) {
       mygpu_mem_stamp(block->host, MYGPU_READ, point);
       mygpu_mem_stamp(block->device, MYGPU_WRITE, point);
    }

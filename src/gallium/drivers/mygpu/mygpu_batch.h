@@ -23,11 +23,10 @@ struct mygpu_upload_block {
 enum mygpu_list {
    /* struct mygpu_draw. */
    MYGPU_LIST_DRAWS,
-   /* Indices of draws: the first in each group, then those that need the
-    * kernels that find runs, count primitives and run the stipple counter.
-    */
-   MYGPU_LIST_GROUP_DRAWS,
+   /* Indices of the draws that need each of the kernels which few draws do. */
+   MYGPU_LIST_UNRESOLVED,
    MYGPU_LIST_RESTARTED,
+   MYGPU_LIST_TESSELLATED,
    MYGPU_LIST_COUNTED,
    MYGPU_LIST_STIPPLED,
    /* struct mygpu_move, made before and after the draws. */
@@ -36,20 +35,32 @@ enum mygpu_list {
    MYGPU_LISTS,
 };
 
+/* The kernels that call shaders before rasterisation, and the one after. */
+enum mygpu_caller {
+   MYGPU_CALLER_GEOMETRY,
+   MYGPU_CALLER_TILE,
+   MYGPU_CALLERS,
+};
+
 struct mygpu_pass_summary {
-   uint32_t chunks;
-   bool rasterizes;
-   /* What the draws have reserved at the start of the arena. */
-   uint32_t arena_used;
+   bool rasterizes, has_gs;
+
+   /* The GPU shares the arena out. Otherwise the draws have reserved these. */
+   bool planned;
+   uint32_t bytes, chunks;
+
+   /* All that the draws of known size need of the arena. */
+   uint64_t known_size;
+   struct mygpu_cost largest[MYGPU_LEVELS];
 
    /* Masks of attachments. */
    uint32_t used, written, cleared;
    struct mygpu_clear clears[MYGPU_ATTACHMENTS];
 
-   /* The most that any vertex and any fragment shader needs. */
+   /* The most that any shader needs. */
    struct mygpu_callee_needs {
       uint32_t registers, scratch_size;
-   } needs[MYGPU_STAGES];
+   } needs[MYGPU_CALLERS];
 };
 
 struct mygpu_batch {
@@ -121,11 +132,13 @@ mygpu_batch_draw_count(const struct mygpu_batch *batch)
 static inline bool
 mygpu_batch_has_work(const struct mygpu_batch *batch)
 {
-   return batch->pass.chunks || batch->pass.cleared ||
+   return mygpu_batch_draw_count(batch) || batch->pass.cleared ||
           batch->lists[MYGPU_LIST_BEFORE].size ||
           batch->lists[MYGPU_LIST_AFTER].size;
 }
 
-/* Queues the copies of the uploads, for work that ends at the point. */
-void mygpu_batch_queue_uploads(struct mygpu_batch *batch, uint64_t point);
+void mygpu_batch_queue_uploads(struct mygpu_batch *batch);
+
+/* Notes that work up to a point on the queue uses the batch's memory. */
+void mygpu_batch_stamp(struct mygpu_batch *batch, uint64_t point);
 void mygpu_batch_reset(struct mygpu_batch *batch);

@@ -81,6 +81,26 @@ can_fold(const struct mygpu_context *ctx, unsigned attachment)
           pipe_surface_height(surface) == fb->height;
 }
 
+/* For an attachment with layers that draws cannot reach. */
+static void
+clear_every_layer(struct mygpu_context *ctx, unsigned attachment,
+                  unsigned buffers, const union pipe_color_union *color,
+                  double depth, unsigned stencil)
+{
+   struct pipe_context *pipe = &ctx->base;
+   struct pipe_surface surface =
+      *mygpu_attachment(&ctx->framebuffer, attachment);
+   const unsigned width = ctx->framebuffer.width,
+                  height = ctx->framebuffer.height;
+
+   if (attachment == MYGPU_ZS_ATTACHMENT)
+      pipe->clear_depth_stencil(pipe, &surface, buffers, depth, stencil, 0, 0,
+                                width, height, true);
+   else
+      pipe->clear_render_target(pipe, &surface, color, 0, 0, width, height,
+                                true);
+}
+
 static void
 mygpu_clear(struct pipe_context *pipe, unsigned buffers, uint32_t color_mask,
             uint8_t stencil_mask, const struct pipe_scissor_state *scissor,
@@ -88,6 +108,7 @@ mygpu_clear(struct pipe_context *pipe, unsigned buffers, uint32_t color_mask,
 {
    struct mygpu_context *ctx = mygpu_context(pipe);
    const struct pipe_framebuffer_state *fb = &ctx->framebuffer;
+   const unsigned layers = mygpu_framebuffer_layers(ctx);
    unsigned drawn = 0;
 
    for (unsigned i = 0; i < MYGPU_ATTACHMENTS; i++) {
@@ -98,7 +119,9 @@ mygpu_clear(struct pipe_context *pipe, unsigned buffers, uint32_t color_mask,
       if (!bits || !mygpu_attachment(fb, i)->texture)
          continue;
 
-      if (!can_fold(ctx, i))
+      if (mygpu_surface_layers(mygpu_attachment(fb, i)) > layers)
+         clear_every_layer(ctx, i, bits, color, depth, stencil);
+      else if (!can_fold(ctx, i))
          drawn |= bits;
       else if (i == MYGPU_ZS_ATTACHMENT)
          fold_depth_stencil(ctx, bits, depth, stencil);
@@ -110,8 +133,9 @@ mygpu_clear(struct pipe_context *pipe, unsigned buffers, uint32_t color_mask,
       mygpu_blitter_save_for_clear(ctx, true);
       util_blitter_save_fragment_constant_buffer_slot(
          ctx->blitter, ctx->stages[MESA_SHADER_FRAGMENT].ubos);
-      util_blitter_clear(ctx->blitter, fb->width, fb->height, 1, drawn, color,
-                         depth, stencil, mygpu_framebuffer_samples(ctx) > 1);
+      util_blitter_clear(ctx->blitter, fb->width, fb->height, layers, drawn,
+                         color, depth, stencil,
+                         mygpu_framebuffer_samples(ctx) > 1);
    }
 }
 

@@ -7,84 +7,103 @@
  */
 
 #include "mygpu_emit.h"
+#include "mygpu_kernels.h"
 
-/* A dispatch that needs more scratch memory is split into several launches. */
+/* A dispatch that needs more scratch memory runs looped. */
 #define MAX_SCRATCH_SIZE (64u << 20)
 
-/* Returns false if memory runs out. */
-static bool
-provide_scratch(struct mygpu_context *ctx, const struct mygpu_loaded *program,
-                struct mygpu_launch *launch)
+/* A looped dispatch has this many threads for each SM. */
+#define THREADS_PER_SM 2048
+
+static const struct mygpu_loaded *
+emit_shader(struct mygpu_context *ctx, bool looped,
+            struct mygpu_bindings *bindings)
 {
-   const uint64_t block_size =
-      (uint64_t)program->info.scratch_size *
-      ALIGN_POT(program->block[0] * program->block[1] * program->block[2],
-                MYGPU_WARP_SIZE);
-   uint64_t blocks = MAX2(MAX_SCRATCH_SIZE / block_size, 1), size = block_size;
+   struct mygpu_key key = {0};
 
-   for (unsigned i = 0; i < 3; i++) {
-      launch->grid[i] = MIN2(launch->grid[i], blocks);
-      blocks /= launch->grid[i];
-      size *= launch->grid[i];
-   }
-
-   if (!mygpu_context_reserve(ctx, &ctx->scratch, size))
-      return false;
-
-   mygpu_batch_keep(&ctx->batch, ctx->scratch, MYGPU_WRITE);
-   launch->scratch = ctx->scratch->va;
-   launch->scratch_size = program->info.scratch_size;
-   return true;
+   key.looped = looped;
+   return mygpu_emit_stage(ctx, MESA_SHADER_COMPUTE, &key, bindings)
+             ? &ctx->stages[MESA_SHADER_COMPUTE].variant->program
+             : NULL;
 }
 
-/* Covers the whole grid with launches of the size given. */
-static void
-queue_launches(struct mygpu_device *dev, const struct mygpu_launch *largest,
-               struct mygpu_compute_params *params)
+static unsigned
+block_threads(const struct mygpu_loaded *program)
 {
-   uint32_t *at = params->first_block;
+   return program->block[0] * program->block[1] * program->block[2];
+}
 
-   while (at[2] < params->grid[2]) {
-      struct mygpu_launch launch = *largest;
+static uint64_t
+max_blocks(const struct mygpu_loaded *program)
+{
+   const uint64_t size = (uint64_t)program->info.scratch_size *
+                         ALIGN_POT(block_threads(program), MYGPU_WARP_SIZE);
 
-      for (unsigned i = 0; i < 3; i++)
-         launch.grid[i] = MIN2(largest->grid[i], params->grid[i] - at[i]);
-      mygpu_queue_launch(dev, &launch);
-
-      for (unsigned i = 0; i < 3; i++) {
-         at[i] += launch.grid[i];
-         if (at[i] < params->grid[i] || i == 2)
-            break;
-         at[i] = 0;
-      }
-   }
+   return size ? MAX2(MAX_SCRATCH_SIZE / size, 1) : UINT64_MAX;
 }
 
 static bool
 dispatch(struct mygpu_context *ctx, const struct pipe_grid_info *info)
 {
+   struct mygpu_batch *batch = &ctx->batch;
    struct mygpu_compute_params params = {0};
-   struct mygpu_key key = {0};
+   struct mygpu_resolve_grid_args resolve = {
+      .counting = mygpu_upload_counting(ctx, false)};
+   struct mygpu_launch launches[2];
+   unsigned count = 0;
 
-   memcpy(params.grid, info->grid, sizeof(params.grid));
-   if (!mygpu_emit_stage(ctx, MESA_SHADER_COMPUTE, &key, &params.bindings))
+   bool looped = info->indirect || resolve.counting;
+   const struct mygpu_loaded *program =
+      emit_shader(ctx, looped, &params.bindings);
+
+   if (program && !looped &&
+       (uint64_t)info->grid[0] * info->grid[1] * info->grid[2] >
+          max_blocks(program)) {
+      looped = true;
+      program = emit_shader(ctx, looped, &params.bindings);
+   }
+
+   if (!program)
       return false;
 
-   const struct mygpu_loaded *program =
-      &ctx->stages[MESA_SHADER_COMPUTE].variant->program;
    struct mygpu_launch launch =
       mygpu_launch_of(program, info->grid[0], info->grid[1], info->grid[2],
                       &params, sizeof(params));
 
-   if ((program->info.scratch_size &&
-        !provide_scratch(ctx, program, &launch)) ||
-       ctx->batch.out_of_memory)
-      return false;
+   if (looped) {
+      const struct mygpu_loaded *resolver =
+         mygpu_kernel(ctx->screen, MYGPU_RESOLVE_GRID);
+      if (!resolver)
+         return false;
 
-   ctx->last_point = mygpu_queue_begin(ctx->batch.dev);
-   mygpu_batch_queue_uploads(&ctx->batch, ctx->last_point);
-   queue_launches(ctx->batch.dev, &launch, &params);
-   mygpu_queue_end(ctx->batch.dev);
+      params.grid = resolve.grid =
+         mygpu_batch_upload(batch, info->grid, sizeof(info->grid));
+      resolve.command =
+         info->indirect
+            ? mygpu_read_buffer(ctx, info->indirect, info->indirect_offset)
+            : resolve.grid;
+      resolve.block_size = block_threads(program);
+      launches[count++] =
+         mygpu_launch_of(resolver, 1, 1, 1, &resolve, sizeof(resolve));
+
+      launch.grid[0] = mygpu_device_info(batch->dev)->sm_count *
+                       THREADS_PER_SM /
+                       MAX2(block_threads(program), 2 * MYGPU_WARP_SIZE);
+      launch.grid[1] = launch.grid[2] = 1;
+   }
+
+   launch.scratch_size = program->info.scratch_size;
+   if (!mygpu_provide_scratch(ctx, &launch, max_blocks(program)) ||
+       batch->out_of_memory)
+      return false;
+   launches[count++] = launch;
+
+   ctx->last_point = mygpu_queue_begin(batch->dev);
+   mygpu_batch_queue_uploads(batch);
+   mygpu_batch_stamp(batch, ctx->last_point);
+   for (unsigned i = 0; i < count; i++)
+      mygpu_queue_launch(batch->dev, &launches[i]);
+   mygpu_queue_end(batch->dev);
    return true;
 }
 
@@ -93,7 +112,7 @@ launch_grid(struct pipe_context *pipe, const struct pipe_grid_info *info)
 {
    struct mygpu_context *ctx = mygpu_context(pipe);
 
-   if (!info->grid[0] || !info->grid[1] || !info->grid[2])
+   if (!info->indirect && !(info->grid[0] && info->grid[1] && info->grid[2]))
       return;
 
    mygpu_flush(ctx, "a dispatch");

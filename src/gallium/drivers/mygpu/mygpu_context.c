@@ -34,6 +34,32 @@ mygpu_context_reserve(struct mygpu_context *ctx, struct mygpu_mem **mem,
    return *mem;
 }
 
+bool
+mygpu_provide_scratch(struct mygpu_context *ctx, struct mygpu_launch *launch,
+                      uint64_t max_blocks)
+{
+   uint64_t size =
+      (uint64_t)launch->scratch_size *
+      ALIGN_POT(launch->block[0] * launch->block[1] * launch->block[2],
+                MYGPU_WARP_SIZE);
+
+   if (!size || !launch->grid[0] || !launch->grid[1])
+      return true;
+
+   for (unsigned i = 0; i < 3; i++) {
+      launch->grid[i] = MIN2(launch->grid[i], max_blocks);
+      max_blocks /= launch->grid[i];
+      size *= launch->grid[i];
+   }
+
+   if (!mygpu_context_reserve(ctx, &ctx->scratch, size))
+      return false;
+
+   mygpu_batch_keep(&ctx->batch, ctx->scratch, MYGPU_WRITE);
+   launch->scratch = ctx->scratch->va;
+   return true;
+}
+
 void
 mygpu_blitter_save_for_clear(struct mygpu_context *ctx, bool conditional)
 {
@@ -45,16 +71,22 @@ mygpu_blitter_save_for_clear(struct mygpu_context *ctx, bool conditional)
    util_blitter_save_vertex_elements(blitter, ctx->vertex_elements);
    util_blitter_save_vertex_shader(blitter,
                                    ctx->stages[MESA_SHADER_VERTEX].shader);
+   util_blitter_save_tessctrl_shader(blitter,
+                                     ctx->stages[MESA_SHADER_TESS_CTRL].shader);
+   util_blitter_save_tesseval_shader(blitter,
+                                     ctx->stages[MESA_SHADER_TESS_EVAL].shader);
+   util_blitter_save_geometry_shader(blitter,
+                                     ctx->stages[MESA_SHADER_GEOMETRY].shader);
    util_blitter_save_so_targets(blitter, ctx->feedback_count, ctx->feedback,
                                 MESA_PRIM_UNKNOWN);
    util_blitter_save_rasterizer(blitter, ctx->rasterizer);
-   util_blitter_save_viewport(blitter, &ctx->viewport);
-   util_blitter_save_scissor(blitter, &ctx->scissor);
+   util_blitter_save_viewport(blitter, ctx->viewports);
+   util_blitter_save_scissor(blitter, ctx->scissors);
    util_blitter_save_fragment_shader(blitter, fragment->shader);
    util_blitter_save_blend(blitter, ctx->blend);
    util_blitter_save_depth_stencil_alpha(blitter, ctx->depth_stencil);
    util_blitter_save_stencil_ref(blitter, &ctx->stencil_ref);
-   util_blitter_save_sample_mask(blitter, ctx->sample_mask, 1);
+   util_blitter_save_sample_mask(blitter, ctx->sample_mask, ctx->min_samples);
 
    if (!conditional) {
       util_blitter_save_render_condition(
@@ -107,9 +139,17 @@ static void
 get_sample_position(struct pipe_context *pipe, unsigned samples, unsigned index,
                     float *position)
 {
-   position[0] =
-      samples > 1 ? 0.125f + 0.25f * MYGPU_SAMPLE_COLUMN(index) : 0.5f;
-   position[1] = samples > 1 ? 0.125f + 0.25f * MYGPU_SAMPLE_ROW(index) : 0.5f;
+   samples = MAX2(samples, 1);
+   position[0] = (MYGPU_SAMPLE_COLUMN(samples, index) + 0.5f) / samples;
+   position[1] = (MYGPU_SAMPLE_ROW(samples, index) + 0.5f) / samples;
+}
+
+static enum pipe_reset_status
+get_device_reset_status(struct pipe_context *pipe)
+{
+   return mygpu_device_is_lost(mygpu_context(pipe)->screen->dev)
+             ? PIPE_UNKNOWN_CONTEXT_RESET
+             : PIPE_NO_RESET;
 }
 
 static void
@@ -121,6 +161,8 @@ release_stage(struct mygpu_stage *stage)
       pipe_resource_reference(&stage->ssbos[i].buffer, NULL);
    for (unsigned i = 0; i < ARRAY_SIZE(stage->views); i++)
       pipe_sampler_view_reference(&stage->views[i], NULL);
+   for (unsigned i = 0; i < ARRAY_SIZE(stage->images); i++)
+      pipe_resource_reference(&stage->images[i].resource, NULL);
    util_dynarray_fini(&stage->uniforms);
 }
 
@@ -142,6 +184,7 @@ destroy(struct pipe_context *pipe)
    for (unsigned i = 0; i < ARRAY_SIZE(ctx->feedback); i++)
       pipe_so_target_reference(&ctx->feedback[i], NULL);
    pipe->set_vertex_buffers(pipe, 0, NULL);
+   pipe->set_hw_atomic_buffers(pipe, 0, MYGPU_MAX_COUNTER_BUFFERS, NULL);
    util_unreference_framebuffer_state(&ctx->framebuffer);
 
    mygpu_batch_finish(&ctx->batch);
@@ -156,7 +199,7 @@ mygpu_context_create(struct pipe_screen *pscreen, void *priv, unsigned flags)
 {
    struct mygpu_screen *screen = mygpu_screen(pscreen);
 
-   if (!mygpu_screen_init_zeros(screen))
+   if (!mygpu_screen_init_zeros(screen) || mygpu_device_is_lost(screen->dev))
       return NULL;
 
    struct mygpu_context *ctx = CALLOC_STRUCT(mygpu_context);
@@ -172,6 +215,7 @@ mygpu_context_create(struct pipe_screen *pscreen, void *priv, unsigned flags)
    pipe->memory_barrier = barrier;
    pipe->fence_server_sync = fence_server_sync;
    pipe->get_sample_position = get_sample_position;
+   pipe->get_device_reset_status = get_device_reset_status;
    pipe->set_debug_callback = u_default_set_debug_callback;
    pipe->resource_release = u_default_resource_release;
 
@@ -187,6 +231,7 @@ mygpu_context_create(struct pipe_screen *pscreen, void *priv, unsigned flags)
 
    ctx->screen = screen;
    ctx->sample_mask = ~0u;
+   ctx->patch_vertices = 3;
    mygpu_context_rebind(ctx);
    slab_create_child(&ctx->transfer_pool, &screen->transfer_pool);
 

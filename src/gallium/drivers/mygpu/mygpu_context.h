@@ -29,12 +29,14 @@ enum mygpu_dirty {
    MYGPU_DIRTY_PRIM = BITFIELD_BIT(7),
    MYGPU_DIRTY_QUERIES = BITFIELD_BIT(8),
    MYGPU_DIRTY_FEEDBACK = BITFIELD_BIT(9),
+   MYGPU_DIRTY_PATCHES = BITFIELD_BIT(10),
 };
 
 enum mygpu_stage_dirty {
    MYGPU_STAGE_DIRTY_SHADER = BITFIELD_BIT(0),
    MYGPU_STAGE_DIRTY_UNIFORMS = BITFIELD_BIT(1),
    MYGPU_STAGE_DIRTY_UBOS = BITFIELD_BIT(2),
+   /* Textures or images. */
    MYGPU_STAGE_DIRTY_TEXTURES = BITFIELD_BIT(3),
    MYGPU_STAGE_DIRTY_SSBOS = BITFIELD_BIT(4),
 };
@@ -54,6 +56,7 @@ struct mygpu_stage {
 
    struct pipe_sampler_view *views[MYGPU_MAX_TEXTURES];
    struct mygpu_sampler_state *samplers[MYGPU_MAX_TEXTURES];
+   struct pipe_image_view images[MYGPU_MAX_IMAGES];
 };
 
 struct mygpu_vertex_elements {
@@ -65,6 +68,8 @@ struct mygpu_vertex_elements {
 struct mygpu_emitted {
    struct mygpu_draw_state state;
    struct mygpu_setup_state setup;
+   struct mygpu_tess_state tess;
+   struct mygpu_gs_state gs;
    /* The attachments that it reads and writes. */
    uint32_t used, written;
    /* Whether its fragments need the shader, and whether they do anything. */
@@ -83,10 +88,13 @@ struct mygpu_context {
 
    /* Shared by every pass, since the queue runs in order. */
    struct mygpu_mem *arena, *scratch;
+   /* How much of the arena a planned pass has been seen to need. */
+   uint64_t planned_size;
 
    uint32_t dirty;
    struct mygpu_emitted emitted;
-   enum mesa_prim reduced_prim;
+   /* Of the primitives that are rasterised. */
+   unsigned corners;
 
    struct mygpu_stage stages[MESA_SHADER_COMPUTE + 1];
    struct pipe_framebuffer_state framebuffer;
@@ -96,18 +104,21 @@ struct mygpu_context {
    struct mygpu_vertex_elements *vertex_elements;
    struct pipe_vertex_buffer vertex_buffers[PIPE_MAX_ATTRIBS];
    uint32_t vertex_buffer_mask;
-   struct pipe_viewport_state viewport;
-   struct pipe_scissor_state scissor;
+   struct pipe_shader_buffer counter_buffers[MYGPU_MAX_COUNTER_BUFFERS];
+   struct mygpu_patch tess_levels;
+   unsigned patch_vertices;
+   struct pipe_viewport_state viewports[MYGPU_VIEWPORTS];
+   struct pipe_scissor_state scissors[MYGPU_VIEWPORTS];
    struct pipe_blend_color blend_color;
    struct pipe_stencil_ref stencil_ref;
    struct pipe_poly_stipple stipple;
-   unsigned sample_mask;
+   unsigned sample_mask, min_samples;
 
    struct pipe_stream_output_target *feedback[PIPE_MAX_SO_BUFFERS];
    unsigned feedback_count;
 
    struct {
-      struct mygpu_query *samples, *generated, *written;
+      struct mygpu_query *running[MYGPU_COUNTERS];
       bool paused;
    } queries;
 
@@ -133,6 +144,12 @@ void mygpu_context_rebind(struct mygpu_context *ctx);
 /* Grows the arena or the scratch memory to a size. */
 bool mygpu_context_reserve(struct mygpu_context *ctx, struct mygpu_mem **mem,
                            uint64_t size);
+
+/* Gives a launch the scratch memory that it asks for, if any, first shrinking
+ * its grid to a number of blocks. Returns false if memory runs out.
+ */
+bool mygpu_provide_scratch(struct mygpu_context *ctx,
+                           struct mygpu_launch *launch, uint64_t max_blocks);
 
 /* Saves the state that a util_blitter operation restores. Clears leave the
  * framebuffer and the textures alone, so they need less.

@@ -4,8 +4,9 @@
  */
 
 /*
- * Records draws. Each reserves the most of the arena that it could need, so no
- * kernel can run out, and one that does not fit goes on in the next pass.
+ * Records draws. One of known size reserves the most of the arena that it could
+ * need, so no kernel can run out. If any draw's size is up to the GPU, or too
+ * much for the arena, the GPU shares the arena out for the whole pass.
  */
 
 #include "util/u_prim.h"
@@ -14,30 +15,39 @@
 #include "mygpu_feedback.h"
 #include "resource/mygpu_resource.h"
 
-/* The runs of a draw with restart must leave room for its primitives. */
+/* A draw's runs are all in the arena at once. */
 #define MAX_RUNS_SIZE (1u << 30)
+
+/* Bounds the uploads of a pass whose draws reserve nothing. */
+#define MAX_DRAWS (1u << 18)
 
 struct draw_call {
    const struct pipe_draw_info *info;
+   const struct pipe_draw_indirect_info *indirect;
    struct pipe_draw_start_count_bias range;
-   struct mygpu_feedback_target *counted_from;
+   unsigned draw_id, index;
 };
 
 static bool
 emit_state(struct mygpu_context *ctx)
 {
-   struct mygpu_stage *vertex = &ctx->stages[MESA_SHADER_VERTEX];
-   struct mygpu_stage *fragment = &ctx->stages[MESA_SHADER_FRAGMENT];
+   uint32_t dirty = ctx->dirty;
 
-   if (!(ctx->dirty | vertex->dirty | fragment->dirty))
+   for (unsigned i = 0; i <= MESA_SHADER_FRAGMENT; i++)
+      dirty |= ctx->stages[i].dirty;
+   if (!dirty)
       return true;
 
-   if (!mygpu_emit_vertex(ctx) || !mygpu_emit_fragment(ctx))
+   if (!mygpu_emit_vertex(ctx) || !mygpu_emit_amplify(ctx) ||
+       !mygpu_emit_fragment(ctx))
       return false;
 
    mygpu_emit_setup(ctx);
    mygpu_emit_counting(ctx);
-   ctx->dirty = vertex->dirty = fragment->dirty = 0;
+
+   ctx->dirty = 0;
+   for (unsigned i = 0; i <= MESA_SHADER_FRAGMENT; i++)
+      ctx->stages[i].dirty = 0;
    return true;
 }
 
@@ -49,6 +59,7 @@ emit_indices(struct mygpu_context *ctx, const struct draw_call *call,
 
    draw->index_size = info->index_size;
    draw->bias = call->range.index_bias;
+   draw->restarts = info->primitive_restart && info->mode != MESA_PRIM_PATCHES;
    draw->restart_index = info->restart_index;
 
    if (info->has_user_indices) {
@@ -60,15 +71,44 @@ emit_indices(struct mygpu_context *ctx, const struct draw_call *call,
       draw->index_limit = draw->count;
       draw->start = 0;
    } else {
-      struct mygpu_mem *mem = mygpu_resource(info->index.resource)->mem;
-
-      mygpu_batch_use(&ctx->batch, mem, MYGPU_READ);
-      draw->indices = mem->va;
+      draw->indices = mygpu_read_buffer(ctx, info->index.resource, 0);
       draw->index_limit = info->index.resource->width0 / info->index_size;
    }
 }
 
-/* Fills in all of a record but its share of the draw. */
+/* Leaves in the draw the most vertices that it can have, where that matters. */
+static void
+emit_indirect(struct mygpu_context *ctx, const struct draw_call *call,
+              struct mygpu_draw *draw)
+{
+   const struct pipe_draw_indirect_info *from = call->indirect;
+   struct mygpu_feedback_target *target =
+      mygpu_feedback_target(from->count_from_stream_output);
+   struct mygpu_indirect indirect = {.index = call->index};
+
+   if (target) {
+      mygpu_batch_use(&ctx->batch, target->filled, MYGPU_READ);
+      indirect.command = target->filled->va;
+      indirect.feedback_stride = target->stride;
+      draw->start = 0;
+      draw->count = target->base.buffer_size / target->stride;
+   } else {
+      indirect.command =
+         mygpu_read_buffer(ctx, from->buffer,
+                           from->offset + (uint64_t)call->index * from->stride);
+      draw->count = draw->index_limit;
+   }
+
+   if (from->indirect_draw_count) {
+      indirect.draw_count = mygpu_read_buffer(ctx, from->indirect_draw_count,
+                                              from->indirect_draw_count_offset);
+   }
+
+   draw->indirect =
+      mygpu_batch_upload(&ctx->batch, &indirect, sizeof(indirect));
+}
+
+/* Fills in all of a record but its shares of the arena. */
 static bool
 emit_draw(struct mygpu_context *ctx, const struct draw_call *call,
           struct mygpu_draw *draw)
@@ -81,195 +121,201 @@ emit_draw(struct mygpu_context *ctx, const struct draw_call *call,
       .mode = call->info->mode,
       .start = call->range.start,
       .count = call->range.count,
+      .instances = call->info->instance_count,
       .base_instance = call->info->start_instance,
+      .draw_id = call->draw_id,
    };
 
    if (call->info->index_size)
       emit_indices(ctx, call, draw);
+   if (call->indirect)
+      emit_indirect(ctx, call, draw);
 
-   if (call->counted_from) {
-      mygpu_batch_use(&ctx->batch, call->counted_from->filled, MYGPU_READ);
-      draw->filled = call->counted_from->filled->va;
-      draw->filled_stride = call->counted_from->stride;
-   }
-
+   draw->prims = mygpu_prim_count(draw->mode, draw->count);
    return true;
 }
 
-static bool
-has_restart(const struct draw_call *call)
-{
-   return call->info->index_size && call->info->primitive_restart;
-}
-
-/* Each run has a primitive, and all but the last end in a restart. */
 static uint64_t
-runs_size(const struct draw_call *call)
+runs_size(const struct mygpu_draw *draw)
 {
-   const uint64_t shortest = mygpu_prim_corners(call->info->mode) + 1;
-
-   return has_restart(call)
-             ? (call->range.count / shortest + 1) * sizeof(struct mygpu_run)
-             : 0;
+   return draw->restarts ? mygpu_runs_size(draw->mode, draw->count) : 0;
 }
 
-static uint32_t
-chunk_vertex_size(const struct mygpu_context *ctx, unsigned mode)
+/* What a draw of known size would take of the arena, or more than there is. */
+static uint64_t
+arena_needed(const struct mygpu_context *ctx, const struct mygpu_draw *draw)
 {
-   return MYGPU_CHUNK_SLOTS * mygpu_prim_corners(mode) *
-          ctx->emitted.setup.vertex_size;
-}
+   const struct mygpu_cost cost = ctx->emitted.setup.cost;
+   const uint64_t prims =
+      MIN2((uint64_t)draw->prims * draw->instances, MYGPU_MAX_ARENA_SIZE);
 
-/* How many more primitives of this draw the pass can take. */
-static uint32_t
-room_for_prims(const struct mygpu_context *ctx, unsigned mode)
-{
-   const struct mygpu_pass_summary *pass = &ctx->batch.pass;
-   const struct mygpu_setup_state *setup = &ctx->emitted.setup;
-   const uint64_t used =
-      pass->arena_used + (uint64_t)pass->chunks * MYGPU_CHUNK_SIZE;
-   const uint32_t chunk_size = MYGPU_CHUNK_SIZE + chunk_vertex_size(ctx, mode) +
-                               MYGPU_CHUNK_SLOTS * setup->extra_size;
-
-   if (used >= MYGPU_MAX_ARENA_SIZE)
-      return 0;
-
-   return (uint32_t)(MYGPU_MAX_ARENA_SIZE - used) / chunk_size *
-          MYGPU_CHUNK_SLOTS / setup->slots_per_prim;
-}
-
-static uint32_t
-reserve(struct mygpu_pass_summary *pass, uint32_t size)
-{
-   pass->arena_used += size;
-   return pass->arena_used - size;
+   return runs_size(draw) + prims * cost.bytes +
+          DIV_ROUND_UP(prims * cost.slots, MYGPU_CHUNK_SLOTS) *
+             MYGPU_CHUNK_SIZE;
 }
 
 static void
-add_record(struct mygpu_context *ctx, const struct draw_call *call,
-           struct mygpu_draw *draw)
+reserve(struct mygpu_context *ctx, struct mygpu_draw *draw)
+{
+   struct mygpu_pass_summary *pass = &ctx->batch.pass;
+   const struct mygpu_cost cost = ctx->emitted.setup.cost;
+   const uint32_t prims = draw->prims * draw->instances;
+
+   draw->shares[MYGPU_FRONT].memory = pass->bytes;
+   pass->bytes += runs_size(draw);
+
+   draw->shares[MYGPU_BACK] = (struct mygpu_share){
+      .count = prims,
+      .first_chunk = pass->chunks,
+      .memory = pass->bytes,
+   };
+   pass->bytes += prims * cost.bytes;
+   pass->chunks += mygpu_chunk_count(cost, prims);
+}
+
+static void
+note_cost(struct mygpu_cost *largest, struct mygpu_cost cost)
+{
+   largest->bytes = MAX2(largest->bytes, cost.bytes);
+   largest->slots = MAX2(largest->slots, cost.slots);
+}
+
+static void
+list_draw(struct mygpu_batch *batch, enum mygpu_list list, bool wanted)
+{
+   const uint32_t index = mygpu_batch_draw_count(batch);
+
+   if (wanted)
+      mygpu_batch_append(batch, list, &index, sizeof(index));
+}
+
+static void
+add_record(struct mygpu_context *ctx, const struct mygpu_draw *draw)
 {
    struct mygpu_batch *batch = &ctx->batch;
    struct mygpu_pass_summary *pass = &batch->pass;
    const struct mygpu_setup_state *setup = &ctx->emitted.setup;
-   const uint32_t index = mygpu_batch_draw_count(batch);
-   const uint32_t chunks =
-      DIV_ROUND_UP(draw->prims * setup->slots_per_prim, MYGPU_CHUNK_SLOTS);
+   const bool rasterizes = !(setup->flags & MYGPU_SETUP_DISCARD);
 
-   draw->first_chunk = pass->chunks;
-   draw->vertices = reserve(pass, chunks * chunk_vertex_size(ctx, draw->mode));
-   draw->extras = reserve(pass, chunks * MYGPU_CHUNK_SLOTS * setup->extra_size);
-   draw->runs = reserve(pass, runs_size(call));
+   note_cost(&pass->largest[MYGPU_BACK], setup->cost);
+   note_cost(&pass->largest[MYGPU_FRONT],
+             draw->state.tess ? ctx->emitted.tess.cost
+                              : (struct mygpu_cost){runs_size(draw), 0});
+   pass->has_gs |= draw->state.gs != 0;
+
+   list_draw(batch, MYGPU_LIST_UNRESOLVED,
+             draw->indirect || draw->state.counting);
+   list_draw(batch, MYGPU_LIST_RESTARTED, draw->restarts);
+   list_draw(batch, MYGPU_LIST_TESSELLATED, draw->state.tess);
+   list_draw(batch, MYGPU_LIST_COUNTED, draw->state.counting);
+   list_draw(batch, MYGPU_LIST_STIPPLED,
+             rasterizes && (setup->flags & MYGPU_SETUP_LINE_STIPPLE));
    mygpu_batch_append(batch, MYGPU_LIST_DRAWS, draw, sizeof(*draw));
 
-   pass->chunks += chunks;
-   for (uint32_t chunk = ALIGN_POT(draw->first_chunk, MYGPU_GROUP_CHUNKS);
-        chunk < pass->chunks; chunk += MYGPU_GROUP_CHUNKS)
-      mygpu_batch_append(batch, MYGPU_LIST_GROUP_DRAWS, &index, sizeof(index));
-
-   if (has_restart(call))
-      mygpu_batch_append(batch, MYGPU_LIST_RESTARTED, &index, sizeof(index));
-   if (draw->filled || draw->state.counting)
-      mygpu_batch_append(batch, MYGPU_LIST_COUNTED, &index, sizeof(index));
-
-   if (!(setup->flags & MYGPU_SETUP_DISCARD)) {
-      if (setup->flags & MYGPU_SETUP_LINE_STIPPLE)
-         mygpu_batch_append(batch, MYGPU_LIST_STIPPLED, &index, sizeof(index));
-
+   if (rasterizes) {
       pass->rasterizes = true;
       mygpu_pass_use_attachments(ctx, ctx->emitted.used, ctx->emitted.written);
    }
 }
 
-static void
-record_draw(struct mygpu_context *ctx, const struct draw_call *call)
+static bool
+has_effect(const struct mygpu_context *ctx, const struct mygpu_draw *draw)
 {
-   const struct pipe_draw_info *info = call->info;
-   const uint32_t prims = mygpu_prim_count(info->mode, call->range.count);
-   uint32_t instance = 0, prim = 0;
+   bool effect = ctx->emitted.rasterizes || draw->state.counting;
 
-   while (prims && instance < info->instance_count) {
-      const bool first = !mygpu_batch_has_work(&ctx->batch);
-      struct mygpu_draw draw;
-
-      ctx->batch.hazard = false;
-      if (!emit_draw(ctx, call, &draw)) {
-         mesa_loge("mygpu: out of memory, so a draw is lost");
-         return;
-      }
-
-      if (!ctx->emitted.rasterizes && !draw.state.counting)
-         return;
-
-      const uint32_t room = room_for_prims(ctx, info->mode);
-      if (!first && (ctx->batch.hazard || !room)) {
-         mygpu_flush(ctx, room ? "a dependency" : "a full arena");
-         continue;
-      }
-
-      draw.first_instance = instance;
-      draw.first_prim = prim;
-      draw.prims_per_instance = prims;
-
-      if (prim == 0 && prims <= room) {
-         draw.instances = MIN2(info->instance_count - instance, room / prims);
-         draw.prims = draw.instances * prims;
-         instance += draw.instances;
-      } else {
-         draw.instances = 1;
-         draw.prims = MIN2(prims - prim, room);
-         prim = (prim + draw.prims) % prims;
-         instance += prim == 0;
-      }
-
-      add_record(ctx, call, &draw);
-   }
+   for (unsigned i = 0; i < MESA_SHADER_FRAGMENT && !effect; i++)
+      effect = ctx->stages[i].shader &&
+               ctx->stages[i].shader->nir->info.writes_memory;
+   return effect;
 }
 
-/* Returns false if nothing was ever captured. */
-static bool
-count_from_feedback(struct draw_call *call,
-                    struct pipe_stream_output_target *base)
+/* Returns why the pass must end first, or NULL once the draw is dealt with. */
+static const char *
+try_draw(struct mygpu_context *ctx, const struct draw_call *call)
 {
-   struct mygpu_feedback_target *target = mygpu_feedback_target(base);
+   struct mygpu_batch *batch = &ctx->batch;
+   const bool first = !mygpu_batch_has_work(batch);
+   struct mygpu_draw draw;
 
-   if (!target->filled || !target->stride)
-      return false;
+   batch->hazard = false;
+   if (!emit_draw(ctx, call, &draw) || runs_size(&draw) > MAX_RUNS_SIZE) {
+      mesa_loge("mygpu: out of memory, so a draw is lost");
+      return NULL;
+   }
 
-   call->counted_from = target;
-   call->range = (struct pipe_draw_start_count_bias){
-      .count = base->buffer_size / target->stride,
-   };
-   return true;
+   if (!first && batch->hazard)
+      return "a dependency";
+
+   const bool known =
+      !draw.state.tess && !(call->indirect && call->indirect->buffer);
+   const uint64_t needed = known ? arena_needed(ctx, &draw) : 0;
+
+   if (!has_effect(ctx, &draw) || (known && !(draw.prims && draw.instances)))
+      return NULL;
+
+   if (mygpu_batch_draw_count(batch) >= MAX_DRAWS ||
+       (needed <= MYGPU_MAX_ARENA_SIZE && batch->pass.known_size &&
+        batch->pass.known_size + needed > MYGPU_MAX_ARENA_SIZE))
+      return "a full arena";
+
+   batch->pass.known_size += needed;
+   batch->pass.planned |= !known || needed > MYGPU_MAX_ARENA_SIZE;
+   if (!batch->pass.planned)
+      reserve(ctx, &draw);
+
+   add_record(ctx, &draw);
+   return NULL;
+}
+
+/* The corners of the primitives that are rasterised. */
+static unsigned
+output_corners(const struct mygpu_context *ctx, enum mesa_prim mode)
+{
+   const struct mygpu_shader *gs = ctx->stages[MESA_SHADER_GEOMETRY].shader;
+   const struct mygpu_shader *tes = ctx->stages[MESA_SHADER_TESS_EVAL].shader;
+
+   if (gs)
+      return mygpu_prim_corners(gs->nir->info.gs.output_primitive);
+   if (tes && tes->nir->info.tess.point_mode)
+      return 1;
+
+   return mygpu_prim_corners(
+      tes ? u_tess_prim_from_shader(tes->nir->info.tess._primitive_mode)
+          : mode);
 }
 
 static void
 draw_vbo(struct pipe_context *pipe, const struct pipe_draw_info *info,
-         unsigned drawid_offset, const struct pipe_draw_indirect_info *indirect,
+         unsigned first_id, const struct pipe_draw_indirect_info *indirect,
          const struct pipe_draw_start_count_bias *draws, unsigned draw_count)
 {
    struct mygpu_context *ctx = mygpu_context(pipe);
-   const enum mesa_prim reduced = u_reduced_prim(info->mode);
+   const unsigned corners = output_corners(ctx, info->mode);
+   const bool commands = indirect && indirect->buffer;
+   const struct mygpu_feedback_target *target =
+      indirect ? mygpu_feedback_target(indirect->count_from_stream_output)
+               : NULL;
 
-   if (!ctx->stages[MESA_SHADER_VERTEX].shader)
+   if (!ctx->stages[MESA_SHADER_VERTEX].shader || (target && !target->stride))
       return;
 
-   if (reduced != ctx->reduced_prim) {
-      ctx->reduced_prim = reduced;
+   if (corners != ctx->corners) {
+      ctx->corners = corners;
       ctx->dirty |= MYGPU_DIRTY_PRIM;
    }
 
-   for (unsigned i = 0; i < draw_count; i++) {
-      struct draw_call call = {info, draws[i], NULL};
+   for (unsigned i = 0; i < (commands ? indirect->draw_count : draw_count);
+        i++) {
+      const struct draw_call call = {
+         .info = info,
+         .indirect = commands || target ? indirect : NULL,
+         .range = draws[commands ? 0 : i],
+         .draw_id = first_id + (commands || info->increment_draw_id ? i : 0),
+         .index = i,
+      };
 
-      if (indirect && indirect->count_from_stream_output &&
-          !count_from_feedback(&call, indirect->count_from_stream_output))
-         return;
-
-      if (runs_size(&call) > MAX_RUNS_SIZE)
-         mesa_loge("mygpu: a draw with primitive restart has too many indices");
-      else
-         record_draw(ctx, &call);
+      for (const char *reason; (reason = try_draw(ctx, &call));)
+         mygpu_flush(ctx, reason);
    }
 }
 

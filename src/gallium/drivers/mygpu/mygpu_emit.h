@@ -20,13 +20,16 @@ bool mygpu_emit_stage(struct mygpu_context *ctx, mesa_shader_stage type,
 void mygpu_emit_buffers(struct mygpu_context *ctx, mesa_shader_stage type,
                         struct mygpu_bindings *bindings);
 
-/* Notes that a kernel of the pass will call a variant. */
-void mygpu_note_callee(struct mygpu_context *ctx,
-                       enum mygpu_pipeline_stage stage,
-                       const struct mygpu_variant *variant);
+/* Returns the address of a place in a buffer that the pass reads. */
+uint64_t mygpu_read_buffer(struct mygpu_context *ctx,
+                           struct pipe_resource *buffer, uint64_t offset);
+
+/* Returns the address of a mygpu_counting, or 0 if nothing needs one. */
+uint64_t mygpu_upload_counting(struct mygpu_context *ctx, bool feedback);
 
 /* Each looks at the dirty flags, and returns false if memory runs out. */
 bool mygpu_emit_vertex(struct mygpu_context *ctx);
+bool mygpu_emit_amplify(struct mygpu_context *ctx);
 bool mygpu_emit_fragment(struct mygpu_context *ctx);
 void mygpu_emit_setup(struct mygpu_context *ctx);
 void mygpu_emit_counting(struct mygpu_context *ctx);
@@ -39,16 +42,49 @@ mygpu_stage_needs_variant(const struct mygpu_stage *stage)
           (MYGPU_STAGE_DIRTY_SHADER | MYGPU_STAGE_DIRTY_TEXTURES);
 }
 
+/* The stage whose vertices are assembled into primitives. */
+static inline mesa_shader_stage
+mygpu_input_stage(const struct mygpu_context *ctx)
+{
+   return ctx->stages[MESA_SHADER_TESS_EVAL].shader ? MESA_SHADER_TESS_EVAL
+                                                    : MESA_SHADER_VERTEX;
+}
+
+/* The stage whose vertices are captured and rasterised. */
+static inline mesa_shader_stage
+mygpu_last_stage(const struct mygpu_context *ctx)
+{
+   return ctx->stages[MESA_SHADER_GEOMETRY].shader ? MESA_SHADER_GEOMETRY
+                                                   : mygpu_input_stage(ctx);
+}
+
+static inline const struct mygpu_shader *
+mygpu_last_shader(const struct mygpu_context *ctx)
+{
+   return ctx->stages[mygpu_last_stage(ctx)].shader;
+}
+
+/* Whether any stage before rasterisation has another shader or variant. */
+static inline bool
+mygpu_geometry_changed(const struct mygpu_context *ctx)
+{
+   uint32_t dirty = 0;
+
+   for (unsigned i = 0; i < MESA_SHADER_FRAGMENT; i++)
+      dirty |= ctx->stages[i].dirty;
+   return dirty & MYGPU_STAGE_DIRTY_SHADER;
+}
+
 /* Whether the draw makes this kind of primitive, once polygon modes apply. */
 static inline bool
 mygpu_draws(const struct mygpu_context *ctx, unsigned polygon_mode)
 {
    const struct pipe_rasterizer_state *rast = ctx->rasterizer;
 
-   switch (ctx->reduced_prim) {
-   case MESA_PRIM_POINTS:
+   switch (ctx->corners) {
+   case 1:
       return polygon_mode == PIPE_POLYGON_MODE_POINT;
-   case MESA_PRIM_LINES:
+   case 2:
       return polygon_mode == PIPE_POLYGON_MODE_LINE;
    default:
       return rast->fill_front == polygon_mode ||

@@ -8,6 +8,16 @@
 #include "mygpu_emit.h"
 #include "resource/mygpu_resource.h"
 
+uint64_t
+mygpu_read_buffer(struct mygpu_context *ctx, struct pipe_resource *buffer,
+                  uint64_t offset)
+{
+   struct mygpu_mem *mem = mygpu_resource(buffer)->mem;
+
+   mygpu_batch_use(&ctx->batch, mem, MYGPU_READ);
+   return mem->va + offset;
+}
+
 static struct mygpu_range
 buffer_range(struct mygpu_context *ctx, struct pipe_resource *buffer,
              unsigned offset, unsigned size, enum mygpu_access access)
@@ -57,7 +67,8 @@ mygpu_emit_buffers(struct mygpu_context *ctx, mesa_shader_stage type,
 {
    struct mygpu_stage *stage = &ctx->stages[type];
    const shader_info *info = &stage->shader->nir->info;
-   struct mygpu_range ranges[MAX2(MYGPU_MAX_UBOS, MYGPU_MAX_SSBOS)];
+   struct mygpu_range
+      ranges[MAX2(MYGPU_MAX_UBOS, MYGPU_MAX_SSBOS + MYGPU_MAX_COUNTER_BUFFERS)];
 
    if ((stage->dirty & MYGPU_STAGE_DIRTY_UNIFORMS) && info->num_ubos)
       bindings->uniforms = ubo_range(ctx, stage, 0);
@@ -74,11 +85,15 @@ mygpu_emit_buffers(struct mygpu_context *ctx, mesa_shader_stage type,
 
    if ((stage->dirty & MYGPU_STAGE_DIRTY_SSBOS) && info->num_ssbos) {
       for (unsigned i = 0; i < info->num_ssbos; i++) {
-         const struct pipe_shader_buffer *ssbo = &stage->ssbos[i];
+         const bool counters = i >= stage->shader->ssbo_count;
+         const struct pipe_shader_buffer *ssbo =
+            counters ? &ctx->counter_buffers[i - stage->shader->ssbo_count]
+                     : &stage->ssbos[i];
 
          ranges[i] = buffer_range(
             ctx, ssbo->buffer, ssbo->buffer_offset, ssbo->buffer_size,
-            stage->writable_ssbos & BITFIELD_BIT(i) ? MYGPU_WRITE : MYGPU_READ);
+            counters || (stage->writable_ssbos & BITFIELD_BIT(i)) ? MYGPU_WRITE
+                                                                  : MYGPU_READ);
       }
 
       bindings->ssbos = mygpu_batch_upload(&ctx->batch, ranges,
@@ -109,17 +124,72 @@ emit_textures(struct mygpu_context *ctx, const struct mygpu_stage *stage,
       &ctx->batch, descs, shader->texture_count * sizeof(descs[0]));
 }
 
+static void
+use_image(struct mygpu_context *ctx, const struct pipe_image_view *view)
+{
+   const enum mygpu_access access =
+      view->shader_access & PIPE_IMAGE_ACCESS_WRITE ? MYGPU_WRITE : MYGPU_READ;
+
+   if (view->resource->target == PIPE_BUFFER)
+      buffer_range(ctx, view->resource, view->u.buf.offset, view->u.buf.size,
+                   access);
+   else
+      mygpu_batch_use(&ctx->batch, mygpu_resource(view->resource)->mem, access);
+}
+
+static void
+emit_images(struct mygpu_context *ctx, const struct mygpu_stage *stage,
+            struct mygpu_key *key, struct mygpu_bindings *bindings)
+{
+   const unsigned count = stage->shader->image_count;
+   struct mygpu_image_desc descs[MYGPU_MAX_IMAGES];
+
+   for (unsigned i = 0; i < count; i++) {
+      mygpu_image_fill(&stage->images[i], &key->images[i], &descs[i]);
+      if (stage->images[i].resource)
+         use_image(ctx, &stage->images[i]);
+   }
+
+   bindings->images =
+      mygpu_batch_upload(&ctx->batch, descs, count * sizeof(descs[0]));
+}
+
+static void
+note_callee(struct mygpu_context *ctx, mesa_shader_stage type,
+            const struct mygpu_shader_info *info)
+{
+   struct mygpu_callee_needs *needs =
+      &ctx->batch.pass
+          .needs[type == MESA_SHADER_FRAGMENT ? MYGPU_CALLER_TILE
+                                              : MYGPU_CALLER_GEOMETRY];
+
+   needs->registers = MAX2(needs->registers, info->registers);
+   needs->scratch_size = MAX2(needs->scratch_size, info->scratch_size);
+}
+
 bool
 mygpu_emit_stage(struct mygpu_context *ctx, mesa_shader_stage type,
                  struct mygpu_key *key, struct mygpu_bindings *bindings)
 {
    struct mygpu_stage *stage = &ctx->stages[type];
 
+   const size_t resources =
+      stage->shader->key_size - offsetof(struct mygpu_key, textures);
+
+   key->clamp_vertex_color =
+      type == mygpu_last_stage(ctx) && ctx->rasterizer->clamp_vertex_color &&
+      (stage->shader->slots & (VARYING_BIT_COL0 | VARYING_BIT_COL1 |
+                               VARYING_BIT_BFC0 | VARYING_BIT_BFC1));
+
    if (stage->variant && !(stage->dirty & MYGPU_STAGE_DIRTY_TEXTURES)) {
-      memcpy(key->textures, stage->variant->key.textures,
-             stage->shader->texture_count * sizeof(key->textures[0]));
+      memcpy((char *)key + offsetof(struct mygpu_key, textures),
+             (const char *)&stage->variant->key +
+                offsetof(struct mygpu_key, textures),
+             resources);
    } else {
+      memset((char *)key + offsetof(struct mygpu_key, textures), 0, resources);
       emit_textures(ctx, stage, key, bindings);
+      emit_images(ctx, stage, key, bindings);
    }
 
    const struct mygpu_variant *variant =
@@ -134,17 +204,7 @@ mygpu_emit_stage(struct mygpu_context *ctx, mesa_shader_stage type,
                       MYGPU_STAGE_DIRTY_UBOS;
    }
 
+   note_callee(ctx, type, &variant->program.info);
    mygpu_emit_buffers(ctx, type, bindings);
    return true;
-}
-
-void
-mygpu_note_callee(struct mygpu_context *ctx, enum mygpu_pipeline_stage stage,
-                  const struct mygpu_variant *variant)
-{
-   struct mygpu_callee_needs *needs = &ctx->batch.pass.needs[stage];
-
-   needs->registers = MAX2(needs->registers, variant->program.info.registers);
-   needs->scratch_size =
-      MAX2(needs->scratch_size, variant->program.info.scratch_size);
 }

@@ -6,7 +6,6 @@
 /* The tests on fragments, and the variant of the shader that writes them. */
 
 #include "util/format/u_format.h"
-#include "util/u_viewport.h"
 
 #include "mygpu_emit.h"
 #include "mygpu_query.h"
@@ -44,7 +43,7 @@ compare_range(enum pipe_compare_func func)
 static bool
 counts_samples(const struct mygpu_context *ctx)
 {
-   return ctx->queries.samples && !ctx->queries.paused;
+   return mygpu_is_counting(ctx, MYGPU_COUNT_SAMPLES);
 }
 
 static bool
@@ -72,10 +71,10 @@ writes_depth_or_stencil(const struct mygpu_context *ctx)
                                   util_writes_stencil(&zs->stencil[1])));
 }
 
-/* Returns the colour attachments that are written. */
+/* Returns the colour attachments that are written, and adds those read. */
 static uint32_t
 key_colors(const struct mygpu_context *ctx, const shader_info *info,
-           struct mygpu_fragment_key *key)
+           uint32_t *read, struct mygpu_fragment_key *key)
 {
    const struct pipe_blend_state *blend = ctx->blend;
    uint32_t written = 0;
@@ -85,9 +84,18 @@ key_colors(const struct mygpu_context *ctx, const shader_info *info,
       const struct pipe_rt_blend_state *rt =
          &blend->rt[blend->independent_blend_enable ? i : 0];
 
-      if (!surface->texture || !rt->colormask ||
-          !(info->outputs_written & (BITFIELD64_BIT(FRAG_RESULT_COLOR) |
-                                     BITFIELD64_BIT(FRAG_RESULT_DATA0 + i))))
+      const uint64_t outputs = BITFIELD64_BIT(FRAG_RESULT_COLOR) |
+                               BITFIELD64_BIT(FRAG_RESULT_DATA0 + i);
+
+      if (!surface->texture)
+         continue;
+
+      if (info->fs.uses_fbfetch_output && (info->outputs_read & outputs)) {
+         *read |= BITFIELD_BIT(i);
+         key->formats[i] = surface->format;
+      }
+
+      if (!rt->colormask || !(info->outputs_written & outputs))
          continue;
 
       written |= BITFIELD_BIT(i);
@@ -117,19 +125,53 @@ key_tests(const struct mygpu_context *ctx, const shader_info *info,
 {
    const bool tests = tests_depth(ctx) || tests_stencil(ctx);
    const bool kills =
-      info->fs.uses_discard || key->alpha_to_coverage || key->smooth;
+      info->fs.uses_discard || key->alpha_to_coverage || key->smooth ||
+      (info->outputs_written & BITFIELD64_BIT(FRAG_RESULT_SAMPLE_MASK));
    const bool exports =
       info->outputs_written &
       (BITFIELD64_BIT(FRAG_RESULT_DEPTH) | BITFIELD64_BIT(FRAG_RESULT_STENCIL));
 
-   key->late = (exports && tests) ||
-               (kills && (writes_depth_or_stencil(ctx) || counts_samples(ctx)));
+   /* Early tests would hide fragments, or samples, from these. */
+   const bool observes =
+      info->writes_memory ||
+      BITSET_TEST(info->system_values_read, SYSTEM_VALUE_SAMPLE_MASK_IN);
+
+   key->late =
+      !info->fs.early_fragment_tests &&
+      (((exports || observes) && tests) ||
+       (kills && (writes_depth_or_stencil(ctx) || counts_samples(ctx))));
 
    if (key->late) {
       key->zs_format =
          tests ? mygpu_zs_format(&ctx->framebuffer.zsbuf) : MYGPU_ZS_NONE;
       key->count_samples = counts_samples(ctx);
    }
+}
+
+static void
+key_inputs(const struct mygpu_context *ctx, const shader_info *info,
+           struct mygpu_fragment_key *key)
+{
+   /* Mesa may have made system values of these inputs. */
+   uint64_t inputs = info->inputs_read;
+   if (BITSET_TEST(info->system_values_read, SYSTEM_VALUE_PRIMITIVE_ID))
+      inputs |= VARYING_BIT_PRIMITIVE_ID;
+   if (BITSET_TEST(info->system_values_read, SYSTEM_VALUE_LAYER_ID))
+      inputs |= VARYING_BIT_LAYER;
+
+   key->vertex_slots =
+      mygpu_last_shader(ctx)->slots & BITFIELD64_MASK(util_last_bit64(inputs));
+   key->samples = mygpu_framebuffer_samples(ctx);
+   key->multisample = mygpu_is_multisampled(ctx);
+   key->per_sample = (key->samples > 1 && info->fs.uses_fbfetch_output) ||
+                     (key->multisample &&
+                      (info->fs.uses_sample_shading || ctx->min_samples > 1));
+   key->smooth = mygpu_smooths_points(ctx) || mygpu_smooths_lines(ctx);
+   key->count_invocations = mygpu_is_counting(ctx, MYGPU_COUNT_FS);
+
+   if (mygpu_draws(ctx, PIPE_POLYGON_MODE_POINT))
+      key->sprite_coords =
+         ctx->rasterizer->sprite_coord_enable & (inputs >> VARYING_SLOT_TEX0);
 }
 
 /* Also works out what the draw's fragments do. */
@@ -139,31 +181,26 @@ make_key(struct mygpu_context *ctx, struct mygpu_fragment_key *key)
    const struct mygpu_shader *shader = ctx->stages[MESA_SHADER_FRAGMENT].shader;
    const uint32_t zs = BITFIELD_BIT(MYGPU_ZS_ATTACHMENT);
    struct mygpu_emitted *emitted = &ctx->emitted;
-   uint32_t colors = 0;
+   uint32_t colors = 0, read = 0;
+   bool must_run = false;
 
    if (shader) {
       const shader_info *info = &shader->nir->info;
 
-      key->vertex_slots = ctx->stages[MESA_SHADER_VERTEX].shader->slots &
-                          BITFIELD64_MASK(util_last_bit64(info->inputs_read));
-      key->samples = mygpu_framebuffer_samples(ctx);
-      key->smooth = mygpu_smooths_points(ctx) || mygpu_smooths_lines(ctx);
-      if (mygpu_draws(ctx, PIPE_POLYGON_MODE_POINT)) {
-         key->sprite_coords = ctx->rasterizer->sprite_coord_enable &
-                              (info->inputs_read >> VARYING_SLOT_TEX0);
-      }
-
-      colors = key_colors(ctx, info, key);
+      key_inputs(ctx, info, key);
+      colors = key_colors(ctx, info, &read, key);
       key_tests(ctx, info, key);
+      must_run = info->writes_memory || key->count_invocations;
    }
 
    const bool rasterized = emitted->rasterizes;
 
-   emitted->used = colors | (tests_depth(ctx) || tests_stencil(ctx) ? zs : 0);
+   emitted->used =
+      colors | read | (tests_depth(ctx) || tests_stencil(ctx) ? zs : 0);
    emitted->written = colors | (writes_depth_or_stencil(ctx) ? zs : 0);
    emitted->rasterizes = !ctx->rasterizer->rasterizer_discard &&
-                         (emitted->written || counts_samples(ctx));
-   emitted->shades = emitted->rasterizes && (colors || key->late);
+                         (emitted->written || must_run || counts_samples(ctx));
+   emitted->shades = emitted->rasterizes && (colors || must_run || key->late);
 
    if (emitted->rasterizes != rasterized)
       ctx->dirty |= MYGPU_DIRTY_PRIM;
@@ -202,11 +239,8 @@ describe_tests(struct mygpu_context *ctx, struct mygpu_fragment_state *state)
       state->flags |=
          MYGPU_TEST_DEPTH | (zs->depth_writemask ? MYGPU_TEST_DEPTH_WRITE : 0);
 
-   if (ctx->rasterizer->depth_clamp) {
+   if (ctx->rasterizer->depth_clamp)
       state->flags |= MYGPU_TEST_DEPTH_CLAMP;
-      util_viewport_zmin_zmax(&ctx->viewport, ctx->rasterizer->clip_halfz,
-                              &state->depth_min, &state->depth_max);
-   }
 
    if (tests_stencil(ctx)) {
       state->flags |= MYGPU_TEST_STENCIL;
@@ -214,10 +248,10 @@ describe_tests(struct mygpu_context *ctx, struct mygpu_fragment_state *state)
       state->stencil[1] = stencil_face(ctx, false);
    }
 
-   if (counts_samples(ctx)) {
+   state->samples_passed = mygpu_running_counter(ctx, MYGPU_COUNT_SAMPLES);
+   state->invocations = mygpu_running_counter(ctx, MYGPU_COUNT_FS);
+   if (state->samples_passed)
       state->flags |= MYGPU_TEST_COUNT;
-      state->samples_passed = mygpu_query_counter(ctx, ctx->queries.samples);
-   }
 }
 
 static void
@@ -238,7 +272,6 @@ emit_state(struct mygpu_context *ctx)
       state.shader = variant->program.code;
       state.flags |=
          MYGPU_TEST_SHADE | (variant->key.fragment.late ? MYGPU_TEST_LATE : 0);
-      mygpu_note_callee(ctx, MYGPU_FRAGMENT, variant);
    }
 
    if (rast->poly_stipple_enable) {
@@ -254,11 +287,10 @@ bool
 mygpu_emit_fragment(struct mygpu_context *ctx)
 {
    struct mygpu_stage *stage = &ctx->stages[MESA_SHADER_FRAGMENT];
-   struct mygpu_bindings *bindings =
-      &ctx->emitted.state.bindings[MYGPU_FRAGMENT];
+   struct mygpu_bindings *bindings = &ctx->emitted.state.fragment_bindings;
 
    if (mygpu_stage_needs_variant(stage) || (ctx->dirty & KEY_STATE) ||
-       (ctx->stages[MESA_SHADER_VERTEX].dirty & MYGPU_STAGE_DIRTY_SHADER)) {
+       mygpu_geometry_changed(ctx)) {
       const bool shaded = ctx->emitted.shades;
       struct mygpu_key key;
 
@@ -277,8 +309,7 @@ mygpu_emit_fragment(struct mygpu_context *ctx)
    }
 
    if ((stage->dirty & MYGPU_STAGE_DIRTY_SHADER) ||
-       (ctx->dirty &
-        (KEY_STATE | MYGPU_DIRTY_FRAGMENT_VALUES | MYGPU_DIRTY_VIEWPORT)))
+       (ctx->dirty & (KEY_STATE | MYGPU_DIRTY_FRAGMENT_VALUES)))
       emit_state(ctx);
 
    return true;

@@ -5,6 +5,8 @@
 
 /* The state with which the geometry kernel clips and sets up primitives. */
 
+#include "util/u_viewport.h"
+
 #include "mygpu_emit.h"
 
 static uint32_t
@@ -58,18 +60,22 @@ cut_box(struct mygpu_box box, int x0, int y0, int x_end, int y_end)
 }
 
 static void
-describe_viewport(const struct mygpu_context *ctx, struct mygpu_setup_state *s)
+describe_viewport(const struct mygpu_context *ctx, unsigned i,
+                  struct mygpu_viewport *s)
 {
-   const float *scale = ctx->viewport.scale, *centre = ctx->viewport.translate;
-   const struct pipe_scissor_state *scissor = &ctx->scissor;
+   const float *scale = ctx->viewports[i].scale,
+               *centre = ctx->viewports[i].translate;
+   const struct pipe_scissor_state *scissor = &ctx->scissors[i];
+
+   /* A viewport with no area has empty boxes. */
+   *s = (struct mygpu_viewport){.scissor.x1 = -1, .scissored_view.x1 = -1};
+   if (!scale[0] || !scale[1])
+      return;
 
    memcpy(s->scale, scale, sizeof(s->scale));
    memcpy(s->translate, centre, sizeof(s->translate));
-
-   if (!scale[0] || !scale[1]) {
-      s->flags |= MYGPU_SETUP_DISCARD;
-      return;
-   }
+   util_viewport_zmin_zmax(&ctx->viewports[i], ctx->rasterizer->clip_halfz,
+                           &s->depth_min, &s->depth_max);
 
    guard_limits(scale[0], centre[0], &s->guard.x0, &s->guard.x1);
    guard_limits(scale[1], centre[1], &s->guard.y0, &s->guard.y1);
@@ -102,24 +108,51 @@ offset_if_written(uint64_t slots, gl_varying_slot slot)
 static void
 describe_vertices(const struct mygpu_context *ctx, struct mygpu_setup_state *s)
 {
-   const struct mygpu_stage *stage = &ctx->stages[MESA_SHADER_VERTEX];
    const struct pipe_rasterizer_state *rast = ctx->rasterizer;
-   const uint64_t slots = stage->shader->slots;
-   const unsigned distances =
-      4 * util_bitcount64(slots &
-                          (VARYING_BIT_CLIP_DIST0 | VARYING_BIT_CLIP_DIST1));
+   const shader_info *info = &mygpu_last_shader(ctx)->nir->info;
+   const uint64_t slots = mygpu_last_shader(ctx)->slots;
 
-   s->vertex_shader = stage->variant->program.code;
-   s->vertex_size = 16 * util_bitcount64(slots);
+   s->vertex_size = mygpu_vertex_size(slots);
    s->clip_offset = offset_if_written(slots, VARYING_SLOT_CLIP_DIST0);
    s->edge_flag_offset = offset_if_written(slots, VARYING_SLOT_EDGE);
+   s->layer_offset = offset_if_written(slots, VARYING_SLOT_LAYER);
+   s->viewport_offset = offset_if_written(slots, VARYING_SLOT_VIEWPORT);
    if (rast->point_size_per_vertex)
       s->point_size_offset = offset_if_written(slots, VARYING_SLOT_PSIZ);
 
+   /* Cull distances follow the clip distances in one array. */
+   const uint32_t written =
+      BITFIELD_MASK(4 * util_bitcount64(slots & (VARYING_BIT_CLIP_DIST0 |
+                                                 VARYING_BIT_CLIP_DIST1)));
+   const uint32_t clips = BITFIELD_MASK(info->clip_distance_array_size);
+   const uint32_t culls = BITFIELD_RANGE(info->clip_distance_array_size,
+                                         info->cull_distance_array_size);
+
    s->planes = BITFIELD_MASK(4) | rast->depth_clip_near << 4 |
                rast->depth_clip_far << 5 |
-               (rast->clip_plane_enable & BITFIELD_MASK(distances))
+               (rast->clip_plane_enable & clips & written)
                   << MYGPU_FRUSTUM_PLANES;
+   s->cull_planes = (culls & written) << MYGPU_FRUSTUM_PLANES;
+}
+
+/* Follows the layout in kernels/draw.h. */
+static void
+describe_assembly(const struct mygpu_context *ctx, struct mygpu_setup_state *s)
+{
+   const struct mygpu_stage *input = &ctx->stages[mygpu_input_stage(ctx)];
+   const struct mygpu_shader *gs = ctx->stages[MESA_SHADER_GEOMETRY].shader;
+   const struct mygpu_gs_state *state = &ctx->emitted.gs;
+
+   s->input_shader = input->variant->program.code;
+   s->input_size = mygpu_vertex_size(input->shader->slots);
+   s->input_corners = gs ? gs->nir->info.gs.vertices_in : s->corners;
+
+   s->cost.slots = s->edges * (gs ? state->invocations * state->prims : 1);
+   s->cost.bytes = s->input_corners * s->input_size * (gs ? 1 : s->edges) +
+                   s->cost.slots * s->extra_size;
+   if (gs)
+      s->cost.bytes += sizeof(struct mygpu_gs_input) +
+                       state->invocations * state->output_size;
 }
 
 static enum mygpu_fill
@@ -143,7 +176,7 @@ describe_polygons(const struct mygpu_context *ctx, struct mygpu_setup_state *s)
    s->back_fill = face_fill(rast->cull_face & PIPE_FACE_BACK, rast->fill_back);
    if (mygpu_draws(ctx, PIPE_POLYGON_MODE_LINE) ||
        mygpu_draws(ctx, PIPE_POLYGON_MODE_POINT))
-      s->slots_per_prim = 3;
+      s->edges = 3;
 
    s->offset_fills = rast->offset_tri << MYGPU_FILL_SOLID |
                      rast->offset_line << MYGPU_FILL_LINE |
@@ -162,7 +195,7 @@ mygpu_emit_setup(struct mygpu_context *ctx)
 {
    struct mygpu_setup_state *s = &ctx->emitted.setup;
 
-   if (!(ctx->stages[MESA_SHADER_VERTEX].dirty & MYGPU_STAGE_DIRTY_SHADER) &&
+   if (!mygpu_geometry_changed(ctx) &&
        !(ctx->dirty & (MYGPU_DIRTY_FRAMEBUFFER | MYGPU_DIRTY_RASTERIZER |
                        MYGPU_DIRTY_VIEWPORT | MYGPU_DIRTY_PRIM)))
       return;
@@ -172,14 +205,24 @@ mygpu_emit_setup(struct mygpu_context *ctx)
          setup_flags(ctx) | (ctx->emitted.rasterizes ? 0 : MYGPU_SETUP_DISCARD),
       .point_size = ctx->rasterizer->point_size,
       .line_width = MIN2(ctx->rasterizer->line_width, MYGPU_MAX_WIDTH),
-      .slots_per_prim = 1,
+      .corners = ctx->corners,
+      .edges = 1,
+      .samples =
+         mygpu_is_multisampled(ctx) ? mygpu_framebuffer_samples(ctx) : 1,
+      .last_layer = mygpu_framebuffer_layers(ctx) - 1,
       .extra_size = sizeof(struct mygpu_stipple),
    };
 
-   describe_viewport(ctx, s);
    describe_vertices(ctx, s);
-   if (ctx->reduced_prim == MESA_PRIM_TRIANGLES)
+   if (s->corners == 3)
       describe_polygons(ctx, s);
+   s->extra_size = ALIGN_POT(s->extra_size, 16);
+   describe_assembly(ctx, s);
 
-   ctx->emitted.state.setup = mygpu_batch_upload(&ctx->batch, s, sizeof(*s));
+   const unsigned viewports = s->viewport_offset ? MYGPU_VIEWPORTS : 1;
+   for (unsigned i = 0; i < viewports; i++)
+      describe_viewport(ctx, i, &s->viewports[i]);
+
+   ctx->emitted.state.setup = mygpu_batch_upload(
+      &ctx->batch, s, offsetof(struct mygpu_setup_state, viewports[viewports]));
 }

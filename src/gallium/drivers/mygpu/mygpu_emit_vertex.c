@@ -8,7 +8,6 @@
 #include "util/format/u_format.h"
 
 #include "mygpu_emit.h"
-#include "resource/mygpu_resource.h"
 
 static struct mygpu_attrib
 describe_attrib(struct mygpu_context *ctx,
@@ -25,10 +24,7 @@ describe_attrib(struct mygpu_context *ctx,
    };
 
    if (buffer && end <= buffer->width0) {
-      struct mygpu_mem *mem = mygpu_resource(vb->buffer.resource)->mem;
-
-      mygpu_batch_use(&ctx->batch, mem, MYGPU_READ);
-      attrib.address = mem->va + offset;
+      attrib.address = mygpu_read_buffer(ctx, vb->buffer.resource, offset);
       attrib.stride = element->src_stride;
       attrib.last = attrib.stride ? (buffer->width0 - end) / attrib.stride : 0;
    }
@@ -61,9 +57,9 @@ bool
 mygpu_emit_vertex(struct mygpu_context *ctx)
 {
    struct mygpu_stage *stage = &ctx->stages[MESA_SHADER_VERTEX];
-   struct mygpu_bindings *bindings = &ctx->emitted.state.bindings[MYGPU_VERTEX];
+   struct mygpu_bindings *bindings = &ctx->emitted.state.vertex_bindings;
 
-   if (!mygpu_stage_needs_variant(stage) &&
+   if (!mygpu_stage_needs_variant(stage) && !mygpu_geometry_changed(ctx) &&
        !(ctx->dirty & (MYGPU_DIRTY_ATTRIBS | MYGPU_DIRTY_RASTERIZER))) {
       mygpu_emit_buffers(ctx, MESA_SHADER_VERTEX, bindings);
       return true;
@@ -73,14 +69,5 @@ mygpu_emit_vertex(struct mygpu_context *ctx)
    memset(&key, 0, offsetof(struct mygpu_key, textures));
 
    emit_attribs(ctx, &key.vertex);
-   key.vertex.clamp_color =
-      ctx->rasterizer->clamp_vertex_color &&
-      (stage->shader->slots & (VARYING_BIT_COL0 | VARYING_BIT_COL1 |
-                               VARYING_BIT_BFC0 | VARYING_BIT_BFC1));
-
-   if (!mygpu_emit_stage(ctx, MESA_SHADER_VERTEX, &key, bindings))
-      return false;
-
-   mygpu_note_callee(ctx, MYGPU_VERTEX, stage->variant);
-   return true;
+   return mygpu_emit_stage(ctx, MESA_SHADER_VERTEX, &key, bindings);
 }

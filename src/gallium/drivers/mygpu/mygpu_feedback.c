@@ -13,7 +13,7 @@
 
 static struct mygpu_feedback_buffer
 describe_target(struct mygpu_context *ctx, struct mygpu_feedback_target *target,
-                uint32_t stride)
+                uint32_t stride, uint32_t stream)
 {
    const struct pipe_stream_output_target *base = &target->base;
    struct mygpu_resource *rsc = mygpu_resource(base->buffer);
@@ -30,14 +30,14 @@ describe_target(struct mygpu_context *ctx, struct mygpu_feedback_target *target,
    mygpu_buffer_mark_valid(rsc, offset, offset + size);
    target->stride = stride;
 
-   return (struct mygpu_feedback_buffer){rsc->mem->va + offset,
-                                         target->filled->va, size, stride};
+   return (struct mygpu_feedback_buffer){
+      rsc->mem->va + offset, target->filled->va, size, stride, stream};
 }
 
 static void
 describe_feedback(struct mygpu_context *ctx, struct mygpu_counting *counting)
 {
-   const struct mygpu_shader *shader = ctx->stages[MESA_SHADER_VERTEX].shader;
+   const struct mygpu_shader *shader = mygpu_last_shader(ctx);
    const struct util_dynarray *words = &shader->feedback_words;
 
    for (unsigned i = 0; i < PIPE_MAX_SO_BUFFERS; i++) {
@@ -48,11 +48,13 @@ describe_feedback(struct mygpu_context *ctx, struct mygpu_counting *counting)
          continue;
 
       /* A missing buffer has room for nothing. */
-      if (!target || !target->filled)
+      if (!target || !target->filled) {
+         memset(counting->buffers, 0, sizeof(counting->buffers));
          return;
+      }
 
-      counting->buffers[i] =
-         describe_target(ctx, target, shader->feedback_strides[i]);
+      counting->buffers[i] = describe_target(
+         ctx, target, shader->feedback_strides[i], shader->feedback_streams[i]);
    }
 
    counting->words = mygpu_batch_upload(&ctx->batch, words->data, words->size);
@@ -60,31 +62,40 @@ describe_feedback(struct mygpu_context *ctx, struct mygpu_counting *counting)
       util_dynarray_num_elements(words, struct mygpu_feedback_word);
 }
 
-void
-mygpu_emit_counting(struct mygpu_context *ctx)
+uint64_t
+mygpu_upload_counting(struct mygpu_context *ctx, bool feedback)
 {
    struct mygpu_counting counting = {0};
 
-   if (!(ctx->stages[MESA_SHADER_VERTEX].dirty & MYGPU_STAGE_DIRTY_SHADER) &&
-       !(ctx->dirty & (MYGPU_DIRTY_QUERIES | MYGPU_DIRTY_FEEDBACK)))
-      return;
-
    if (ctx->condition.query) {
-      counting.condition = mygpu_query_result(ctx, ctx->condition.query);
-      counting.condition_inverted = ctx->condition.inverted;
+      counting.condition.value = mygpu_query_result(ctx, ctx->condition.query);
+      counting.condition.skip_if = ctx->condition.inverted;
    }
 
-   if (ctx->queries.generated && !ctx->queries.paused)
-      counting.generated = mygpu_query_counter(ctx, ctx->queries.generated);
-   if (ctx->queries.written && !ctx->queries.paused)
-      counting.written = mygpu_query_counter(ctx, ctx->queries.written);
-   if (ctx->feedback_count)
+   if (feedback)
       describe_feedback(ctx, &counting);
 
-   ctx->emitted.state.counting =
-      counting.condition || counting.generated || counting.word_count
-         ? mygpu_batch_upload(&ctx->batch, &counting, sizeof(counting))
-         : 0;
+   bool needed = counting.condition.value || counting.word_count;
+
+   /* The tile kernel has its own pointers to what it counts. */
+   for (unsigned i = 0; i < MYGPU_COUNTERS; i++) {
+      if (i != MYGPU_COUNT_SAMPLES && i != MYGPU_COUNT_FS) {
+         counting.counters[i] = mygpu_running_counter(ctx, i);
+         needed |= counting.counters[i] != 0;
+      }
+   }
+
+   return needed ? mygpu_batch_upload(&ctx->batch, &counting, sizeof(counting))
+                 : 0;
+}
+
+void
+mygpu_emit_counting(struct mygpu_context *ctx)
+{
+   if (mygpu_geometry_changed(ctx) ||
+       (ctx->dirty & (MYGPU_DIRTY_QUERIES | MYGPU_DIRTY_FEEDBACK)))
+      ctx->emitted.state.counting =
+         mygpu_upload_counting(ctx, ctx->feedback_count);
 }
 
 static struct pipe_stream_output_target *

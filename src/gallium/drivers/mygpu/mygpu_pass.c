@@ -7,319 +7,377 @@
 
 #include "mygpu_pass.h"
 
-#include "util/format/u_format.h"
 #include "util/log.h"
+#include "util/os_time.h"
 
 #include "mygpu_kernels.h"
-#include "resource/mygpu_resource.h"
 
-/* Larger tiles cost less for each pixel, if they leave enough of them and
- * enough shared memory to fill the GPU.
- */
-#define MIN_TILES_PER_SM     8
-#define MAX_LARGE_TILE_BYTES (32 * 1024)
+/* The most blocks in a launch whose threads need scratch memory. */
+#define MAX_SCRATCH_BLOCKS 64
 
-/* The side of the grid of blocks, when each thread needs scratch memory. */
-#define SCRATCH_GRID_SIDE 8
+/* The blocks for each SM of a kernel that loops over work sized by the GPU. */
+#define BLOCKS_PER_SM 8
 
-#define MAX_LAUNCHES 7
+/* A context's first arena for planned passes. It grows when one overflows. */
+#define MIN_PLANNED_SIZE (8u << 20)
 
-struct launches {
-   struct mygpu_context *ctx;
-   struct mygpu_launch list[MAX_LAUNCHES];
-   unsigned count;
-   bool failed;
+/* Keeps the number of primitives from a round's patches within 32 bits. */
+#define MAX_FRONT_CHUNKS 16000
+
+#define MAX_LAUNCHES 14
+
+/* A planned pass goes through these as often as its arena fills. */
+enum step {
+   STEP_START,
+   STEP_FRONT,
+   STEP_PLAN_BACK,
+   STEP_BACK,
+   STEP_END,
 };
 
-enum mygpu_zs_format
-mygpu_zs_format(const struct pipe_surface *surface)
+struct submission {
+   struct mygpu_context *ctx;
+   struct mygpu_pass pass;
+   struct mygpu_budget budgets[MYGPU_LEVELS];
+   uint64_t lists[MYGPU_LISTS];
+   /* Where the host reads a planned pass's progress. */
+   struct mygpu_mem *report;
+   bool failed;
+
+   unsigned count;
+   struct job {
+      enum step step;
+      struct mygpu_launch launch;
+      /* Starts with the pass, for all but moves. */
+      union params {
+         struct mygpu_pass pass;
+         struct mygpu_count_args listed;
+         struct mygpu_plan_back_args plan;
+         struct mygpu_make_moves_args moves;
+      } params;
+   } jobs[MAX_LAUNCHES];
+};
+
+static void
+choose_budgets(struct submission *s)
 {
-   switch (surface->texture ? surface->format : PIPE_FORMAT_NONE) {
-   case PIPE_FORMAT_Z16_UNORM:
-      return MYGPU_ZS_Z16;
-   case PIPE_FORMAT_Z24X8_UNORM:
-   case PIPE_FORMAT_Z24_UNORM_S8_UINT:
-      return MYGPU_ZS_Z24_S8;
-   case PIPE_FORMAT_Z32_FLOAT:
-      return MYGPU_ZS_Z32F;
-   case PIPE_FORMAT_Z32_FLOAT_S8X24_UINT:
-      return MYGPU_ZS_Z32F_S8;
-   default:
-      return MYGPU_ZS_NONE;
-   }
-}
+   const struct mygpu_pass_summary *summary = &s->ctx->batch.pass;
+   const struct mygpu_cost front = summary->largest[MYGPU_FRONT];
+   const struct mygpu_cost back = summary->largest[MYGPU_BACK];
 
-void
-mygpu_pass_use_attachments(struct mygpu_context *ctx, uint32_t used,
-                           uint32_t written)
-{
-   struct mygpu_pass_summary *pass = &ctx->batch.pass;
-
-   u_foreach_bit(i, (used & ~pass->used) | (written & ~pass->written)) {
-      struct pipe_resource *texture =
-         mygpu_attachment(&ctx->framebuffer, i)->texture;
-
-      mygpu_batch_keep(&ctx->batch, mygpu_resource(texture)->mem,
-                       written & BITFIELD_BIT(i) ? MYGPU_WRITE : MYGPU_READ);
+   if (!summary->planned) {
+      s->budgets[MYGPU_BACK] =
+         (struct mygpu_budget){0, summary->bytes, summary->chunks};
+      return;
    }
 
-   pass->used |= used | written;
-   pass->written |= written;
+   const uint32_t size = CLAMP(MAX2(s->ctx->planned_size, summary->known_size),
+                               MIN_PLANNED_SIZE, MYGPU_MAX_ARENA_SIZE);
+   const uint32_t front_size = front.bytes ? ROUND_DOWN_TO(size / 4, 16) : 0;
+   const uint32_t half = ROUND_DOWN_TO((size - front_size) / 2, 16);
+
+   /* Each level has room for at least one item of any draw. */
+   s->budgets[MYGPU_FRONT] =
+      (struct mygpu_budget){0, MAX2(front_size, front.bytes), MAX_FRONT_CHUNKS};
+   s->budgets[MYGPU_BACK] = (struct mygpu_budget){
+      .memory = s->budgets[MYGPU_FRONT].bytes,
+      .bytes = MAX2(half, back.bytes),
+      .chunks = MAX2(half / MYGPU_CHUNK_SIZE, mygpu_chunk_count(back, 1)),
+   };
 }
 
 static unsigned
-pixel_size(const struct mygpu_context *ctx, unsigned i)
+group_count(const struct submission *s)
 {
-   return mygpu_framebuffer_samples(ctx) *
-          util_format_get_blocksize(
-             mygpu_attachment(&ctx->framebuffer, i)->format);
-}
-
-static unsigned
-choose_tile_shift(const struct mygpu_context *ctx)
-{
-   const struct pipe_framebuffer_state *fb = &ctx->framebuffer;
-   const unsigned min_tiles =
-      MIN_TILES_PER_SM * mygpu_device_info(ctx->screen->dev)->sm_count;
-   unsigned shift = MYGPU_MIN_TILE_SHIFT, bytes = 0;
-
-   if (mygpu_framebuffer_samples(ctx) > 1)
-      return shift;
-
-   u_foreach_bit(i, ctx->batch.pass.used)
-      bytes += pixel_size(ctx, i);
-
-   while (shift < MYGPU_MAX_TILE_SHIFT &&
-          (fb->width * fb->height) >> (2 * shift + 2) >= min_tiles &&
-          bytes << (2 * shift + 2) <= MAX_LARGE_TILE_BYTES)
-      shift++;
-
-   return shift;
-}
-
-/* Lays the tiles out after the kernel's own shared memory. Returns their end.
- */
-static unsigned
-describe_attachments(struct mygpu_context *ctx, struct mygpu_pass *pass,
-                     unsigned shared_size)
-{
-   const struct mygpu_pass_summary *summary = &ctx->batch.pass;
-   struct mygpu_attachment attachments[MYGPU_ATTACHMENTS];
-
-   u_foreach_bit(i, summary->used) {
-      const struct pipe_surface *surface =
-         mygpu_attachment(&ctx->framebuffer, i);
-      const struct mygpu_resource *rsc = mygpu_resource(surface->texture);
-      const unsigned size = pixel_size(ctx, i);
-      struct mygpu_attachment *a = &attachments[pass->attachment_count];
-
-      /* The padding puts the rows of a warp's patch in different banks. */
-      pass->tiles[i] = (struct mygpu_tile_layout){
-         .offset = ALIGN_POT(shared_size, 16),
-         .pitch = (size << pass->tile_shift) + CLAMP(8 * size, 16, 64),
-      };
-      shared_size =
-         pass->tiles[i].offset + (pass->tiles[i].pitch << pass->tile_shift);
-
-      *a = (struct mygpu_attachment){
-         .clear = summary->clears[i],
-         .address =
-            mygpu_resource_address(rsc, surface->level, surface->first_layer),
-         .stride = mygpu_resource_stride(rsc, surface->level),
-         .height = u_minify(rsc->base.height0, surface->level),
-         .pixel_shift = util_logbase2(size),
-         .written = summary->written & BITFIELD_BIT(i),
-         .tile = pass->tiles[i],
-      };
-
-      if (summary->cleared & BITFIELD_BIT(i))
-         pass->cleared |= BITFIELD_BIT(pass->attachment_count);
-      else
-         memset(a->clear.keep, 0xff, sizeof(a->clear.keep));
-      pass->attachment_count++;
-   }
-
-   pass->attachments =
-      mygpu_batch_upload(&ctx->batch, attachments,
-                         pass->attachment_count * sizeof(attachments[0]));
-   return shared_size;
+   return DIV_ROUND_UP(s->budgets[MYGPU_BACK].chunks, MYGPU_GROUP_CHUNKS);
 }
 
 static bool
-lay_out_arena(struct mygpu_context *ctx, struct mygpu_pass *pass)
+lay_out_arena(struct submission *s)
 {
-   const size_t slots = (size_t)pass->group_count * MYGPU_GROUP_SLOTS;
-   const size_t prims = ALIGN_POT(ctx->batch.pass.arena_used, 128);
+   struct mygpu_context *ctx = s->ctx;
+   const struct mygpu_budget *back = &s->budgets[MYGPU_BACK];
+   const size_t slots = (size_t)group_count(s) * MYGPU_GROUP_SLOTS;
+   const size_t prims = ALIGN_POT(back->memory + back->bytes, 128);
    const size_t slot_boxes = prims + slots * sizeof(struct mygpu_prim);
    const size_t chunk_boxes = slot_boxes + slots * sizeof(struct mygpu_box);
    const size_t group_boxes =
       chunk_boxes + slots / MYGPU_CHUNK_SLOTS * sizeof(struct mygpu_box);
 
+   assert(slots <= 1u << MYGPU_SLOT_BITS);
    if (!mygpu_context_reserve(ctx, &ctx->arena,
                               group_boxes +
-                                 pass->group_count * sizeof(struct mygpu_box)))
+                                 group_count(s) * sizeof(struct mygpu_box)))
       return false;
 
    mygpu_batch_keep(&ctx->batch, ctx->arena, MYGPU_WRITE);
-   pass->arena = ctx->arena->va;
-   pass->prims = pass->arena + prims;
-   pass->slot_boxes = pass->arena + slot_boxes;
-   pass->chunk_boxes = pass->arena + chunk_boxes;
-   pass->group_boxes = pass->arena + group_boxes;
+   s->pass.arena = ctx->arena->va;
+   s->pass.prims = s->pass.arena + prims;
+   s->pass.slot_boxes = s->pass.arena + slot_boxes;
+   s->pass.chunk_boxes = s->pass.arena + chunk_boxes;
+   s->pass.group_boxes = s->pass.arena + group_boxes;
    return true;
 }
 
-/* Adds nothing for an empty grid. The parameters must outlive the list. */
-static struct mygpu_launch *
-add_launch(struct launches *l, unsigned kernel, unsigned x, unsigned y,
-           const void *params, size_t params_size)
+/* Adds nothing if there are no blocks. */
+static struct job *
+add_job(struct submission *s, enum step step, unsigned kernel, unsigned blocks)
 {
-   if (!x || !y)
-      return NULL;
+   const struct mygpu_loaded *program =
+      blocks ? mygpu_kernel(s->ctx->screen, kernel) : NULL;
 
-   const struct mygpu_loaded *program = mygpu_kernel(l->ctx->screen, kernel);
    if (!program) {
-      l->failed = true;
+      s->failed |= blocks > 0;
       return NULL;
    }
 
-   assert(l->count < MAX_LAUNCHES);
-   l->list[l->count] = mygpu_launch_of(program, x, y, 1, params, params_size);
-   l->list[l->count].scratch_size = program->info.scratch_size;
-   return &l->list[l->count++];
+   assert(s->count < MAX_LAUNCHES);
+   struct job *job = &s->jobs[s->count++];
+
+   job->step = step;
+   job->params = (union params){.pass = s->pass};
+   job->launch = mygpu_launch_of(program, blocks, 1, 1, &job->params,
+                                 mygpu_kernels[kernel].params_size);
+   job->launch.scratch_size = program->info.scratch_size;
+   return job;
+}
+
+static unsigned
+listed(const struct submission *s, enum mygpu_list list)
+{
+   return util_dynarray_num_elements(&s->ctx->batch.lists[list], uint32_t);
+}
+
+/* For a kernel that takes the pass, a list of draws, and maybe its length. */
+static void
+add_listed(struct submission *s, enum step step, unsigned kernel,
+           enum mygpu_list list, unsigned draws_per_block)
+{
+   struct job *job =
+      add_job(s, step, kernel, DIV_ROUND_UP(listed(s, list), draws_per_block));
+
+   if (job) {
+      job->params.listed.list = s->lists[list];
+      job->params.listed.count = listed(s, list);
+   }
+}
+
+static void
+add_moves(struct submission *s, enum step step, enum mygpu_list list)
+{
+   const unsigned count =
+      util_dynarray_num_elements(&s->ctx->batch.lists[list], struct mygpu_move);
+   struct job *job =
+      add_job(s, step, MYGPU_MAKE_MOVES, DIV_ROUND_UP(count, MYGPU_WARP_SIZE));
+
+   if (job)
+      job->params.moves = (struct mygpu_make_moves_args){s->lists[list], count};
+}
+
+static void
+add_plan(struct submission *s, enum step step, unsigned kernel,
+         enum mygpu_plan_level level)
+{
+   struct job *job = add_job(s, step, kernel, s->report != NULL);
+
+   if (job) {
+      job->params.plan.budget = s->budgets[level];
+      job->params.plan.report = s->report->va;
+   }
 }
 
 /* Gives a launch what the shaders that it calls need. */
 static void
-provide_for_callees(struct launches *l, struct mygpu_launch *launch,
-                    enum mygpu_pipeline_stage stage)
+provide_for_callees(struct submission *s, struct job *job,
+                    enum mygpu_caller caller)
 {
-   struct mygpu_context *ctx = l->ctx;
-   const struct mygpu_callee_needs *needs = &ctx->batch.pass.needs[stage];
+   struct mygpu_context *ctx = s->ctx;
+   const struct mygpu_callee_needs *needs = &ctx->batch.pass.needs[caller];
 
-   launch->registers = MAX2(launch->registers, needs->registers);
-   launch->scratch_size += needs->scratch_size;
-   if (!launch->scratch_size)
+   if (!job)
       return;
 
-   launch->grid[1] = MIN2(launch->grid[1], SCRATCH_GRID_SIDE);
-   launch->grid[0] = MIN2(
-      launch->grid[0], SCRATCH_GRID_SIDE * SCRATCH_GRID_SIDE / launch->grid[1]);
-
-   if (mygpu_context_reserve(ctx, &ctx->scratch,
-                             (uint64_t)launch->grid[0] * launch->grid[1] *
-                                MYGPU_CALLER_THREADS * launch->scratch_size)) {
-      mygpu_batch_keep(&ctx->batch, ctx->scratch, MYGPU_WRITE);
-      launch->scratch = ctx->scratch->va;
-   } else {
-      l->failed = true;
-   }
+   job->launch.registers = MAX2(job->launch.registers, needs->registers);
+   job->launch.scratch_size += needs->scratch_size;
+   s->failed |= !mygpu_provide_scratch(ctx, &job->launch, MAX_SCRATCH_BLOCKS);
 }
 
 static void
-add_geometry(struct launches *l, struct mygpu_pass *pass)
+add_geometry(struct submission *s)
 {
-   struct mygpu_launch *launch =
-      add_launch(l, MYGPU_GEOMETRY, pass->group_count, 1, pass, sizeof(*pass));
+   const struct mygpu_pass_summary *summary = &s->ctx->batch.pass;
+   const bool tessellates = listed(s, MYGPU_LIST_TESSELLATED);
+   const unsigned resident =
+      BLOCKS_PER_SM * mygpu_device_info(s->ctx->screen->dev)->sm_count;
+   const unsigned groups =
+      summary->planned ? MIN2(group_count(s), resident) : group_count(s);
 
-   if (launch)
-      provide_for_callees(l, launch, MYGPU_VERTEX);
+   add_listed(s, STEP_START, MYGPU_RESOLVE_DRAWS, MYGPU_LIST_UNRESOLVED,
+              MYGPU_WARP_SIZE);
+
+   add_plan(s, STEP_FRONT, MYGPU_PLAN_FRONT, MYGPU_FRONT);
+   add_listed(s, STEP_FRONT, MYGPU_FIND_RUNS, MYGPU_LIST_RESTARTED, 1);
+   provide_for_callees(
+      s, add_job(s, STEP_FRONT, MYGPU_RUN_PATCHES, tessellates ? groups : 0),
+      MYGPU_CALLER_GEOMETRY);
+   add_listed(s, STEP_FRONT, MYGPU_SUM_PATCHES, MYGPU_LIST_TESSELLATED, 1);
+
+   add_plan(s, STEP_PLAN_BACK, MYGPU_PLAN_BACK, MYGPU_BACK);
+
+   provide_for_callees(
+      s, add_job(s, STEP_BACK, MYGPU_RUN_GS, summary->has_gs ? groups : 0),
+      MYGPU_CALLER_GEOMETRY);
+   add_listed(s, STEP_BACK, MYGPU_COUNT, MYGPU_LIST_COUNTED, INT32_MAX);
+   provide_for_callees(s,
+                       add_job(s, STEP_BACK,
+                               MYGPU_GEOMETRY(tessellates || summary->has_gs),
+                               groups),
+                       MYGPU_CALLER_GEOMETRY);
+   add_listed(s, STEP_BACK, MYGPU_RUN_STIPPLE, MYGPU_LIST_STIPPLED, 1);
 }
 
 static void
-add_tiles(struct launches *l, struct mygpu_pass *pass)
+add_tiles(struct submission *s)
 {
-   struct mygpu_context *ctx = l->ctx;
+   struct mygpu_context *ctx = s->ctx;
    const struct mygpu_pass_summary *summary = &ctx->batch.pass;
    const enum mygpu_zs_format zs =
       summary->used & BITFIELD_BIT(MYGPU_ZS_ATTACHMENT)
          ? mygpu_zs_format(&ctx->framebuffer.zsbuf)
          : MYGPU_ZS_NONE;
+   struct job *job =
+      add_job(s, STEP_BACK, MYGPU_TILE(zs, mygpu_framebuffer_samples(ctx) / 4),
+              summary->rasterizes || summary->cleared);
 
-   if (!summary->rasterizes && !summary->cleared)
+   if (!job)
       return;
 
-   pass->tile_shift = choose_tile_shift(ctx);
-
-   struct mygpu_launch *launch = add_launch(
-      l, MYGPU_TILE(zs, mygpu_framebuffer_samples(ctx) > 1),
-      DIV_ROUND_UP(pass->width, 1 << pass->tile_shift),
-      DIV_ROUND_UP(pass->height, 1 << pass->tile_shift), pass, sizeof(*pass));
-
-   if (launch) {
-      launch->shared_size =
-         describe_attachments(ctx, pass, launch->shared_size);
-      provide_for_callees(l, launch, MYGPU_FRAGMENT);
-   }
+   struct mygpu_pass *pass = &job->params.pass;
+   job->launch.shared_size =
+      mygpu_lay_out_tiles(ctx, pass, job->launch.shared_size);
+   job->launch.grid[0] = DIV_ROUND_UP(pass->width, 1 << pass->tile_shift[0]);
+   job->launch.grid[1] = DIV_ROUND_UP(pass->height, 1 << pass->tile_shift[1]);
+   job->launch.grid[2] = pass->layers;
+   provide_for_callees(s, job, MYGPU_CALLER_TILE);
 }
 
-static void
-add_moves(struct launches *l, const struct mygpu_make_moves_args *args)
+/* Returns the point at which the steps are done. */
+static uint64_t
+queue_steps(struct submission *s, enum step first, enum step last)
 {
-   add_launch(l, MYGPU_MAKE_MOVES, DIV_ROUND_UP(args->count, MYGPU_WARP_SIZE),
-              1, args, sizeof(*args));
+   struct mygpu_batch *batch = &s->ctx->batch;
+   const uint64_t point = s->ctx->last_point = mygpu_queue_begin(batch->dev);
+
+   if (first == STEP_START)
+      mygpu_batch_queue_uploads(batch);
+   mygpu_batch_stamp(batch, point);
+
+   for (unsigned i = 0; i < s->count; i++) {
+      struct job *job = &s->jobs[i];
+
+      if (job->step >= first && job->step <= last) {
+         mygpu_queue_launch(batch->dev, &job->launch);
+
+         /* Later rounds draw over this one. */
+         if (job->step == STEP_BACK)
+            job->params.pass.cleared = 0;
+      }
+   }
+
+   mygpu_queue_end(batch->dev);
+   return point;
+}
+
+/* The host waits only for each round's plan, while the GPU draws that round. */
+static void
+run_rounds(struct submission *s)
+{
+   struct mygpu_context *ctx = s->ctx;
+   const struct mygpu_progress *progress = s->report->map;
+   enum step first = STEP_START;
+   uint64_t rounds = 0;
+
+   do {
+      const uint64_t planned = queue_steps(s, first, STEP_PLAN_BACK);
+
+      queue_steps(s, STEP_BACK, STEP_BACK);
+      mygpu_queue_wait(ctx->screen->dev, planned, OS_TIMEOUT_INFINITE);
+      rounds++;
+
+      first = progress[MYGPU_BACK].next_draw < progress[MYGPU_FRONT].end_draw
+                 ? STEP_PLAN_BACK
+              : progress[MYGPU_FRONT].next_draw < s->pass.draw_count
+                 ? STEP_FRONT
+                 : STEP_END;
+   } while (first != STEP_END && !mygpu_device_is_lost(ctx->screen->dev));
+
+   if (s->jobs[s->count - 1].step == STEP_END)
+      queue_steps(s, STEP_END, STEP_END);
+
+   ctx->planned_size = MIN2(MAX2(ctx->planned_size, MIN_PLANNED_SIZE) * rounds,
+                            MYGPU_MAX_ARENA_SIZE);
 }
 
 static bool
-submit_pass(struct mygpu_context *ctx)
+prepare(struct submission *s)
 {
+   struct mygpu_context *ctx = s->ctx;
    struct mygpu_batch *batch = &ctx->batch;
-   struct launches l = {.ctx = ctx};
-   uint64_t lists[MYGPU_LISTS];
-
-   for (unsigned i = 0; i < MYGPU_LISTS; i++)
-      lists[i] =
-         mygpu_batch_upload(batch, batch->lists[i].data, batch->lists[i].size);
-
-#define LENGTH(list, type) util_dynarray_num_elements(&batch->lists[list], type)
-
-   struct mygpu_pass pass = {
-      .draws = lists[MYGPU_LIST_DRAWS],
-      .group_draws = lists[MYGPU_LIST_GROUP_DRAWS],
-      .draw_count = mygpu_batch_draw_count(batch),
-      .chunk_count = batch->pass.chunks,
-      .group_count = DIV_ROUND_UP(batch->pass.chunks, MYGPU_GROUP_CHUNKS),
-      .width = ctx->framebuffer.width,
-      .height = ctx->framebuffer.height,
+   const unsigned draws = mygpu_batch_draw_count(batch);
+   const struct mygpu_progress progress[MYGPU_LEVELS] = {
+      [MYGPU_FRONT] = {.end_draw = draws},
+      [MYGPU_BACK] = {.end_draw = draws, .chunks = batch->pass.chunks},
    };
 
-   if (pass.chunk_count && !lay_out_arena(ctx, &pass))
+   for (unsigned i = 0; i < MYGPU_LISTS; i++)
+      s->lists[i] =
+         mygpu_batch_upload(batch, batch->lists[i].data, batch->lists[i].size);
+
+   s->pass = (struct mygpu_pass){
+      .draws = s->lists[MYGPU_LIST_DRAWS],
+      .progress = mygpu_batch_upload(batch, progress, sizeof(progress)),
+      .draw_count = draws,
+      .width = ctx->framebuffer.width,
+      .height = ctx->framebuffer.height,
+      .layers = mygpu_framebuffer_layers(ctx),
+   };
+
+   if (batch->pass.planned) {
+      s->report =
+         mygpu_mem_create(batch->dev, MYGPU_HEAP_HOST, sizeof(progress));
+      if (!s->report)
+         return false;
+      mygpu_batch_keep(batch, s->report, MYGPU_WRITE);
+   }
+
+   choose_budgets(s);
+   if (draws && !lay_out_arena(s))
       return false;
 
-   const struct mygpu_make_moves_args before = {lists[MYGPU_LIST_BEFORE],
-                                                LENGTH(MYGPU_LIST_BEFORE,
-                                                       struct mygpu_move)},
-                                      after = {lists[MYGPU_LIST_AFTER],
-                                               LENGTH(MYGPU_LIST_AFTER,
-                                                      struct mygpu_move)};
-   const struct mygpu_find_runs_args runs = {
-      pass.draws, lists[MYGPU_LIST_RESTARTED], pass.arena};
-   const struct mygpu_count_args count = {pass.draws, lists[MYGPU_LIST_COUNTED],
-                                          LENGTH(MYGPU_LIST_COUNTED, uint32_t)};
-   const struct mygpu_run_stipple_args stipple = {
-      pass.draws, lists[MYGPU_LIST_STIPPLED], pass.arena};
+   add_moves(s, STEP_START, MYGPU_LIST_BEFORE);
+   add_geometry(s);
+   add_tiles(s);
+   add_moves(s, STEP_END, MYGPU_LIST_AFTER);
+   return !s->failed && !batch->out_of_memory;
+}
 
-   add_moves(&l, &before);
-   add_launch(&l, MYGPU_FIND_RUNS, LENGTH(MYGPU_LIST_RESTARTED, uint32_t), 1,
-              &runs, sizeof(runs));
-   add_launch(&l, MYGPU_COUNT, count.count > 0, 1, &count, sizeof(count));
-   add_geometry(&l, &pass);
-   add_launch(&l, MYGPU_RUN_STIPPLE, LENGTH(MYGPU_LIST_STIPPLED, uint32_t), 1,
-              &stipple, sizeof(stipple));
-   add_tiles(&l, &pass);
-   add_moves(&l, &after);
+static void
+submit_pass(struct mygpu_context *ctx)
+{
+   struct submission s;
 
-#undef LENGTH
+   /* The jobs are large, and each is set as it is added. */
+   memset(&s, 0, offsetof(struct submission, jobs));
+   s.ctx = ctx;
 
-   if (l.failed || batch->out_of_memory)
-      return false;
+   if (!prepare(&s))
+      mesa_loge("mygpu: out of memory, so a render pass is lost");
+   else if (s.report)
+      run_rounds(&s);
+   else
+      queue_steps(&s, STEP_START, STEP_END);
 
-   ctx->last_point = mygpu_queue_begin(batch->dev);
-   mygpu_batch_queue_uploads(batch, ctx->last_point);
-   for (unsigned i = 0; i < l.count; i++)
-      mygpu_queue_launch(batch->dev, &l.list[i]);
-   mygpu_queue_end(batch->dev);
-   return true;
+   mygpu_mem_reference(&s.report, NULL);
 }
 
 void
@@ -331,8 +389,7 @@ mygpu_flush(struct mygpu_context *ctx, const char *reason)
                    mygpu_batch_draw_count(&ctx->batch), reason);
       }
 
-      if (!submit_pass(ctx))
-         mesa_loge("mygpu: out of memory, so a render pass is lost");
+      submit_pass(ctx);
    }
 
    mygpu_batch_reset(&ctx->batch);

@@ -31,6 +31,19 @@ mygpu_framebuffer_samples(const struct mygpu_context *ctx)
    return MAX2(ctx->framebuffer.samples, 1);
 }
 
+static inline unsigned
+mygpu_surface_layers(const struct pipe_surface *surface)
+{
+   return surface->last_layer - surface->first_layer + 1;
+}
+
+/* The layers that every attachment has. */
+unsigned mygpu_framebuffer_layers(const struct mygpu_context *ctx);
+
+/* Puts the tiles after the kernel's own shared memory. Returns their end. */
+unsigned mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
+                             unsigned shared_size);
+
 enum mygpu_zs_format mygpu_zs_format(const struct pipe_surface *surface);
 
 /* Notes that the pass reads and writes these sets of attachments. */

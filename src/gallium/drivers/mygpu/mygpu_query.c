@@ -7,8 +7,15 @@
 
 #include "mygpu_query.h"
 
+#include "util/os_time.h"
+
+#include "mygpu_kernels.h"
+#include "resource/mygpu_resource.h"
+
 struct mygpu_query {
-   enum pipe_query_type type;
+   /* MYGPU_COUNTERS for a timer. */
+   enum mygpu_counter counts;
+   bool boolean;
    struct mygpu_mem *counter, *result;
 };
 
@@ -18,11 +25,19 @@ mygpu_query(struct pipe_query *query)
    return (struct mygpu_query *)query;
 }
 
-uint64_t
-mygpu_query_counter(struct mygpu_context *ctx, struct mygpu_query *query)
+static uint64_t
+use_counter(struct mygpu_context *ctx, struct mygpu_query *query)
 {
    mygpu_batch_keep(&ctx->batch, query->counter, MYGPU_WRITE);
    return query->counter->va;
+}
+
+uint64_t
+mygpu_running_counter(struct mygpu_context *ctx, enum mygpu_counter counter)
+{
+   return mygpu_is_counting(ctx, counter)
+             ? use_counter(ctx, ctx->queries.running[counter])
+             : 0;
 }
 
 uint64_t
@@ -61,46 +76,67 @@ mygpu_counter_reset(struct mygpu_context *ctx, struct mygpu_mem **counter,
                     uint64_t value)
 {
    return move_to_new(ctx, MYGPU_LIST_BEFORE, MYGPU_HEAP_DEVICE, counter,
-                      (struct mygpu_move){.value = value});
+                      (struct mygpu_move){.limit = value});
 }
 
-/* Where the context holds a running query of a type, if it has such a type. */
-static struct mygpu_query **
-running_query(struct mygpu_context *ctx, enum pipe_query_type type)
+/* Returns false for a type that the driver does not have. */
+static bool
+describe_query(struct mygpu_query *query, enum pipe_query_type type,
+               unsigned index)
 {
    switch (type) {
    case PIPE_QUERY_OCCLUSION_COUNTER:
    case PIPE_QUERY_OCCLUSION_PREDICATE:
    case PIPE_QUERY_OCCLUSION_PREDICATE_CONSERVATIVE:
-      return &ctx->queries.samples;
+      query->counts = MYGPU_COUNT_SAMPLES;
+      query->boolean = type != PIPE_QUERY_OCCLUSION_COUNTER;
+      return true;
    case PIPE_QUERY_PRIMITIVES_GENERATED:
-      return &ctx->queries.generated;
+      query->counts = MYGPU_COUNT_GENERATED + index;
+      return true;
    case PIPE_QUERY_PRIMITIVES_EMITTED:
-      return &ctx->queries.written;
+      query->counts = MYGPU_COUNT_WRITTEN + index;
+      return true;
+   case PIPE_QUERY_SO_OVERFLOW_PREDICATE:
+      query->counts = MYGPU_COUNT_DROPPED + index;
+      query->boolean = true;
+      return true;
+   case PIPE_QUERY_SO_OVERFLOW_ANY_PREDICATE:
+      query->counts = MYGPU_COUNT_ANY_DROPPED;
+      query->boolean = true;
+      return true;
+   case PIPE_QUERY_PIPELINE_STATISTICS_SINGLE:
+      query->counts = MYGPU_COUNT_VERTICES + index;
+      return query->counts <= MYGPU_COUNT_CS;
+   case PIPE_QUERY_TIMESTAMP:
+   case PIPE_QUERY_TIME_ELAPSED:
+      query->counts = MYGPU_COUNTERS;
+      return true;
    default:
-      return NULL;
+      return false;
    }
+}
+
+static bool
+is_timer(const struct mygpu_query *query)
+{
+   return query->counts == MYGPU_COUNTERS;
 }
 
 static struct pipe_query *
 create_query(struct pipe_context *pipe, unsigned type, unsigned index)
 {
-   if (!running_query(mygpu_context(pipe), type))
-      return NULL;
+   struct mygpu_query query = {0};
 
-   struct mygpu_query *query = CALLOC_STRUCT(mygpu_query);
-   if (query)
-      query->type = type;
-   return (struct pipe_query *)query;
+   return describe_query(&query, type, index) ? mem_dup(&query, sizeof(query))
+                                              : NULL;
 }
 
 static void
 stop_query(struct mygpu_context *ctx, struct mygpu_query *query)
 {
-   struct mygpu_query **running = running_query(ctx, query->type);
-
-   if (*running == query)
-      *running = NULL;
+   if (!is_timer(query) && ctx->queries.running[query->counts] == query)
+      ctx->queries.running[query->counts] = NULL;
    ctx->dirty |= MYGPU_DIRTY_QUERIES;
 }
 
@@ -125,10 +161,17 @@ begin_query(struct pipe_context *pipe, struct pipe_query *pquery)
    struct mygpu_context *ctx = mygpu_context(pipe);
    struct mygpu_query *query = mygpu_query(pquery);
 
+   if (is_timer(query)) {
+      mygpu_flush(ctx, "a timer");
+      return move_to_new(
+         ctx, MYGPU_LIST_BEFORE, MYGPU_HEAP_DEVICE, &query->counter,
+         (struct mygpu_move){.limit = UINT64_MAX, .flags = MYGPU_MOVE_TIME});
+   }
+
    if (!mygpu_counter_reset(ctx, &query->counter, 0))
       return false;
 
-   *running_query(ctx, query->type) = query;
+   ctx->queries.running[query->counts] = query;
    ctx->dirty |= MYGPU_DIRTY_QUERIES;
    return true;
 }
@@ -141,10 +184,18 @@ end_query(struct pipe_context *pipe, struct pipe_query *pquery)
 
    stop_query(ctx, query);
 
-   return query->counter &&
-          move_to_new(
-             ctx, MYGPU_LIST_AFTER, MYGPU_HEAP_HOST, &query->result,
-             (struct mygpu_move){.from = mygpu_query_counter(ctx, query)});
+   const struct mygpu_move move = {
+      .from = query->counter ? use_counter(ctx, query) : 0,
+      .limit = query->counter || is_timer(query) ? UINT64_MAX : 0,
+      .flags = (is_timer(query) ? MYGPU_MOVE_TIME : 0) |
+               (query->boolean ? MYGPU_MOVE_BOOLEAN : 0),
+   };
+   const bool ended =
+      move_to_new(ctx, MYGPU_LIST_AFTER, MYGPU_HEAP_HOST, &query->result, move);
+
+   if (is_timer(query))
+      mygpu_flush(ctx, "a timer");
+   return ended;
 }
 
 static bool
@@ -167,12 +218,78 @@ get_query_result(struct pipe_context *pipe, struct pipe_query *pquery,
       value = *(const uint64_t *)query->result->map;
    }
 
-   if (query->type == PIPE_QUERY_OCCLUSION_PREDICATE ||
-       query->type == PIPE_QUERY_OCCLUSION_PREDICATE_CONSERVATIVE)
+   if (query->boolean)
       result->b = value;
    else
       result->u64 = value;
    return true;
+}
+
+/* The queue runs in order, so the result is always available by then. */
+static void
+get_query_result_resource(struct pipe_context *pipe, struct pipe_query *pquery,
+                          enum pipe_query_flags flags,
+                          enum pipe_query_value_type type, int index,
+                          struct pipe_resource *buffer, unsigned offset)
+{
+   static const uint64_t limits[] = {
+      [PIPE_QUERY_TYPE_I32] = INT32_MAX,
+      [PIPE_QUERY_TYPE_U32] = UINT32_MAX,
+      [PIPE_QUERY_TYPE_I64] = INT64_MAX,
+      [PIPE_QUERY_TYPE_U64] = UINT64_MAX,
+   };
+   struct mygpu_context *ctx = mygpu_context(pipe);
+   struct mygpu_resource *rsc = mygpu_resource(buffer);
+   struct mygpu_mem *result = index < 0 ? NULL : mygpu_query(pquery)->result;
+   const bool narrow = limits[type] <= UINT32_MAX;
+   const struct mygpu_move move = {
+      .to = rsc->mem->va + offset,
+      .from = result ? result->va : 0,
+      .limit = result ? limits[type] : index < 0,
+      .flags = narrow ? MYGPU_MOVE_32_BITS : 0,
+   };
+
+   if (mygpu_pass_conflicts(ctx, rsc->mem, MYGPU_WRITE) ||
+       (result && mygpu_pass_conflicts(ctx, result, MYGPU_READ)))
+      mygpu_flush(ctx, "a query's result");
+
+   if (result)
+      mygpu_batch_keep(&ctx->batch, result, MYGPU_READ);
+   mygpu_batch_keep(&ctx->batch, rsc->mem, MYGPU_WRITE);
+   mygpu_buffer_mark_valid(rsc, offset, offset + (narrow ? 4 : 8));
+   mygpu_batch_append(&ctx->batch, MYGPU_LIST_BEFORE, &move, sizeof(move));
+}
+
+uint64_t
+mygpu_get_timestamp(struct pipe_screen *pscreen)
+{
+   struct mygpu_screen *screen = mygpu_screen(pscreen);
+   const struct mygpu_loaded *kernel = mygpu_kernel(screen, MYGPU_MAKE_MOVES);
+   struct mygpu_mem *mem = kernel
+                              ? mygpu_mem_create(screen->dev, MYGPU_HEAP_HOST,
+                                                 sizeof(struct mygpu_move))
+                              : NULL;
+
+   if (!mem)
+      return 0;
+
+   /* The time overwrites the move's own start. */
+   struct mygpu_move *move = mem->map;
+   *move = (struct mygpu_move){
+      .to = mem->va, .limit = UINT64_MAX, .flags = MYGPU_MOVE_TIME};
+
+   const struct mygpu_make_moves_args args = {mem->va, 1};
+   const struct mygpu_launch launch =
+      mygpu_launch_of(kernel, 1, 1, 1, &args, sizeof(args));
+   const uint64_t point = mygpu_queue_begin(screen->dev);
+
+   mygpu_queue_launch(screen->dev, &launch);
+   mygpu_queue_end(screen->dev);
+   mygpu_queue_wait(screen->dev, point, OS_TIMEOUT_INFINITE);
+
+   const uint64_t time = move->to;
+   mygpu_mem_reference(&mem, NULL);
+   return time;
 }
 
 static void
@@ -202,6 +319,7 @@ mygpu_init_query_functions(struct pipe_context *pipe)
    pipe->begin_query = begin_query;
    pipe->end_query = end_query;
    pipe->get_query_result = get_query_result;
+   pipe->get_query_result_resource = get_query_result_resource;
    pipe->set_active_query_state = set_active_query_state;
    pipe->render_condition = render_condition;
 }

@@ -7,11 +7,17 @@
 
 #include "mygpu_context.h"
 
-/* Returns the address of a running query's counter, for the pass to add to. */
-uint64_t mygpu_query_counter(struct mygpu_context *ctx,
-                             struct mygpu_query *query);
+static inline bool
+mygpu_is_counting(const struct mygpu_context *ctx, enum mygpu_counter counter)
+{
+   return ctx->queries.running[counter] && !ctx->queries.paused;
+}
 
-/* The same for an ended query, for the pass to read. */
+/* Returns the address of a counter for the pass to add to, or 0. */
+uint64_t mygpu_running_counter(struct mygpu_context *ctx,
+                               enum mygpu_counter counter);
+
+/* Returns the address of an ended query's counter, for the pass to read. */
 uint64_t mygpu_query_result(struct mygpu_context *ctx,
                             struct mygpu_query *query);
 
@@ -20,3 +26,5 @@ uint64_t mygpu_query_result(struct mygpu_context *ctx,
  */
 bool mygpu_counter_reset(struct mygpu_context *ctx, struct mygpu_mem **counter,
                          uint64_t value);
+
+uint64_t mygpu_get_timestamp(struct pipe_screen *screen);

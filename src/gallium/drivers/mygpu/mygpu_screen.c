@@ -11,6 +11,7 @@
 
 #include "mygpu_context.h"
 #include "mygpu_public.h"
+#include "mygpu_query.h"
 #include "resource/mygpu_resource.h"
 #include "texture/mygpu_format.h"
 
@@ -143,6 +144,7 @@ create_screen(struct mygpu_device *dev, struct sw_winsys *sw_winsys, int fd)
    pscreen->get_device_vendor = get_device_vendor;
    pscreen->get_screen_fd = get_screen_fd;
    pscreen->get_disk_shader_cache = get_disk_shader_cache;
+   pscreen->get_timestamp = mygpu_get_timestamp;
    pscreen->is_format_supported = mygpu_is_format_supported;
    pscreen->context_create = mygpu_context_create;
 

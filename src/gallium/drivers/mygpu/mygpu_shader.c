@@ -37,14 +37,30 @@ compile(const struct mygpu_shader *shader, struct mygpu_variant *variant,
 
    mygpu_preprocess_nir(nir);
 
-   if (nir->info.stage == MESA_SHADER_VERTEX) {
+   if (key->clamp_vertex_color)
+      NIR_PASS(_, nir, nir_lower_clamp_color_outputs);
+
+   switch (nir->info.stage) {
+   case MESA_SHADER_VERTEX:
       mygpu_nir_lower_vertex(nir, &key->vertex, shader->slots);
-   } else if (compute) {
-      mygpu_nir_lower_compute(nir);
-   } else {
-      mygpu_nir_lower_fragment_outputs(nir, &key->fragment);
-      mygpu_nir_lower_fragment_inputs(nir, &key->fragment);
+      break;
+   case MESA_SHADER_TESS_CTRL:
+      mygpu_nir_lower_tess_ctrl(nir, &key->inputs, shader->patch);
+      break;
+   case MESA_SHADER_TESS_EVAL:
+      mygpu_nir_lower_tess_eval(nir, &key->inputs, shader->slots);
+      break;
+   case MESA_SHADER_GEOMETRY:
+      mygpu_nir_lower_geometry(nir, key->inputs.vertex_slots, shader->slots);
+      break;
+   case MESA_SHADER_FRAGMENT:
+      mygpu_nir_lower_fragment(nir, &key->fragment);
+      break;
+   default:
+      mygpu_nir_lower_compute(nir, key->looped);
+      break;
    }
+   nir_validate_shader(nir, "after lowering the stage");
 
    mygpu_nir_lower_bindings(nir, key, &variant->extents);
    NIR_PASS(_, nir, nir_lower_vars_to_ssa);
@@ -157,8 +173,7 @@ const struct mygpu_variant *
 mygpu_shader_variant(struct mygpu_context *ctx, struct mygpu_shader *shader,
                      const struct mygpu_key *key)
 {
-   const size_t key_size = offsetof(struct mygpu_key, textures) +
-                           shader->texture_count * sizeof(key->textures[0]);
+   const size_t key_size = shader->key_size;
    const struct mygpu_variant *variant =
       ctx->stages[shader->nir->info.stage].variant;
 
@@ -210,6 +225,7 @@ list_feedback_words(struct mygpu_shader *shader,
 
       shader->feedback_strides[out->output_buffer] =
          4 * info->stride[out->output_buffer];
+      shader->feedback_streams[out->output_buffer] = out->stream;
    }
 }
 
@@ -243,11 +259,22 @@ create_shader(struct pipe_context *pipe, enum pipe_shader_ir type,
    if (type != PIPE_SHADER_IR_NIR)
       nir_shader_gather_info(nir, nir_shader_get_entrypoint(nir));
 
+   shader->ssbo_count = nir->info.num_ssbos;
+   NIR_PASS(_, nir, nir_ext_lower_atomic_counters, shader->ssbo_count);
+
    ralloc_steal(shader, nir);
    shader->nir = nir;
    shader->texture_count =
       MIN2(BITSET_LAST_BIT(nir->info.textures_used), MYGPU_MAX_TEXTURES);
+   shader->image_count =
+      MIN2(BITSET_LAST_BIT(nir->info.images_used), MYGPU_MAX_IMAGES);
+   shader->key_size =
+      shader->image_count
+         ? offsetof(struct mygpu_key, images[shader->image_count])
+         : offsetof(struct mygpu_key, textures[shader->texture_count]);
    shader->slots = vertex_slots(nir);
+   if (nir->info.stage == MESA_SHADER_TESS_CTRL)
+      shader->patch = nir_ext_tcs_layout(nir);
    shader->variants = _mesa_set_create(shader, hash_variant, variants_equal);
    util_dynarray_init(&shader->feedback_words, shader);
    simple_mtx_init(&shader->lock, mtx_plain);
@@ -297,34 +324,40 @@ bind_shader(struct pipe_context *pipe, mesa_shader_stage type, void *cso)
    stage->dirty = ~0u;
 }
 
-static void
-bind_vs_state(struct pipe_context *pipe, void *cso)
-{
-   bind_shader(pipe, MESA_SHADER_VERTEX, cso);
-}
+#define DEFINE_BIND(name, stage)                                               \
+   static void bind_##name##_state(struct pipe_context *pipe, void *cso)       \
+   {                                                                           \
+      bind_shader(pipe, MESA_SHADER_##stage, cso);                             \
+   }
 
-static void
-bind_fs_state(struct pipe_context *pipe, void *cso)
-{
-   bind_shader(pipe, MESA_SHADER_FRAGMENT, cso);
-}
-
-static void
-bind_compute_state(struct pipe_context *pipe, void *cso)
-{
-   bind_shader(pipe, MESA_SHADER_COMPUTE, cso);
-}
+DEFINE_BIND(vs, VERTEX)
+DEFINE_BIND(tcs, TESS_CTRL)
+DEFINE_BIND(tes, TESS_EVAL)
+DEFINE_BIND(gs, GEOMETRY)
+DEFINE_BIND(fs, FRAGMENT)
+DEFINE_BIND(compute, COMPUTE)
 
 void
 mygpu_init_shader_functions(struct pipe_context *pipe)
 {
    pipe->create_vs_state = create_shader_state;
+   pipe->create_tcs_state = create_shader_state;
+   pipe->create_tes_state = create_shader_state;
+   pipe->create_gs_state = create_shader_state;
    pipe->create_fs_state = create_shader_state;
    pipe->create_compute_state = create_compute_state;
+
    pipe->bind_vs_state = bind_vs_state;
+   pipe->bind_tcs_state = bind_tcs_state;
+   pipe->bind_tes_state = bind_tes_state;
+   pipe->bind_gs_state = bind_gs_state;
    pipe->bind_fs_state = bind_fs_state;
    pipe->bind_compute_state = bind_compute_state;
+
    pipe->delete_vs_state = delete_shader_state;
+   pipe->delete_tcs_state = delete_shader_state;
+   pipe->delete_tes_state = delete_shader_state;
+   pipe->delete_gs_state = delete_shader_state;
    pipe->delete_fs_state = delete_shader_state;
    pipe->delete_compute_state = delete_shader_state;
 }

@@ -24,12 +24,20 @@ struct mygpu_variant {
 struct mygpu_shader {
    nir_shader *nir;
    blake3_hash hash;
-   unsigned texture_count;
+   unsigned texture_count, image_count;
+   /* Atomic counter buffers follow this many SSBOs. */
+   unsigned ssbo_count;
+   size_t key_size;
 
-   /* For a vertex shader: what a shaded vertex holds, and what is captured. */
+   /* What a tessellation control shader writes. */
+   struct nir_ext_patch_layout patch;
+
+   /* For the other stages that make vertices: what a shaded vertex holds, and
+    * what is captured. */
    uint64_t slots;
    struct util_dynarray feedback_words;
    uint16_t feedback_strides[PIPE_MAX_SO_BUFFERS];
+   uint8_t feedback_streams[PIPE_MAX_SO_BUFFERS];
 
    simple_mtx_t lock;
    struct set *variants;

@@ -84,7 +84,7 @@ static void
 set_viewport_states(struct pipe_context *pipe, unsigned first, unsigned count,
                     const struct pipe_viewport_state *viewports)
 {
-   mygpu_context(pipe)->viewport = viewports[0];
+   typed_memcpy(mygpu_context(pipe)->viewports + first, viewports, count);
    mygpu_context(pipe)->dirty |= MYGPU_DIRTY_VIEWPORT;
 }
 
@@ -92,7 +92,7 @@ static void
 set_scissor_states(struct pipe_context *pipe, unsigned first, unsigned count,
                    const struct pipe_scissor_state *scissors)
 {
-   mygpu_context(pipe)->scissor = scissors[0];
+   typed_memcpy(mygpu_context(pipe)->scissors + first, scissors, count);
    mygpu_context(pipe)->dirty |= MYGPU_DIRTY_VIEWPORT;
 }
 
@@ -123,6 +123,31 @@ set_polygon_stipple(struct pipe_context *pipe,
 {
    mygpu_context(pipe)->stipple = *stipple;
    mygpu_context(pipe)->dirty |= MYGPU_DIRTY_FRAGMENT_VALUES;
+}
+
+static void
+set_min_samples(struct pipe_context *pipe, unsigned samples)
+{
+   mygpu_context(pipe)->min_samples = samples;
+   mygpu_context(pipe)->dirty |= MYGPU_DIRTY_BLEND;
+}
+
+static void
+set_tess_state(struct pipe_context *pipe, const float outer[4],
+               const float inner[2])
+{
+   struct mygpu_context *ctx = mygpu_context(pipe);
+
+   typed_memcpy(ctx->tess_levels.outer, outer, 4);
+   typed_memcpy(ctx->tess_levels.inner, inner, 2);
+   ctx->dirty |= MYGPU_DIRTY_PATCHES;
+}
+
+static void
+set_patch_vertices(struct pipe_context *pipe, uint8_t count)
+{
+   mygpu_context(pipe)->patch_vertices = count;
+   mygpu_context(pipe)->dirty |= MYGPU_DIRTY_PATCHES;
 }
 
 /* Mesa turns user clip planes into uniforms and clip distances. */
@@ -165,6 +190,33 @@ set_shader_buffers(struct pipe_context *pipe, mesa_shader_stage type,
    stage->writable_ssbos &= ~BITFIELD_RANGE(first, count);
    stage->writable_ssbos |= writable << first;
    stage->dirty |= MYGPU_STAGE_DIRTY_SSBOS;
+}
+
+static void
+set_hw_atomic_buffers(struct pipe_context *pipe, unsigned first, unsigned count,
+                      const struct pipe_shader_buffer *buffers)
+{
+   struct mygpu_context *ctx = mygpu_context(pipe);
+
+   for (unsigned i = 0; i < count; i++)
+      util_copy_shader_buffer(&ctx->counter_buffers[first + i],
+                              buffers ? &buffers[i] : NULL);
+   for (unsigned i = 0; i < ARRAY_SIZE(ctx->stages); i++)
+      ctx->stages[i].dirty |= MYGPU_STAGE_DIRTY_SSBOS;
+}
+
+static void
+set_shader_images(struct pipe_context *pipe, mesa_shader_stage type,
+                  unsigned first, unsigned count, unsigned trailing,
+                  const struct pipe_image_view *images)
+{
+   struct mygpu_stage *stage = &mygpu_context(pipe)->stages[type];
+
+   for (unsigned i = 0; i < count + trailing; i++)
+      util_copy_image_view(&stage->images[first + i],
+                           images && i < count ? &images[i] : NULL);
+
+   stage->dirty |= MYGPU_STAGE_DIRTY_TEXTURES;
 }
 
 static void
@@ -218,6 +270,11 @@ mygpu_init_state_functions(struct pipe_context *pipe)
    pipe->set_stencil_ref = set_stencil_ref;
    pipe->set_sample_mask = set_sample_mask;
    pipe->set_polygon_stipple = set_polygon_stipple;
+   pipe->set_min_samples = set_min_samples;
+   pipe->set_tess_state = set_tess_state;
+   pipe->set_patch_vertices = set_patch_vertices;
+   pipe->set_hw_atomic_buffers = set_hw_atomic_buffers;
+   pipe->set_shader_images = set_shader_images;
    pipe->set_clip_state = set_clip_state;
    pipe->set_constant_buffer = set_constant_buffer;
    pipe->set_shader_buffers = set_shader_buffers;

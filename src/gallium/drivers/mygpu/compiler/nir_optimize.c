@@ -76,6 +76,10 @@ const nir_shader_compiler_options mygpu_nir_options = {
    .discard_is_demote = true,
    .compact_arrays = true,
    .io_options = nir_io_has_intrinsics | nir_io_mediump_is_32bit,
+   .support_indirect_inputs = BITFIELD_BIT(MESA_SHADER_TESS_CTRL) |
+                              BITFIELD_BIT(MESA_SHADER_TESS_EVAL) |
+                              BITFIELD_BIT(MESA_SHADER_GEOMETRY),
+   .support_indirect_outputs = BITFIELD_BIT(MESA_SHADER_TESS_CTRL),
    .max_unroll_iterations = 32,
    .max_samples = 4,
 };

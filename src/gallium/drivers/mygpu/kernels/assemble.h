@@ -7,13 +7,17 @@
 
 #pragma once
 
-#include "kernels/intrinsics.h"
-#include "kernels/pipeline.h"
+#include "kernels/draw.h"
+#include "kernels/tessellator.h"
 
 struct assembly {
-   /* Positions in the draw's sequence of vertices. */
-   uint3 elements;
-   uint instance;
+   /* Each corner's MYGPU_ARG_ID, and those of the vertices next to a line's
+    * ends or across a triangle's edges.
+    */
+   uint3 ids, adjacent;
+   /* Their MYGPU_ARG_INPUT. */
+   uint input;
+   uint primitive_id;
    /* Which corner gives flat inputs. */
    uint provoking;
    /* Bit k: the edge from corner k is on the outline of the GL primitive. */
@@ -43,7 +47,33 @@ fetch_vertex_id(const global struct mygpu_draw *draw, uint element)
                            : draw->start + element;
 }
 
-/* The i'th primitive of a run of n vertices. */
+static inline uint3
+fetch_vertex_ids(const global struct mygpu_draw *draw, uint3 elements)
+{
+   return (uint3)(fetch_vertex_id(draw, elements.x),
+                  fetch_vertex_id(draw, elements.y),
+                  fetch_vertex_id(draw, elements.z));
+}
+
+static inline void
+assemble_adjacent_strip(struct assembly *a, uint i, uint n, bool provoke_first)
+{
+   const uint previous = i ? 2 * i - 2 : 1, side = 2 * i + 3;
+   const uint next = 2 * i + 8 > n ? 2 * i + 5 : 2 * i + 6;
+
+   if (!(i & 1)) {
+      a->ids = 2 * i + (uint3)(0, 2, 4);
+      a->adjacent = (uint3)(previous, next, side);
+   } else if (provoke_first) {
+      a->ids = 2 * i + (uint3)(0, 4, 2);
+      a->adjacent = (uint3)(side, next, previous);
+   } else {
+      a->ids = 2 * i + (uint3)(2, 0, 4);
+      a->adjacent = (uint3)(previous, side, next);
+   }
+}
+
+/* The i'th primitive of a run of n vertices, by their positions in the run. */
 static inline struct assembly
 assemble_in_run(uint mode, uint i, uint n, bool provoke_first)
 {
@@ -56,39 +86,55 @@ assemble_in_run(uint mode, uint i, uint n, bool provoke_first)
 
    switch (mode) {
    case MESA_PRIM_POINTS:
-      a.elements = i;
+      a.ids = i;
       break;
    case MESA_PRIM_LINES:
-      a.elements = 2 * i + (uint3)(0, 1, 0);
+      a.ids = 2 * i + (uint3)(0, 1, 0);
       break;
    case MESA_PRIM_LINE_LOOP:
    case MESA_PRIM_LINE_STRIP:
-      a.elements = (uint3)(i, i + 1 == n ? 0 : i + 1, i);
+      a.ids = (uint3)(i, i + 1 == n ? 0 : i + 1, i);
       a.restarts_stipple = i == 0;
       break;
    case MESA_PRIM_TRIANGLES:
-      a.elements = 3 * i + (uint3)(0, 1, 2);
+      a.ids = 3 * i + (uint3)(0, 1, 2);
       break;
    case MESA_PRIM_TRIANGLE_STRIP:
-      a.elements = i + (provoke_first ? (uint3)(0, 1 + odd, 2 - odd)
-                                      : (uint3)(odd, 1 - odd, 2));
+      a.ids = i + (provoke_first ? (uint3)(0, 1 + odd, 2 - odd)
+                                 : (uint3)(odd, 1 - odd, 2));
       break;
    case MESA_PRIM_TRIANGLE_FAN:
-      a.elements =
+      a.ids =
          provoke_first ? (uint3)(i + 1, i + 2, 0) : (uint3)(0, i + 1, i + 2);
       break;
    case MESA_PRIM_POLYGON:
-      a.elements = (uint3)(0, i + 1, i + 2);
+      a.ids = (uint3)(0, i + 1, i + 2);
       a.provoking = 0;
       a.edges = (i == 0 ? 0b001 : 0) | 0b010 | (i + 3 == n ? 0b100 : 0);
       a.restarts_stipple = i == 0;
       break;
+   case MESA_PRIM_LINES_ADJACENCY:
+   case MESA_PRIM_LINE_STRIP_ADJACENCY: {
+      const bool strip = mode == MESA_PRIM_LINE_STRIP_ADJACENCY;
+
+      a.ids = (strip ? i : 4 * i) + (uint3)(1, 2, 1);
+      a.adjacent = (strip ? i : 4 * i) + (uint3)(0, 3, 0);
+      a.restarts_stipple = !strip || i == 0;
+      break;
+   }
+   case MESA_PRIM_TRIANGLES_ADJACENCY:
+      a.ids = 6 * i + (uint3)(0, 2, 4);
+      a.adjacent = a.ids + 1;
+      break;
+   case MESA_PRIM_TRIANGLE_STRIP_ADJACENCY:
+      assemble_adjacent_strip(&a, i, n, provoke_first);
+      break;
    default:
       /* Both halves of a quad end in its provoking vertex. */
       if (mode == MESA_PRIM_QUADS)
-         a.elements = 2 * (i - odd) + (uint3)(odd, 1 + odd, 3);
+         a.ids = 2 * (i - odd) + (uint3)(odd, 1 + odd, 3);
       else
-         a.elements = i - odd + (uint3)(2 - 2 * odd, odd, 3);
+         a.ids = i - odd + (uint3)(2 - 2 * odd, odd, 3);
       a.provoking = 2;
       a.edges = odd ? 0b011 : 0b101;
       a.restarts_stipple = !odd;
@@ -98,42 +144,79 @@ assemble_in_run(uint mode, uint i, uint n, bool provoke_first)
    return a;
 }
 
-static inline struct mygpu_run
+/* The last run that starts at or before a primitive. */
+static inline uint
 find_run(const global struct mygpu_run *runs, uint count, uint prim)
 {
+   uint first = 0;
+
    while (count > 1) {
       const uint lower = count / 2;
-      const bool above = runs[lower].first_prim <= prim;
+      const bool above = runs[first + lower].first_prim <= prim;
 
-      runs += above ? lower : 0;
+      first += above ? lower : 0;
       count = above ? count - lower : lower;
    }
 
-   return *runs;
+   return first;
 }
 
 static inline struct assembly
-assemble(const global struct mygpu_draw *draw, const global uchar *arena,
-         uint prim, bool provoke_first)
+assemble_in_patch(const global struct mygpu_draw *draw, global uchar *arena,
+                  struct mygpu_run run, uint item, bool provoke_first)
 {
-   uint instance = 0;
+   const global struct mygpu_patch *patch =
+      (const global struct mygpu_patch *)(arena + run.start);
 
-   prim += draw->first_prim;
-   if (draw->instances > 1) {
-      instance = prim / draw->prims_per_instance;
-      prim -= instance * draw->prims_per_instance;
-   }
+   return (struct assembly){
+      .ids = tessellate(patch, draw->state.tess->mode, item),
+      .input = run.start,
+      .primitive_id = patch->primitive_id,
+      .provoking = provoke_first ? 0 : draw->state.setup->input_corners - 1,
+      .edges = 0b111,
+      .restarts_stipple = true,
+   };
+}
 
+/* Primitives are numbered as the program drew them, not as triangles. */
+static inline uint
+primitive_id(uint mode, uint prim, uint run)
+{
+   return mode == MESA_PRIM_POLYGON                                 ? run
+          : mode == MESA_PRIM_QUADS || mode == MESA_PRIM_QUAD_STRIP ? prim / 2
+                                                                    : prim;
+}
+
+/* One primitive of the draw's share. Passes without patches or geometry shaders
+ * leave their code out.
+ */
+static inline struct assembly
+assemble(const global struct mygpu_draw *draw, global uchar *arena, uint item,
+         bool amplified)
+{
+   const bool provoke_first =
+      draw->state.setup->flags & MYGPU_SETUP_PROVOKE_FIRST;
+   const uint2 place =
+      locate_item(&draw->shares[MYGPU_BACK], item, draw->prims);
    struct mygpu_run run = {.length = draw->count};
+   uint run_index = 0;
+
    if (draw->run_count) {
-      run = find_run((const global struct mygpu_run *)(arena + draw->runs),
-                     draw->run_count, prim);
+      run_index = find_run(draw_runs(draw, arena), draw->run_count, place.y);
+      run = draw_runs(draw, arena)[run_index];
    }
 
-   struct assembly a = assemble_in_run(draw->mode, prim - run.first_prim,
-                                       run.length, provoke_first);
-   a.elements += run.start;
-   a.instance = draw->first_instance + instance;
+   const uint i = place.y - run.first_prim;
+   if (amplified && draw->state.tess)
+      return assemble_in_patch(draw, arena, run, i, provoke_first);
+
+   struct assembly a =
+      assemble_in_run(draw->mode, i, run.length, provoke_first);
+   a.ids = fetch_vertex_ids(draw, run.start + a.ids);
+   if (amplified && draw->state.setup->input_corners > 3)
+      a.adjacent = fetch_vertex_ids(draw, run.start + a.adjacent);
+   a.input = place.x;
+   a.primitive_id = primitive_id(draw->mode, place.y, run_index);
    return a;
 }
 

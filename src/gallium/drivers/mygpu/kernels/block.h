@@ -28,3 +28,22 @@ block_rank(bool keep, local uint *counts, uint *total)
    *total = mygpu_reduce_add(count);
    return mygpu_reduce_add(lane < warp ? count : 0) + mygpu_rank(kept);
 }
+
+/* Returns the total plus the values of the threads before this one, and adds
+ * all the values to the total.
+ */
+static inline uint
+block_scan(uint value, local uint *sums, uint *total)
+{
+   const uint lane = mygpu_lane(), warp = mygpu_warp();
+   const uint before = *total + mygpu_scan_add(value);
+
+   sums[warp] = mygpu_reduce_add(value);
+   mygpu_block_barrier();
+
+   const uint sum = lane < BLOCK_WARPS ? sums[lane] : 0;
+   mygpu_block_barrier();
+
+   *total += mygpu_reduce_add(sum);
+   return before + mygpu_reduce_add(lane < warp ? sum : 0);
+}

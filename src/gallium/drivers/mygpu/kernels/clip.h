@@ -23,6 +23,7 @@ struct clip_point {
 /* The shaded vertices of one primitive. */
 struct shaded {
    const global struct mygpu_setup_state *state;
+   const global struct mygpu_viewport *viewport;
    const global uchar *arena;
    uint3 at;
 };
@@ -31,12 +32,6 @@ static inline float
 shaded_float(struct shaded v, uint at, uint offset)
 {
    return *(const global float *)(v.arena + at + offset);
-}
-
-static inline uint
-pick(uint3 values, uint index)
-{
-   return index == 0 ? values.x : index == 1 ? values.y : values.z;
 }
 
 static inline struct clip_point
@@ -108,18 +103,29 @@ frustum_outcode(struct shaded v, float4 position,
    return code & v.state->planes;
 }
 
+/* The shader's planes, of those given, that a vertex is outside. */
 static inline uint
-user_outcode(struct shaded v, uint at)
+user_outcode(struct shaded v, uint at, uint planes)
 {
    uint code = 0;
 
-   for (uint left = v.state->planes & ~BITFIELD_MASK(MYGPU_FRUSTUM_PLANES);
-        left; left &= left - 1) {
+   for (uint left = planes & ~BITFIELD_MASK(MYGPU_FRUSTUM_PLANES); left;
+        left &= left - 1) {
       if (!(user_distance(v, at, mygpu_find_lsb(left)) >= 0))
          code |= left & -left;
    }
 
    return code;
+}
+
+static inline bool
+is_culled(struct shaded v, uint corners)
+{
+   uint planes = v.state->cull_planes;
+
+   for (uint i = 0; i < corners && planes; i++)
+      planes = user_outcode(v, pick(v.at, i), planes);
+   return planes;
 }
 
 /* Always from the inside end, so that neighbours cut an edge identically. */
@@ -176,9 +182,9 @@ clip_triangle(struct shaded v, uint planes, local struct clip_point *polygon)
       const struct clip_point p = polygon[live ? lane : 0];
       const struct clip_point q = polygon[lane + 1 < count ? lane + 1 : 0];
       const float dp =
-         clip_distance(v, p, mygpu_find_lsb(planes), v.state->guard);
+         clip_distance(v, p, mygpu_find_lsb(planes), v.viewport->guard);
       const float dq =
-         clip_distance(v, q, mygpu_find_lsb(planes), v.state->guard);
+         clip_distance(v, q, mygpu_find_lsb(planes), v.viewport->guard);
 
       const bool keep = live && dp >= 0;
       const bool cut = live && (dp >= 0) != (dq >= 0);

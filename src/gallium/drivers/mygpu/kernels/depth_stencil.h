@@ -24,9 +24,12 @@ enum {
    STENCIL_INVERT,
 };
 
+/* Samples are tested in groups that a wide access can hold. */
+#define ZS_GROUP 4
+
 /* The values are as stored, which orders depths as integers. */
 struct zs_pixel {
-   uint depth[MYGPU_MAX_SAMPLES], stencil[MYGPU_MAX_SAMPLES];
+   uint depth[ZS_GROUP], stencil[ZS_GROUP];
 };
 
 static inline bool
@@ -92,11 +95,10 @@ store_zs(local uchar *pixel, const struct zs_pixel *zs, uint format,
  * pixel's corner is given from the primitive's origin, which is exact.
  */
 static inline float
-sample_depth(float3 plane, float2 corner, uint s, bool multisample)
+sample_depth(float3 plane, float2 corner, uint s, uint samples)
 {
    const float2 p =
-      corner +
-      convert_float2(sample_in_subpixels(s, multisample)) * (1.0f / PIXEL);
+      corner + convert_float2(sample_in_subpixels(s, samples)) * (1.0f / PIXEL);
 
    return fma(plane.y, p.x, fma(plane.z, p.y, plane.x));
 }
@@ -153,48 +155,69 @@ test_stencil(struct zs_pixel *zs, struct mygpu_stencil_face face,
    return passed;
 }
 
-/* Returns the covered samples that pass. A negative reference means the
- * state's own.
- */
+/* What a pixel is tested with. A negative reference means the state's own. */
+struct zs_test {
+   const global struct mygpu_draw *draw;
+   const global struct mygpu_prim *prim;
+   uint flags;
+   struct mygpu_compare depth_compare;
+   int reference;
+   uint format;
+};
+
 static inline uint
-test_depth_stencil(local uchar *pixel, float *z, int reference, uint covered,
-                   uint flags, struct mygpu_compare depth_compare,
-                   const global struct mygpu_draw *draw, uint format,
-                   uint samples)
+test_group(struct zs_test t, local uchar *group, const float *z, uint covered,
+           uint samples)
 {
-   if (format == MYGPU_ZS_NONE ||
-       !(flags & (MYGPU_TEST_DEPTH | MYGPU_TEST_STENCIL)))
-      return covered;
-
-   if (flags & MYGPU_TEST_DEPTH_CLAMP) {
-      const global struct mygpu_fragment_state *state = draw->state.fragment;
-
-      for (uint s = 0; s < samples; s++)
-         z[s] = fmin(fmax(z[s], state->depth_min), state->depth_max);
-   }
-
-   struct zs_pixel zs = load_zs(pixel, format, samples);
-   uint depth[MYGPU_MAX_SAMPLES], passed = 0;
+   struct zs_pixel zs = load_zs(group, t.format, samples);
+   uint depth[ZS_GROUP], passed = 0;
 
    for (uint s = 0; s < samples; s++) {
-      depth[s] = stored_depth(z[s], format);
-      passed |= compare(depth_compare, depth[s], zs.depth[s]) ? 1 << s : 0;
+      depth[s] = stored_depth(z[s], t.format);
+      passed |= compare(t.depth_compare, depth[s], zs.depth[s]) ? 1 << s : 0;
    }
    passed &= covered;
 
-   if (zs_has_stencil(format) && (flags & MYGPU_TEST_STENCIL)) {
+   if (zs_has_stencil(t.format) && (t.flags & MYGPU_TEST_STENCIL)) {
       const struct mygpu_stencil_face face =
-         draw->state.fragment->stencil[flags & MYGPU_PRIM_FRONT];
+         t.draw->state.fragment->stencil[t.flags & MYGPU_PRIM_FRONT];
 
       passed &=
-         test_stencil(&zs, face, reference < 0 ? face.reference : reference,
+         test_stencil(&zs, face, t.reference < 0 ? face.reference : t.reference,
                       covered, passed, samples);
    }
 
-   const uint written = flags & MYGPU_TEST_DEPTH_WRITE ? passed : 0;
+   const uint written = t.flags & MYGPU_TEST_DEPTH_WRITE ? passed : 0;
    for (uint s = 0; s < samples; s++)
       zs.depth[s] = written & (1 << s) ? depth[s] : zs.depth[s];
 
-   store_zs(pixel, &zs, format, samples);
+   store_zs(group, &zs, t.format, samples);
+   return passed;
+}
+
+/* Returns the covered samples that pass. */
+static inline uint
+test_depth_stencil(struct zs_test t, local uchar *pixel, float *z, uint covered,
+                   uint samples)
+{
+   if (t.format == MYGPU_ZS_NONE ||
+       !(t.flags & (MYGPU_TEST_DEPTH | MYGPU_TEST_STENCIL)))
+      return covered;
+
+   if (t.flags & MYGPU_TEST_DEPTH_CLAMP) {
+      const global struct mygpu_viewport *viewport =
+         &t.draw->state.setup->viewports[t.prim->viewport];
+
+      for (uint s = 0; s < samples; s++)
+         z[s] = fmin(fmax(z[s], viewport->depth_min), viewport->depth_max);
+   }
+
+   uint passed = test_group(t, pixel, z, covered, min(samples, (uint)ZS_GROUP));
+   if (samples > ZS_GROUP) {
+      passed |= test_group(t, pixel + ZS_GROUP * mygpu_zs_size(t.format),
+                           z + ZS_GROUP, covered >> ZS_GROUP, ZS_GROUP)
+                << ZS_GROUP;
+   }
+
    return passed;
 }

@@ -15,30 +15,39 @@
 
 #define PIXEL (1 << MYGPU_SUBPIXEL_BITS)
 
-/* Sample positions form a grid: log2 of its spacing, and its first point. */
+/* Samples lie on a grid with as many rows to a pixel: log2 of its spacing, and
+ * its first point.
+ */
 static inline int
-grid_shift(bool multisample)
+grid_shift(uint samples)
 {
-   return MYGPU_SUBPIXEL_BITS - (multisample ? 2 : 0);
+   return MYGPU_SUBPIXEL_BITS - (samples == 8 ? 3 : samples == 4 ? 2 : 0);
 }
 
 static inline int
-grid_start(bool multisample)
+grid_start(uint samples)
 {
-   return 1 << (grid_shift(multisample) - 1);
+   return 1 << (grid_shift(samples) - 1);
 }
 
 static inline int2
-sample_on_grid(uint s)
+sample_on_grid(uint s, uint samples)
 {
-   return (int2)(MYGPU_SAMPLE_COLUMN(s), MYGPU_SAMPLE_ROW(s));
+   return (int2)(MYGPU_SAMPLE_COLUMN(samples, s), MYGPU_SAMPLE_ROW(samples, s));
 }
 
 static inline int2
-sample_in_subpixels(uint s, bool multisample)
+sample_in_subpixels(uint s, uint samples)
 {
-   return grid_start(multisample) +
-          (multisample ? sample_on_grid(s) << grid_shift(true) : (int2)(0));
+   return grid_start(samples) +
+          (sample_on_grid(s, samples) << grid_shift(samples));
+}
+
+/* Without multisampling, every sample is tested at the pixel's centre. */
+static inline uint
+tested_samples(uint flags, uint samples)
+{
+   return flags & MYGPU_PRIM_MULTISAMPLE ? samples : 1;
 }
 
 static inline struct mygpu_box
@@ -59,51 +68,50 @@ typedef int3 edge_function;
 
 /* For the grid from a pixel. An edge of no length has everything inside. */
 static inline edge_function
-make_edge(int2 from, int2 to, int2 pixel, uint flags)
+make_edge(int2 from, int2 to, int2 pixel, uint flags, uint samples)
 {
-   const bool multisample = flags & MYGPU_PRIM_MULTISAMPLE;
+   /* The finest grid has 128 steps, so it is measured from its middle. */
+   const int middle = samples == 8 ? 64 : 0;
    const int2 d = to - from;
-   const int2 origin = pixel * PIXEL + grid_start(multisample);
+   const int2 origin =
+      pixel * PIXEL + grid_start(samples) + (middle << grid_shift(samples));
 
    /* Left edges own the samples on them, and so do top or else bottom ones. */
    const bool excluded =
       d.y ? d.y > 0 : (flags & MYGPU_PRIM_BOTTOM_EDGE ? d.x > 0 : d.x < 0);
    const long value =
-      (cross_product(d, origin - from) - excluded) >> grid_shift(multisample);
+      (cross_product(d, origin - from) - excluded) >> grid_shift(samples);
 
    /* Beyond this the sign cannot change within a tile. */
    const long limit = (1 << 30) - 1;
-   return (int3)(-d.y, d.x, clamp(value, -limit, limit));
+   return (int3)(-d.y, d.x,
+                 (int)clamp(value, -limit, limit) - middle * (d.x - d.y));
 }
 
+/* Only the sum need fit, so the terms wrap. */
 static inline int
 edge_at(edge_function e, int2 point)
 {
-   return e.x * point.x + e.y * point.y + e.z;
+   return (uint)e.x * point.x + (uint)e.y * point.y + e.z;
 }
 
 /* Sets the sign of outside[s] for each of a pixel's samples past the edge. */
 static inline void
-apply_edge(int *outside, edge_function e, int2 pixel, bool multisample)
+apply_edge(int *outside, edge_function e, int2 pixel, uint samples)
 {
-   if (!multisample) {
-      outside[0] |= edge_at(e, pixel);
-      return;
-   }
-
-   e.z = edge_at(e, pixel * 4);
-   for (uint s = 0; s < MYGPU_MAX_SAMPLES; s++)
-      outside[s] |= edge_at(e, sample_on_grid(s));
+   e.z = edge_at(e, pixel * (int)samples);
+   for (uint s = 0; s < samples; s++)
+      outside[s] |= edge_at(e, sample_on_grid(s, samples));
 }
 
 static inline uint
-coverage_of(const int *outside, bool multisample)
+coverage_of(const int *outside, uint samples)
 {
-   if (!multisample)
+   if (samples == 1)
       return outside[0] < 0 ? 0 : BITFIELD_MASK(MYGPU_MAX_SAMPLES);
 
    uint mask = 0;
-   for (uint s = 0; s < MYGPU_MAX_SAMPLES; s++)
+   for (uint s = 0; s < samples; s++)
       mask |= outside[s] < 0 ? 0 : 1 << s;
    return mask;
 }
@@ -124,7 +132,7 @@ polygon_coverage(const global int2 *corners, uint count, int2 pixel, uint flags,
 
       for (uint s = 0; s < samples; s++) {
          const int2 p = pixel * PIXEL - top +
-                        sample_in_subpixels(s, flags & MYGPU_PRIM_MULTISAMPLE);
+                        sample_in_subpixels(s, tested_samples(flags, samples));
 
          if ((uint)(p.y - bias) < (uint)side.y && cross_product(p, side) >= 0)
             mask ^= 1 << s;

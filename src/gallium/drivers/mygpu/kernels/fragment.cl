@@ -63,15 +63,22 @@ mygpu_frag_coord(const global struct mygpu_prim *prim, float2 position)
                    plane_at(&prim->weights[0], p));
 }
 
+float2
+mygpu_sample_position(uint sample, uint samples)
+{
+   return convert_float2(
+             sample_in_subpixels(sample % MYGPU_MAX_SAMPLES, samples)) *
+          (1.0f / PIXEL);
+}
+
 /* Where in its pixel a fragment is inside the primitive. */
 float2
-mygpu_centroid(uint coverage)
+mygpu_centroid(uint coverage, uint samples)
 {
-   if (coverage == 0 || coverage == BITFIELD_MASK(MYGPU_MAX_SAMPLES))
+   if (coverage == 0 || coverage == BITFIELD_MASK(samples))
       return 0.5f;
 
-   return convert_float2(sample_in_subpixels(mygpu_find_lsb(coverage), true)) *
-          (1.0f / PIXEL);
+   return mygpu_sample_position(mygpu_find_lsb(coverage), samples);
 }
 
 /* How much of a pixel a smooth point or line covers. */
@@ -98,17 +105,17 @@ mygpu_test_late(const global struct mygpu_draw *draw,
    const global struct mygpu_fragment_state *state = draw->state.fragment;
    const float3 plane =
       (float3)(prim->depth.at_origin, prim->depth.dx, prim->depth.dy);
-   const bool multisample =
-      samples > 1 && (prim->flags & MYGPU_PRIM_MULTISAMPLE);
+   const struct zs_test test = {
+      draw,      prim,   state->flags | prim->flags, state->depth_compare,
+      reference, format,
+   };
    float z[MYGPU_MAX_SAMPLES];
 
    for (uint s = 0; s < MYGPU_MAX_SAMPLES; s++) {
       z[s] = has_depth ? depth
                        : sample_depth(plane, from_origin(prim, corner), s,
-                                      multisample);
+                                      tested_samples(prim->flags, samples));
    }
 
-   return test_depth_stencil(pixel, z, reference, covered,
-                             state->flags | prim->flags, state->depth_compare,
-                             draw, format, samples);
+   return test_depth_stencil(test, pixel, z, covered, samples);
 }

@@ -8,134 +8,86 @@
  * that are ready for the tiles. A warp handles one chunk of one draw.
  */
 
-#include "kernels/assemble.h"
 #include "kernels/block.h"
 #include "kernels/setup_triangle.h"
 #include "kernels/setup_wide.h"
+#include "kernels/shade_vertices.h"
 
-#define CHUNK_CORNERS (3 * MYGPU_CHUNK_SLOTS)
-#define HASH_BUCKETS  256
-
-/* Finds the corners of a chunk that share a vertex. */
-struct vertex_table {
-   /* Each corner's vertex and instance. */
-   uint2 keys[CHUNK_CORNERS];
-   /* Some corner with each hash. A collision only shades a vertex twice. */
-   uchar buckets[HASH_BUCKETS];
-   /* The corners to shade, and the place of each in that list. */
-   uchar unique[CHUNK_CORNERS];
-   uchar places[CHUNK_CORNERS];
+/* A slot's primitive, with its vertices shaded. */
+struct source {
+   struct assembly assembly;
+   uint3 at;
+   bool live;
+   /* Its stream, and its number among the share's primitives in that. */
+   uint stream, in_stream;
 };
 
-static inline uint
-hash_vertex(uint2 key)
-{
-   return (key.x + (key.x / HASH_BUCKETS + key.y) * 83) % HASH_BUCKETS;
-}
-
-static inline const global struct mygpu_draw *
-draw_of_chunk(constant struct mygpu_pass *pass, uint group, uint chunk)
-{
-   /* Each draw has a chunk, so the rest of the group's follow its first. */
-   const uint first = pass->group_draws[group];
-   const uint mine = first + mygpu_lane();
-   const bool started = mygpu_lane() < MYGPU_GROUP_CHUNKS &&
-                        mine < pass->draw_count &&
-                        pass->draws[mine].first_chunk <= chunk;
-
-   return &pass->draws[first + mygpu_bit_count(mygpu_ballot(started)) - 1];
-}
-
-/* Returns how many vertices there are, and each corner's place among them. */
-static inline uint
-list_vertices(const global struct mygpu_draw *draw, struct assembly a,
-              bool live, local struct vertex_table *table, uint3 *places)
-{
-   const uint corners = mygpu_prim_corners(draw->mode);
-   uint2 keys[3];
-   uint owners[3], count = 0;
-
-   for (uint k = 0; k < 3; k++) {
-      const uint corner = k * MYGPU_CHUNK_SLOTS + mygpu_lane();
-
-      if (live && k < corners) {
-         keys[k] =
-            (uint2)(fetch_vertex_id(draw, pick(a.elements, k)), a.instance);
-         table->keys[corner] = keys[k];
-         table->buckets[hash_vertex(keys[k])] = corner;
-      }
-   }
-   mygpu_warp_barrier();
-
-   for (uint k = 0; k < 3; k++) {
-      const uint corner = k * MYGPU_CHUNK_SLOTS + mygpu_lane();
-      bool owns = false;
-
-      if (live && k < corners) {
-         const uint other = table->buckets[hash_vertex(keys[k])];
-         const uint2 key = table->keys[other];
-
-         owners[k] = key.x == keys[k].x && key.y == keys[k].y ? other : corner;
-         owns = owners[k] == corner;
-      }
-
-      const uint all = mygpu_ballot(owns);
-      if (owns) {
-         table->unique[count + mygpu_rank(all)] = corner;
-         table->places[corner] = count + mygpu_rank(all);
-      }
-      count += mygpu_bit_count(all);
-   }
-   mygpu_warp_barrier();
-
-   *places = 0;
-   if (live) {
-      *places = table->places[owners[0]];
-      if (corners > 1)
-         places->y = table->places[owners[1]];
-      if (corners > 2)
-         places->z = table->places[owners[2]];
-   }
-
-   return count;
-}
-
-/* Returns where in the arena each corner's vertex is. */
-static inline uint3
-shade_vertices(const global struct mygpu_draw *draw, uint chunk_in_draw,
-               struct assembly a, bool live, local struct vertex_table *table)
+static inline struct source
+shade_source(const global struct mygpu_draw *draw, global uchar *arena,
+             uint first_slot, uint prim, bool amplified,
+             local struct vertex_table *table)
 {
    const global struct mygpu_setup_state *state = draw->state.setup;
-   const uint base = draw->vertices + chunk_in_draw * MYGPU_CHUNK_SLOTS *
-                                         mygpu_prim_corners(draw->mode) *
-                                         state->vertex_size;
-   uint3 places;
-   const uint count = list_vertices(draw, a, live, table, &places);
+   const bool live = prim < draw->shares[MYGPU_BACK].count;
+   const struct assembly a = assemble(draw, arena, live ? prim : 0, amplified);
 
-   for (uint first = 0; first < count; first += MYGPU_WARP_SIZE) {
-      /* The call needs the whole warp, so spare lanes repeat a vertex. */
-      const uint i = min(first + mygpu_lane(), count - 1);
+   return (struct source){
+      .assembly = a,
+      .at = shade_vertices(draw, a.ids, a.input, live ? state->corners : 0,
+                           input_vertices_offset(draw, first_slot), table),
+      .live = live,
+      .in_stream = prim,
+   };
+}
 
-      mygpu_call(state->vertex_shader,
-                 (uint8)(as_uint2((ulong)draw), table->keys[table->unique[i]],
-                         base + i * state->vertex_size, 0, 0, 0));
-   }
-   mygpu_warp_barrier();
+/* An invocation has a place for the primitive that each vertex may complete. */
+static inline struct source
+emitted_source(const global struct mygpu_draw *draw, global uchar *arena,
+               uint place)
+{
+   const global struct mygpu_setup_state *state = draw->state.setup;
+   const global struct mygpu_gs_state *gs = draw->state.gs;
+   const uint invocation = place / gs->prims,
+              first = place - invocation * gs->prims;
+   const uint last = first + state->corners - 1;
+   const uint at = gs_output_offset(draw, invocation);
+   const global struct mygpu_gs_output *output =
+      (const global struct mygpu_gs_output *)(arena + at);
+   struct source source = {.at = gs_output_offset(draw, 0)};
 
-   return base + places * state->vertex_size;
+   if (invocation >= draw->shares[MYGPU_BACK].count * gs->invocations ||
+       last >= output->vertex_count)
+      return source;
+
+   const struct mygpu_gs_tag tag =
+      ((const global struct mygpu_gs_tag *)(output + 1))[last];
+   if (!tag.in_strip)
+      return source;
+
+   const uint i = tag.in_strip - 1;
+   source.assembly = assemble_in_run(gs->output_mode, i, UINT_MAX,
+                                     state->flags & MYGPU_SETUP_PROVOKE_FIRST);
+   source.at = at + gs->vertices_offset +
+               (first - i + source.assembly.ids) * state->vertex_size;
+   source.live = true;
+   source.stream = tag.in_stream % MYGPU_STREAMS;
+   source.in_stream =
+      output->prims[source.stream] + tag.in_stream / MYGPU_STREAMS;
+   return source;
 }
 
 static inline void
-capture(const global struct mygpu_draw *draw, uint prim, struct shaded v)
+capture(const global struct mygpu_draw *draw, uint stream, uint prim,
+        struct shaded v)
 {
    const global struct mygpu_counting *counting = draw->state.counting;
-   const uint corners = mygpu_prim_corners(draw->mode);
+   const uint corners = v.state->corners;
 
    for (uint i = 0; i < counting->word_count; i++) {
       const struct mygpu_feedback_word word = counting->words[i];
       const struct mygpu_feedback_buffer to = counting->buffers[word.buffer];
 
-      for (uint k = 0; k < corners; k++) {
+      for (uint k = 0; k < corners && to.stream == stream; k++) {
          const uint at = draw->capture_at[word.buffer] +
                          (prim * corners + k) * to.stride + word.offset;
 
@@ -158,24 +110,26 @@ edge_is_drawn(struct shaded v, struct assembly a, uint mode, uint edge)
 /* Returns whether the slot has a shape. The whole warp must call this. */
 static inline bool
 setup_slot(struct shape *shape, struct shaded v, struct assembly a, uint mode,
-           uint edge, bool live, global struct mygpu_stipple *extra,
-           local struct clip_point *polygon)
+           uint edge, bool live, struct mygpu_stipple *stipple,
+           global int2 *clipped, local struct clip_point *polygon)
 {
    const global struct mygpu_setup_state *state = v.state;
-   const bool stippled = live && (state->flags & MYGPU_SETUP_LINE_STIPPLE);
-   const uint corners = mygpu_prim_corners(mode);
+   const uint corners = state->corners;
    uint fill = corners == 1 ? MYGPU_FILL_POINT : MYGPU_FILL_LINE;
    bool front = true;
    float offset = 0;
 
-   shape->prim.depth.vertex = pick(v.at, a.provoking);
+   shape->samples = state->samples;
+   shape->prim.primitive_id = a.primitive_id;
    shape->prim.flags =
       (state->flags & MYGPU_SETUP_MULTISAMPLE ? MYGPU_PRIM_MULTISAMPLE : 0) |
       (state->flags & MYGPU_SETUP_BOTTOM_EDGE ? MYGPU_PRIM_BOTTOM_EDGE : 0);
 
+   live = live && !is_culled(v, corners);
+
    if (corners == 3) {
       struct outline o;
-      live = find_outline(&o, v, live, (global int2 *)(extra + 1), polygon);
+      live = find_outline(&o, v, live, clipped, polygon);
 
       const long area = triangle_area(o.a.xy, o.b.xy, o.c.xy);
       front = (area < 0) == !!(state->flags & MYGPU_SETUP_FRONT_CCW);
@@ -188,7 +142,7 @@ setup_slot(struct shape *shape, struct shaded v, struct assembly a, uint mode,
          offset = polygon_offset(state, shape->prim.depth, o.max_z);
 
       if (live && fill == MYGPU_FILL_SOLID) {
-         live = edge == 0 && setup_solid(shape, state, &o, area);
+         live = edge == 0 && setup_solid(shape, v, &o, area);
       } else if (live) {
          live = edge_is_drawn(v, a, mode, edge);
          v.at =
@@ -196,57 +150,89 @@ setup_slot(struct shape *shape, struct shaded v, struct assembly a, uint mode,
       }
    }
 
-   uint pixels = 0;
    if (live && fill == MYGPU_FILL_LINE)
-      live = setup_line(shape, v, &pixels);
+      live = setup_line(shape, v, stipple);
    else if (live && fill == MYGPU_FILL_POINT)
       live = setup_point(shape, v);
 
-   if (stippled)
-      *extra = (struct mygpu_stipple){pixels, a.restarts_stipple && edge == 0};
+   stipple->restarts = a.restarts_stipple && edge == 0;
 
    shape->prim.depth.at_origin += offset;
    shape->prim.flags |= front ? MYGPU_PRIM_FRONT : 0;
    return live;
 }
 
+/* Reads what the provoking vertex decides for the whole primitive. */
+static inline void
+choose_target(struct shape *shape, struct shaded *v, uint provoking)
+{
+   const global struct mygpu_setup_state *state = v->state;
+
+   shape->prim.depth.vertex = provoking;
+
+   if (state->layer_offset) {
+      shape->prim.layer =
+         min(as_uint(shaded_float(*v, provoking, state->layer_offset)),
+             state->last_layer);
+   }
+
+   if (state->viewport_offset) {
+      const uint index =
+         as_uint(shaded_float(*v, provoking, state->viewport_offset));
+
+      shape->prim.viewport = index < MYGPU_VIEWPORTS ? index : 0;
+      v->viewport += shape->prim.viewport;
+   }
+}
+
 /* Returns whether this lane's slot has a shape. */
 static inline bool
-process_chunk(constant struct mygpu_pass *pass, uint group, uint chunk,
+process_chunk(constant struct mygpu_pass *pass, uint chunk, bool amplified,
               struct shape *shape, local struct vertex_table *table,
               local struct clip_point *polygon)
 {
-   const global struct mygpu_draw *draw = draw_of_chunk(pass, group, chunk);
+   const global struct mygpu_draw *draw =
+      draw_of_chunk(pass, MYGPU_BACK, chunk);
+   const global struct mygpu_share *share = &draw->shares[MYGPU_BACK];
    const global struct mygpu_setup_state *state = draw->state.setup;
-   const uint chunk_in_draw = chunk - draw->first_chunk;
-   const uint slot = chunk_in_draw * MYGPU_CHUNK_SLOTS + mygpu_lane();
-   const uint prim = state->slots_per_prim == 1 ? slot : slot / 3;
-   const uint edge = slot - prim * state->slots_per_prim;
-   const bool live = prim < draw->prims;
+   const uint first_slot = (chunk - share->first_chunk) * MYGPU_CHUNK_SLOTS;
 
-   if (!mygpu_any(live))
+   if (first_slot >= share->count * state->cost.slots)
       return false;
 
-   const struct assembly a = assemble(draw, pass->arena, live ? prim : 0,
-                                      state->flags & MYGPU_SETUP_PROVOKE_FIRST);
-   const struct shaded v = {
-      state,
-      pass->arena,
-      shade_vertices(draw, chunk_in_draw, a, live, table),
-   };
+   const uint slot = first_slot + mygpu_lane();
+   const uint prim = state->edges == 1 ? slot : slot / 3;
+   const uint edge = slot - prim * state->edges;
+   const struct source source =
+      amplified && draw->state.gs
+         ? emitted_source(draw, pass->arena, prim)
+         : shade_source(draw, pass->arena, first_slot, prim, amplified, table);
+   struct shaded v = {state, state->viewports, pass->arena, source.at};
 
-   if (prim < draw->captured && edge == 0)
-      capture(draw, prim, v);
+   if (source.live && edge == 0 &&
+       source.in_stream < draw->captured[source.stream])
+      capture(draw, source.stream, source.in_stream, v);
 
    if (state->flags & MYGPU_SETUP_DISCARD)
       return false;
 
    shape->prim.draw = draw - pass->draws;
-   shape->prim.extra = draw->extras + slot * state->extra_size;
-   return setup_slot(
-      shape, v, a, draw->mode, edge, live,
-      (global struct mygpu_stipple *)(pass->arena + shape->prim.extra),
-      polygon);
+   shape->prim.extra = extra_offset(draw, slot);
+   global struct mygpu_stipple *extra =
+      (global struct mygpu_stipple *)(pass->arena + shape->prim.extra);
+   struct mygpu_stipple stipple = {0};
+   bool live = source.live && source.stream == 0;
+
+   if (mygpu_any(live)) {
+      choose_target(shape, &v, pick(v.at, source.assembly.provoking));
+      live = setup_slot(shape, v, source.assembly, draw->mode, edge, live,
+                        &stipple, (global int2 *)(extra + 1), polygon);
+   }
+
+   if ((state->flags & MYGPU_SETUP_LINE_STIPPLE) &&
+       slot < share->count * state->cost.slots)
+      *extra = stipple;
+   return live;
 }
 
 static inline struct mygpu_box
@@ -301,20 +287,21 @@ store_group(constant struct mygpu_pass *pass, uint group,
 }
 
 KERNEL(MYGPU_CALLER_THREADS)
-mygpu_geometry(constant struct mygpu_pass *pass)
+mygpu_geometry(constant struct mygpu_pass *pass, uint amplified__2)
 {
    local struct vertex_table tables[MYGPU_GROUP_CHUNKS];
    local struct clip_point polygons[MYGPU_GROUP_CHUNKS][CLIP_MAX_CORNERS];
    local struct group_state state;
    const uint warp = mygpu_warp();
+   const uint chunks = pass->progress[MYGPU_BACK].chunks;
 
-   for (uint group = get_group_id(0); group < pass->group_count;
+   for (uint group = get_group_id(0); group * MYGPU_GROUP_CHUNKS < chunks;
         group += get_num_groups(0)) {
       const uint chunk = group * MYGPU_GROUP_CHUNKS + warp;
       struct shape shape = {0};
-      const bool live = chunk < pass->chunk_count &&
-                        process_chunk(pass, group, chunk, &shape, &tables[warp],
-                                      polygons[warp]);
+      const bool live =
+         chunk < chunks && process_chunk(pass, chunk, amplified__2, &shape,
+                                         &tables[warp], polygons[warp]);
 
       store_group(pass, group, &shape, live, &state);
    }

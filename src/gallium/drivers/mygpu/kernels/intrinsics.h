@@ -12,6 +12,7 @@
 #pragma once
 
 #include "compiler/libcl/libcl.h"
+#include "compiler/shader_enums.h"
 #include "mygpu_abi.h"
 
 #define OVERLOAD __attribute__((overloadable))
@@ -33,6 +34,7 @@ uint nir_bit_count(uint value);
 int nir_find_lsb(uint value);
 int nir_ufind_msb(uint value);
 float nir_fsat(float value);
+uint2 nir_shader_clock(uint scope);
 ulong nir_global_atomic(ulong address, ulong value, uint op);
 
 OVERLOAD uint sub_group_non_uniform_reduce_and(uint value);
@@ -88,6 +90,19 @@ static inline void
 mygpu_atomic_add64(global ulong *counter, ulong value)
 {
    nir_global_atomic((ulong)counter, value, 0 /* nir_atomic_op_iadd */);
+}
+
+/* In nanoseconds. */
+static inline ulong
+mygpu_time(void)
+{
+   return as_ulong(nir_shader_clock(SCOPE_DEVICE));
+}
+
+static inline uint
+pick(uint3 values, uint index)
+{
+   return index == 0 ? values.x : index == 1 ? values.y : values.z;
 }
 
 /* How many of the lanes in a mask come before this one. */

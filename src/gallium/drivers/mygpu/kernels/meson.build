@@ -3,10 +3,13 @@
 
 mygpu_cl_files = files(
   'copy.cl',
+  'amplify.cl',
   'count.cl',
   'fragment.cl',
   'geometry.cl',
   'texture_decode.cl',
+  'plan.cl',
+  'restart.cl',
   'tile.cl',
 )
 

@@ -10,12 +10,8 @@
 
 #pragma once
 
-#include "compiler/libcl/libcl.h"
-#include "compiler/shader_enums.h"
-
+#include "kernels/state.h"
 #include "mygpu_abi.h"
-
-#define MYGPU_ALIGNED __attribute__((aligned(16)))
 
 /* Primitives have one slot each, in API order. A warp sets up a chunk of slots
  * from one draw and a block sets up a group, and each has a bounding box.
@@ -23,6 +19,9 @@
 #define MYGPU_CHUNK_SLOTS  MYGPU_WARP_SIZE
 #define MYGPU_GROUP_CHUNKS 8
 #define MYGPU_GROUP_SLOTS  (MYGPU_GROUP_CHUNKS * MYGPU_CHUNK_SLOTS)
+
+/* A queued quad has this many bits for its slot. */
+#define MYGPU_SLOT_BITS 22
 
 #define MYGPU_SUBPIXEL_BITS 8
 
@@ -33,32 +32,23 @@
 #define MYGPU_GUARD_MAX 24320.0f
 #define MYGPU_MAX_WIDTH 255.0f
 
-/* The sides of a tile, as powers of two. Multisampled tiles step in quarter
- * pixels, so they are always the smallest.
+/* The width of a tile, as a power of two. Multisampled tiles step in fractions
+ * of a pixel, so they are always the narrowest.
  */
 #define MYGPU_MIN_TILE_SHIFT 4
 #define MYGPU_MAX_TILE_SHIFT 6
 
-#define MYGPU_MAX_SAMPLES 4
+#define MYGPU_MAX_SAMPLES 8
 
-/* The standard pattern lies on a grid of quarter pixels that starts at 1/8. */
-#define MYGPU_SAMPLE_COLUMN(s) ((0x2031 >> (4 * (s))) & 3)
-#define MYGPU_SAMPLE_ROW(s)    (s)
-
-#define MYGPU_FRUSTUM_PLANES 6
-#define MYGPU_USER_PLANES    8
+/* The standard patterns put n samples at the centres of an n by n grid. */
+#define MYGPU_SAMPLE_COLUMN(n, s)                                              \
+   ((((n) == 8 ? 0x75012634 : (n) == 4 ? 0x2031 : 0) >> (4 * (s))) & 7)
+#define MYGPU_SAMPLE_ROW(n, s)                                                 \
+   ((((n) == 8 ? 0x07361452 : (n) == 4 ? 0x3210 : 0) >> (4 * (s))) & 7)
 
 #define MYGPU_COLOR_ATTACHMENTS 8
 #define MYGPU_ZS_ATTACHMENT     MYGPU_COLOR_ATTACHMENTS
 #define MYGPU_ATTACHMENTS       (MYGPU_COLOR_ATTACHMENTS + 1)
-
-#define MYGPU_FEEDBACK_BUFFERS 4
-
-enum mygpu_pipeline_stage {
-   MYGPU_VERTEX,
-   MYGPU_FRAGMENT,
-   MYGPU_STAGES,
-};
 
 enum mygpu_zs_format {
    MYGPU_ZS_NONE,
@@ -66,16 +56,23 @@ enum mygpu_zs_format {
    MYGPU_ZS_Z24_S8,
    MYGPU_ZS_Z32F,
    MYGPU_ZS_Z32F_S8,
-   MYGPU_ZS_FORMATS,
 };
 
-/* Both kinds of shader take their draw's address in the first two words. */
+/* Every shader takes its draw's address in the first two words. */
 enum mygpu_vertex_arg {
-   MYGPU_VS_ARG_VERTEX = 2,
-   MYGPU_VS_ARG_INSTANCE,
+   /* A vertex's index, a point in a patch as two halves, or an invocation. */
+   MYGPU_ARG_ID = 2,
+   /* A vertex shader's instance, or where in the arena the inputs are. */
+   MYGPU_ARG_INPUT,
    /* Where in the arena the outputs go. */
-   MYGPU_VS_ARG_OUTPUT,
+   MYGPU_ARG_OUTPUT,
 };
+
+/* In place of the output, for a lane that has no work. */
+#define MYGPU_IDLE_LANE 0xffffffffu
+
+/* 1.0 in a point in a patch. */
+#define MYGPU_TESS_ONE 0x8000
 
 enum mygpu_fragment_arg {
    MYGPU_FS_ARG_SLOT = 2,
@@ -86,205 +83,76 @@ enum mygpu_fragment_arg {
    MYGPU_FS_ARG_TURN,
 };
 
-/* Pixels, inclusive. Empty when a minimum is above its maximum. */
-struct mygpu_box {
-   int16_t x0, y0, x1, y1;
-} __attribute__((aligned(8)));
-
-struct mygpu_range {
-   uint64_t address;
-   uint32_t size;
-} MYGPU_ALIGNED;
-
-struct mygpu_attrib {
-   uint64_t address;
-   uint32_t stride;
-   /* Fetches are clamped to this element. */
-   uint32_t last;
-   uint32_t divisor;
-} MYGPU_ALIGNED;
-
-struct mygpu_bindings {
-   struct mygpu_range uniforms;
-   /* Tables of mygpu_range, and one of mygpu_texture_desc. */
-   uint64_t ubos, ssbos, textures;
-};
-
-enum mygpu_setup_flags {
-   MYGPU_SETUP_DISCARD = 1 << 0,
-   MYGPU_SETUP_FRONT_CCW = 1 << 1,
-   MYGPU_SETUP_PROVOKE_FIRST = 1 << 2,
-   MYGPU_SETUP_HALF_Z = 1 << 3,
-   MYGPU_SETUP_BOTTOM_EDGE = 1 << 4,
-   MYGPU_SETUP_MULTISAMPLE = 1 << 5,
-   MYGPU_SETUP_FLOAT_DEPTH = 1 << 6,
-   MYGPU_SETUP_POLYGON_STIPPLE = 1 << 7,
-   MYGPU_SETUP_LINE_STIPPLE = 1 << 8,
-   MYGPU_SETUP_LINE_SMOOTH = 1 << 9,
-   MYGPU_SETUP_POINT_SMOOTH = 1 << 10,
-   MYGPU_SETUP_POINT_SPRITE = 1 << 11,
-   MYGPU_SETUP_SPRITE_FLIP = 1 << 12,
-   /* Wide points and lines are cut at the viewport, as in OpenGL ES. */
-   MYGPU_SETUP_CLIP_WIDE = 1 << 13,
-};
-
-enum mygpu_fill {
-   MYGPU_FILL_SOLID,
-   MYGPU_FILL_LINE,
-   MYGPU_FILL_POINT,
-   MYGPU_FILL_CULL,
-};
-
-/* Bounds on x / w and y / w. */
-struct mygpu_clip_limits {
-   float x0, x1, y0, y1;
-} MYGPU_ALIGNED;
-
-/* A shaded vertex is its position, then 16 bytes for each other output. */
-struct mygpu_setup_state {
-   uint64_t vertex_shader;
-   uint32_t vertex_size;
-   uint32_t flags;
-
-   float scale[3];
-   /* The enabled planes: left, right, bottom, top, near, far, the user's. */
-   uint32_t planes;
-   float translate[3];
-   /* Places in a vertex, or 0 where there is no such output. */
-   uint32_t clip_offset;
-   uint32_t point_size_offset, edge_flag_offset;
-   float point_size, line_width;
-
-   struct mygpu_clip_limits view, guard;
-   struct mygpu_box scissor, scissored_view;
-
-   /* enum mygpu_fill for back and front faces, and the fills with offset. */
-   uint32_t back_fill, front_fill, offset_fills;
-   /* 3 if either face is unfilled, so that each edge has a slot. */
-   uint32_t slots_per_prim;
-   float offset_units, offset_scale, offset_clamp;
-   /* Bytes for each slot's clipped polygon or stipple counter. */
-   uint32_t extra_size;
-};
-
-/* A comparison of a with b passes when a - b - first < count, unsigned. */
-struct mygpu_compare {
-   uint32_t first, count;
-} __attribute__((aligned(8)));
-
-struct mygpu_stencil_face {
-   struct mygpu_compare compare;
-   uint8_t reference, value_mask, write_mask;
-   uint8_t fail_op, depth_fail_op, pass_op;
-} MYGPU_ALIGNED;
-
-/* The tile kernel tests these together with a primitive's flags. */
-enum mygpu_raster_flags {
-   MYGPU_PRIM_FRONT = 1 << 0,
-   MYGPU_PRIM_MULTISAMPLE = 1 << 1,
-   MYGPU_PRIM_BOTTOM_EDGE = 1 << 2,
-   /* The fourth corner counts. */
-   MYGPU_PRIM_QUAD = 1 << 3,
-   /* Only the first and third edges count, and the box cuts the ends. */
-   MYGPU_PRIM_BAND = 1 << 4,
-   /* The corners are in the arena. */
-   MYGPU_PRIM_POLYGON = 1 << 5,
-   MYGPU_PRIM_POLYGON_STIPPLE = 1 << 6,
-   MYGPU_PRIM_LINE_STIPPLE = 1 << 7,
-   MYGPU_PRIM_Y_MAJOR = 1 << 8,
-   MYGPU_PRIM_POINT = 1 << 9,
-
-   MYGPU_TEST_DEPTH = 1 << 16,
-   MYGPU_TEST_DEPTH_WRITE = 1 << 17,
-   MYGPU_TEST_DEPTH_CLAMP = 1 << 18,
-   MYGPU_TEST_STENCIL = 1 << 19,
-   /* The shader runs the tests, and returns how many samples passed. */
-   MYGPU_TEST_LATE = 1 << 20,
-   MYGPU_TEST_COUNT = 1 << 21,
-   MYGPU_TEST_SHADE = 1 << 22,
-};
-
-#define MYGPU_TEST_SAMPLE_MASK_SHIFT 24
-
-struct mygpu_fragment_state {
-   struct mygpu_compare depth_compare;
-   uint32_t flags;
-   uint16_t line_pattern, line_repeat;
-
-   uint64_t shader;
-   DEVICE(uint64_t) samples_passed;
-
-   /* Back, then front. */
-   struct mygpu_stencil_face stencil[2];
-   float blend_color[4];
-   float depth_min, depth_max;
-   DEVICE(const uint32_t) polygon_pattern;
-} MYGPU_ALIGNED;
-
-/* The parts of a draw that many draws can share. */
-struct mygpu_draw_state {
-   struct mygpu_bindings bindings[MYGPU_STAGES];
-   DEVICE(const struct mygpu_setup_state) setup;
-   DEVICE(const struct mygpu_fragment_state) fragment;
-   uint64_t attribs;
-   DEVICE(const struct mygpu_counting) counting;
-};
-
-/* One word of a vertex that transform feedback captures. */
-struct mygpu_feedback_word {
-   uint16_t source, buffer;
-   uint32_t offset;
-};
-
-struct mygpu_feedback_buffer {
-   uint64_t address;
-   /* How many bytes are filled. Null if nothing is captured here. */
-   DEVICE(uint32_t) filled;
-   uint32_t size, stride;
-};
-
-/* What depends on the results of earlier draws. Any pointer may be null. */
-struct mygpu_counting {
-   DEVICE(const uint64_t) condition;
-   DEVICE(uint64_t) generated;
-   DEVICE(uint64_t) written;
-   DEVICE(const struct mygpu_feedback_word) words;
-   uint32_t word_count, condition_inverted;
-   struct mygpu_feedback_buffer buffers[MYGPU_FEEDBACK_BUFFERS];
-};
-
-/* Indices between two restarts that make at least one primitive. */
+/* Indices between two restarts, or what one patch is tessellated into. */
 struct mygpu_run {
-   uint32_t first_prim, start, length;
+   uint32_t first_prim;
+   /* For a patch, its place in the arena. */
+   uint32_t start;
+   uint32_t length;
 } MYGPU_ALIGNED;
+
+/* The pass's memory goes to the draws in two steps. */
+enum mygpu_plan_level {
+   /* Patches, or the runs of a draw with restart, which count as one item. */
+   MYGPU_FRONT,
+   /* The primitives that are then assembled. */
+   MYGPU_BACK,
+   MYGPU_LEVELS,
+};
+
+/* The items of a draw that one round of a pass takes on. */
+struct mygpu_share {
+   /* Where the first is. The rest may go on into later instances. */
+   uint32_t instance, first;
+   uint32_t count;
+   uint32_t first_chunk;
+   /* Their place in the arena. */
+   uint32_t memory;
+};
+
+/* Where the GPU finds a draw's size. */
+struct mygpu_indirect {
+   DEVICE(const uint32_t) command;
+   /* The draw is skipped unless this is above its index. */
+   DEVICE(const uint32_t) draw_count;
+   uint32_t index;
+   /* If not 0, the command is a count of bytes with this many in a vertex. */
+   uint32_t feedback_stride;
+};
 
 struct mygpu_draw {
    struct mygpu_draw_state state;
 
    uint32_t mode, start, count;
    int32_t bias;
+   uint32_t instances, base_instance, draw_id;
 
-   /* This record's share of a draw that may span several passes: either whole
-    * instances, or some primitives of one. Where only the GPU can count them,
-    * the numbers of primitives start as upper bounds.
+   /* The primitives in an instance, or all that the round's patches make. It
+    * and the share are upper bounds until the GPU has counted.
     */
-   uint32_t first_instance, first_prim, prims, prims_per_instance;
-   uint32_t instances, base_instance, first_chunk;
+   uint32_t prims;
+   struct mygpu_share shares[MYGPU_LEVELS];
+   uint32_t run_count;
 
-   /* Places in the arena. */
-   uint32_t vertices, extras, runs;
-   uint32_t run_count, restart_index;
-
+   uint32_t restarts;
    DEVICE(const uint8_t) indices;
-   uint32_t index_size, index_limit;
+   uint32_t index_size, index_limit, restart_index;
 
-   /* If set, count is this many bytes of feedback over the stride. */
-   DEVICE(const uint32_t) filled;
-   uint32_t filled_stride;
+   DEVICE(const struct mygpu_indirect) indirect;
 
-   /* How many primitives are captured, and from where in each buffer. */
-   uint32_t captured;
+   /* How many of each stream's primitives are captured, and where to. */
+   uint32_t captured[MYGPU_STREAMS];
    uint32_t capture_at[MYGPU_FEEDBACK_BUFFERS];
+};
+
+/* How far one level of a pass has got. */
+struct mygpu_progress {
+   /* The draws with a share in this round, and their chunks. */
+   uint32_t first_draw, end_draw, chunks;
+
+   /* Where the next round starts. */
+   uint32_t next_draw;
+   uint64_t next_item;
 };
 
 /* A value that is linear in the window, from a primitive's origin. */
@@ -310,18 +178,20 @@ struct mygpu_prim {
     */
    struct mygpu_plane weights[3];
 
-   uint32_t extra, corner_count;
+   uint32_t extra, primitive_id;
    /* Half the width of a smooth point or line with its fringe, else 0. */
    float smooth_radius;
-   /* A line's first pixel along its major axis. */
-   int32_t line_start;
+   uint16_t layer;
+   uint8_t viewport, corner_count;
 } MYGPU_ALIGNED;
 
 /* Heads a slot's extra bytes, before a clipped polygon's corners. */
 struct mygpu_stipple {
    /* Setup writes the line's length, and a scan turns it into the counter. */
    uint32_t pixels;
-   uint32_t restarts;
+   /* The first pixel along the major axis. */
+   int16_t start;
+   uint16_t restarts;
 } __attribute__((aligned(8)));
 
 /* Turns each 16 bytes of an attachment into (bytes & keep) | value. */
@@ -332,40 +202,53 @@ struct mygpu_clear {
 /* Where a tile of an attachment lies in shared memory. */
 struct mygpu_tile_layout {
    uint32_t offset, pitch;
-};
+} __attribute__((aligned(8)));
 
 struct mygpu_attachment {
    struct mygpu_clear clear;
    DEVICE(uint8_t) address;
-   uint32_t stride, height;
+   uint32_t stride, layer_stride, height;
    /* log2 of the bytes in a pixel. */
    uint32_t pixel_shift;
-   uint32_t written;
    struct mygpu_tile_layout tile;
 };
 
-/* The parameter of the geometry and tile kernels, which shaders see too. */
+/* The parameter of the pipeline's kernels, which shaders see too. */
 struct mygpu_pass {
-   DEVICE(const struct mygpu_draw) draws;
-   DEVICE(const uint32_t) group_draws;
+   DEVICE(struct mygpu_draw) draws;
+   DEVICE(struct mygpu_progress) progress;
    DEVICE(uint8_t) arena;
    DEVICE(struct mygpu_prim) prims;
    DEVICE(struct mygpu_box) slot_boxes;
    DEVICE(struct mygpu_box) chunk_boxes;
    DEVICE(struct mygpu_box) group_boxes;
    DEVICE(const struct mygpu_attachment) attachments;
-   uint32_t draw_count, chunk_count, group_count, attachment_count;
-   uint32_t width, height, tile_shift;
-   /* A bit for each of the attachments above that has a clear. */
-   uint32_t cleared;
+   uint32_t draw_count, attachment_count;
+   uint32_t width, height, layers;
+   uint32_t tile_shift[2];
+   /* A bit for each of the attachments above. */
+   uint32_t cleared, written;
    struct mygpu_tile_layout tiles[MYGPU_ATTACHMENTS];
 };
 
-/* Copies a counter, or sets it to the value if there is no source. */
+/* The part of the arena that the GPU shares out at one level. */
+struct mygpu_budget {
+   uint32_t memory, bytes, chunks;
+};
+
+enum mygpu_move_flags {
+   /* The value is the time since the source's. */
+   MYGPU_MOVE_TIME = 1 << 0,
+   MYGPU_MOVE_BOOLEAN = 1 << 1,
+   MYGPU_MOVE_32_BITS = 1 << 2,
+};
+
+/* Stores the least of a counter and a limit, or the limit if there is none. */
 struct mygpu_move {
-   DEVICE(uint64_t) to;
+   uint64_t to;
    DEVICE(const uint64_t) from;
-   uint64_t value;
+   uint64_t limit;
+   uint32_t flags;
 };
 
 /* Quads and polygons count as their triangles. */
@@ -387,15 +270,43 @@ mygpu_prim_count(uint32_t mode, uint32_t vertices)
       return vertices / 4 * 2;
    case MESA_PRIM_QUAD_STRIP:
       return vertices < 4 ? 0 : (vertices - 2) & ~1u;
+   case MESA_PRIM_LINES_ADJACENCY:
+      return vertices / 4;
+   case MESA_PRIM_LINE_STRIP_ADJACENCY:
+      return vertices < 4 ? 0 : vertices - 3;
+   case MESA_PRIM_TRIANGLES_ADJACENCY:
+      return vertices / 6;
+   case MESA_PRIM_TRIANGLE_STRIP_ADJACENCY:
+      return vertices < 6 ? 0 : (vertices - 4) / 2;
    default:
       return vertices < 3 ? 0 : vertices - 2;
    }
 }
 
+/* Leaves out adjacent vertices. */
 static inline uint32_t
 mygpu_prim_corners(uint32_t mode)
 {
-   return mode == MESA_PRIM_POINTS ? 1 : mode <= MESA_PRIM_LINE_STRIP ? 2 : 3;
+   const uint32_t lines = 1 << MESA_PRIM_LINES | 1 << MESA_PRIM_LINE_LOOP |
+                          1 << MESA_PRIM_LINE_STRIP |
+                          1 << MESA_PRIM_LINES_ADJACENCY |
+                          1 << MESA_PRIM_LINE_STRIP_ADJACENCY;
+
+   return mode == MESA_PRIM_POINTS ? 1 : lines >> mode & 1 ? 2 : 3;
+}
+
+/* Each run has a primitive, and all but the last end in a restart. */
+static inline uint64_t
+mygpu_runs_size(uint32_t mode, uint32_t indices)
+{
+   return (uint64_t)(indices / (mygpu_prim_corners(mode) + 1) + 1) *
+          sizeof(struct mygpu_run);
+}
+
+static inline uint32_t
+mygpu_chunk_count(struct mygpu_cost cost, uint32_t items)
+{
+   return DIV_ROUND_UP(items * cost.slots, MYGPU_CHUNK_SLOTS);
 }
 
 /* The stored value of depth 1, or 0 for float formats. */

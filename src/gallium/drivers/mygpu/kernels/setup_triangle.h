@@ -47,20 +47,20 @@ triangle_area(int2 a, int2 b, int2 c)
 
 /* Also writes all the corners to memory, for the tiles. */
 static inline void
-outline_polygon(struct outline *o, const global struct mygpu_setup_state *state,
+outline_polygon(struct outline *o, const global struct mygpu_viewport *viewport,
                 const local struct clip_point *polygon, uint count,
                 global int2 *corners)
 {
-   struct window_point last = project(state, polygon[2]);
+   struct window_point last = project(viewport, polygon[2]);
 
-   outline_triangle(o, project(state, polygon[0]), project(state, polygon[1]),
-                    last);
+   outline_triangle(o, project(viewport, polygon[0]),
+                    project(viewport, polygon[1]), last);
    o->count = count;
    for (uint i = 0; i < 3; i++)
       corners[i] = o->corners[i];
 
    for (uint i = 3; i < count; i++) {
-      const struct window_point p = project(state, polygon[i]);
+      const struct window_point p = project(viewport, polygon[i]);
 
       if (abs(triangle_area(o->a.xy, last.xy, p.xy)) >
           abs(triangle_area(o->a.xy, o->b.xy, o->c.xy))) {
@@ -86,22 +86,24 @@ find_outline(struct outline *o, struct shaded v, bool live,
 
    for (uint i = 0; i < 3; i++) {
       const float4 position = shaded_point(v, i).position;
-      const uint user = user_outcode(v, pick(v.at, i));
+      const uint user = user_outcode(v, pick(v.at, i), state->planes);
 
       live &= position_is_finite(position);
-      all_outside &= frustum_outcode(v, position, state->view) | user;
-      planes |= frustum_outcode(v, position, state->guard) | user;
+      all_outside &= frustum_outcode(v, position, v.viewport->view) | user;
+      planes |= frustum_outcode(v, position, v.viewport->guard) | user;
    }
    live &= !all_outside;
 
-   outline_triangle(o, project(state, shaded_point(v, 0)),
-                    project(state, shaded_point(v, 1)),
-                    project(state, shaded_point(v, 2)));
+   outline_triangle(o, project(v.viewport, shaded_point(v, 0)),
+                    project(v.viewport, shaded_point(v, 1)),
+                    project(v.viewport, shaded_point(v, 2)));
 
    for (uint left = mygpu_ballot(live && planes); left; left &= left - 1) {
       const uint owner = mygpu_find_lsb(left);
       struct shaded theirs = v;
 
+      theirs.viewport = &state->viewports[mygpu_shuffle(
+         (uint)(v.viewport - state->viewports), owner)];
       theirs.at =
          (uint3)(mygpu_shuffle(v.at.x, owner), mygpu_shuffle(v.at.y, owner),
                  mygpu_shuffle(v.at.z, owner));
@@ -112,7 +114,7 @@ find_outline(struct outline *o, struct shaded v, bool live,
       if (mygpu_lane() == owner) {
          live = count >= 3;
          if (live)
-            outline_polygon(o, state, polygon, count, corners);
+            outline_polygon(o, v.viewport, polygon, count, corners);
       }
    }
 
@@ -165,10 +167,9 @@ quad_is_convex(const struct shape *shape)
 
 /* Most small triangles fall between the samples, and no tile need see them. */
 static inline bool
-hits_a_sample(const struct shape *shape)
+hits_a_sample(const struct shape *shape, uint samples)
 {
    const int2 last = shape->high - shape->low;
-   const bool multisample = shape->prim.flags & MYGPU_PRIM_MULTISAMPLE;
 
    if (max(last.x, last.y) >= SMALL_TRIANGLE)
       return true;
@@ -176,15 +177,15 @@ hits_a_sample(const struct shape *shape)
    edge_function edges[3];
    for (uint i = 0; i < 3; i++) {
       edges[i] = make_edge(get_corner(shape, i), get_corner(shape, (i + 1) % 3),
-                           shape->low, shape->prim.flags);
+                           shape->low, shape->prim.flags, samples);
    }
 
    for (int2 pixel = 0; pixel.y <= last.y;) {
       int outside[MYGPU_MAX_SAMPLES] = {0};
 
       for (uint i = 0; i < 3; i++)
-         apply_edge(outside, edges[i], pixel, multisample);
-      if (coverage_of(outside, multisample))
+         apply_edge(outside, edges[i], pixel, samples);
+      if (coverage_of(outside, samples))
          return true;
 
       pixel = pixel.x < last.x ? (int2)(pixel.x + 1, pixel.y)
@@ -195,8 +196,8 @@ hits_a_sample(const struct shape *shape)
 }
 
 static inline bool
-setup_solid(struct shape *shape, const global struct mygpu_setup_state *state,
-            const struct outline *o, long area)
+setup_solid(struct shape *shape, struct shaded v, const struct outline *o,
+            long area)
 {
    const int2 *corners = o->corners;
    const int2 last = o->count == 3 ? corners[2] : corners[3];
@@ -208,13 +209,16 @@ setup_solid(struct shape *shape, const global struct mygpu_setup_state *state,
    set_corner(shape, 3, area < 0 && o->count != 3 ? corners[1] : corners[3]);
    set_box(shape, o->low, o->high);
 
-   if (state->flags & MYGPU_SETUP_POLYGON_STIPPLE)
+   if (v.state->flags & MYGPU_SETUP_POLYGON_STIPPLE)
       shape->prim.flags |= MYGPU_PRIM_POLYGON_STIPPLE;
 
-   if (!area || !scissor_shape(shape, state->scissored_view))
+   if (!area || !scissor_shape(shape, v.viewport->scissored_view))
       return false;
-   if (o->count == 3)
-      return hits_a_sample(shape);
+   if (o->count == 3) {
+      return shape->samples == 1   ? hits_a_sample(shape, 1)
+             : shape->samples == 4 ? hits_a_sample(shape, 4)
+                                   : true;
+   }
 
    shape->prim.corner_count = o->count;
    shape->prim.flags |= o->count == 4 && quad_is_convex(shape)

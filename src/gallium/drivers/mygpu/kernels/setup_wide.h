@@ -10,11 +10,11 @@
 #include "kernels/shape.h"
 
 static inline bool
-scissor_wide(struct shape *shape, const global struct mygpu_setup_state *state)
+scissor_wide(struct shape *shape, struct shaded v)
 {
-   return scissor_shape(shape, state->flags & MYGPU_SETUP_CLIP_WIDE
-                                  ? state->scissored_view
-                                  : state->scissor);
+   return scissor_shape(shape, v.state->flags & MYGPU_SETUP_CLIP_WIDE
+                                  ? v.viewport->scissored_view
+                                  : v.viewport->scissor);
 }
 
 /* Without antialiasing, sizes are whole pixels. */
@@ -41,13 +41,14 @@ setup_point(struct shape *shape, struct shaded v)
    const uint flags = state->flags;
    const struct clip_point point = shaded_point(v, 0);
    const struct mygpu_clip_limits limits =
-      flags & MYGPU_SETUP_CLIP_WIDE ? state->guard : state->view;
+      flags & MYGPU_SETUP_CLIP_WIDE ? v.viewport->guard : v.viewport->view;
 
    if (!position_is_finite(point.position) || !(point.position.w > 0) ||
-       frustum_outcode(v, point.position, limits) || user_outcode(v, v.at.x))
+       frustum_outcode(v, point.position, limits) ||
+       user_outcode(v, v.at.x, state->planes))
       return false;
 
-   struct window_point centre = project(state, point);
+   struct window_point centre = project(v.viewport, point);
    float size = state->point_size_offset
                    ? shaded_float(v, v.at.x, state->point_size_offset)
                    : state->point_size;
@@ -73,7 +74,7 @@ setup_point(struct shape *shape, struct shaded v)
    shape->prim.flags |= MYGPU_PRIM_POINT | MYGPU_PRIM_QUAD;
    set_quad(shape, centre.xy - r, centre.xy + (int2)(r, -r), centre.xy + r,
             centre.xy + (int2)(-r, r));
-   return scissor_wide(shape, state);
+   return scissor_wide(shape, v);
 }
 
 /*
@@ -132,22 +133,24 @@ set_rectangular_line(struct shape *shape, int2 a, int2 b, float width,
 
 /* The line from the first vertex to the second; the third repeats the first. */
 static inline bool
-setup_line(struct shape *shape, struct shaded v, uint *pixels)
+setup_line(struct shape *shape, struct shaded v, struct mygpu_stipple *stipple)
 {
    const global struct mygpu_setup_state *state = v.state;
    const uint flags = state->flags;
    const struct mygpu_clip_limits limits =
-      flags & MYGPU_SETUP_CLIP_WIDE ? state->guard : state->view;
+      flags & MYGPU_SETUP_CLIP_WIDE ? v.viewport->guard : v.viewport->view;
    struct clip_point from = shaded_point(v, 0), to = shaded_point(v, 1);
 
    const uint planes = frustum_outcode(v, from.position, limits) |
                        frustum_outcode(v, to.position, limits) |
-                       user_outcode(v, v.at.x) | user_outcode(v, v.at.y);
+                       user_outcode(v, v.at.x, state->planes) |
+                       user_outcode(v, v.at.y, state->planes);
    if (!position_is_finite(from.position) || !position_is_finite(to.position) ||
        !clip_line(v, &from, &to, planes, limits))
       return false;
 
-   const struct window_point a = project(state, from), b = project(state, to);
+   const struct window_point a = project(v.viewport, from),
+                             b = project(v.viewport, to);
    const float2 d = in_pixels(b.xy - a.xy);
    if (d.x == 0 && d.y == 0)
       return false;
@@ -160,8 +163,8 @@ setup_line(struct shape *shape, struct shaded v, uint *pixels)
    const int first = next_line_pixel(y_major ? a.xy.yx : a.xy, forwards);
    const int end = next_line_pixel(y_major ? b.xy.yx : b.xy, forwards);
 
-   *pixels = abs(end - first);
-   shape->prim.line_start = first;
+   stipple->pixels = abs(end - first);
+   stipple->start = first;
    shape->prim.flags |=
       (y_major ? MYGPU_PRIM_Y_MAJOR : 0) |
       (flags & MYGPU_SETUP_LINE_STIPPLE ? MYGPU_PRIM_LINE_STIPPLE : 0);
@@ -175,5 +178,5 @@ setup_line(struct shape *shape, struct shaded v, uint *pixels)
       set_aliased_line(shape, a.xy, b.xy, state->line_width, span, y_major);
    }
 
-   return scissor_wide(shape, state);
+   return scissor_wide(shape, v);
 }

@@ -14,6 +14,7 @@ struct shape {
    struct mygpu_prim prim;
    /* Inclusive, in pixels. */
    int2 low, high;
+   uint samples;
 };
 
 /* A point in the window, with what is interpolated from it. */
@@ -25,12 +26,12 @@ struct window_point {
 };
 
 static inline struct window_point
-project(const global struct mygpu_setup_state *state, struct clip_point p)
+project(const global struct mygpu_viewport *viewport, struct clip_point p)
 {
    const float inverse_w = 1.0f / p.position.w;
    const float3 window =
-      fma(p.position.xyz * inverse_w, vload3(0, state->scale),
-          vload3(0, state->translate));
+      fma(p.position.xyz * inverse_w, vload3(0, viewport->scale),
+          vload3(0, viewport->translate));
 
    /* Clipping has done this already, but for rounding and w = 0. */
    const float2 xy =
@@ -107,7 +108,7 @@ set_vertices(struct shape *shape, uint3 at)
 static inline void
 set_box(struct shape *shape, int2 low, int2 high)
 {
-   const int inset = grid_start(shape->prim.flags & MYGPU_PRIM_MULTISAMPLE);
+   const int inset = grid_start(shape->samples);
 
    shape->low = (low + inset - 1) >> MYGPU_SUBPIXEL_BITS;
    shape->high = (high - inset) >> MYGPU_SUBPIXEL_BITS;

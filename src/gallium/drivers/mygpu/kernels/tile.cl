@@ -32,11 +32,15 @@ struct entry {
 };
 
 struct quad {
-   uint slot;
-   /* A nibble for each pixel. */
-   ushort coverage;
-   uchar2 position;
+   /* The slot, under the quad's column and row in the tile. */
+   uint place;
+   /* A byte for each pixel. */
+   uint coverage;
 } __attribute__((aligned(8)));
+
+#define QUAD_BITS (MYGPU_MAX_TILE_SHIFT - 1)
+static_assert(MYGPU_SLOT_BITS + 2 * QUAD_BITS <= 32,
+              "a quad's place fits a word");
 
 struct tile_state {
    struct entry entries[WALK_BATCH];
@@ -57,11 +61,18 @@ struct tile {
    constant struct mygpu_pass *pass;
    local struct tile_state *shared;
    int2 origin;
+   uint layer;
    uint zs_format, samples;
 };
 
 static inline int2
-patch_offset(uint warp)
+tile_size(constant struct mygpu_pass *pass)
+{
+   return (int2)(1 << pass->tile_shift[0], 1 << pass->tile_shift[1]);
+}
+
+static inline int2
+warp_offset(uint warp)
 {
    return (int2)(warp & 1, warp >> 1) * PATCH_SIZE;
 }
@@ -82,7 +93,7 @@ pixel_in_patch(uint lane)
 static inline int2
 first_patch(uint warp, int2 pixel)
 {
-   const int2 offset = patch_offset(warp);
+   const int2 offset = warp_offset(warp);
 
    return ((pixel - offset + PATCH_PERIOD - PATCH_SIZE) & -PATCH_PERIOD) +
           offset;
@@ -102,12 +113,10 @@ warps_in_box(int2 low, int2 high)
 }
 
 static inline bool
-box_is_outside(edge_function e, int2 low, int2 high, bool multisample)
+box_is_outside(edge_function e, int2 low, int2 high, int samples)
 {
-   if (multisample) {
-      low = low * 4;
-      high = high * 4 + 3;
-   }
+   low = low * samples;
+   high = high * samples + samples - 1;
 
    return edge_at(
              e, (int2)(e.x > 0 ? high.x : low.x, e.y > 0 ? high.y : low.y)) < 0;
@@ -121,24 +130,24 @@ make_entry(struct tile t, uint slot, local struct entry *entry)
    const global struct mygpu_fragment_state *state =
       t.pass->draws[prim->draw].state.fragment;
    const struct mygpu_box box = t.pass->slot_boxes[slot];
-   const uint flags = (prim->flags | state->flags) &
-                      ~(t.samples == 1 ? MYGPU_PRIM_MULTISAMPLE : 0);
+   const uint flags = prim->flags | state->flags;
+   const uint samples = tested_samples(flags, t.samples);
 
    const int2 low = max((int2)(box.x0, box.y0) - t.origin, 0);
    const int2 high =
-      min((int2)(box.x1, box.y1) - t.origin, (1 << t.pass->tile_shift) - 1);
+      min((int2)(box.x1, box.y1) - t.origin, tile_size(t.pass) - 1);
 
    edge_function edges[4];
-   bool outside = false;
+   bool outside = prim->layer != t.layer;
 
    for (uint i = 0; i < 4; i++) {
       const uint skipped = MYGPU_PRIM_POLYGON | (i & 1 ? MYGPU_PRIM_BAND : 0);
       const global int2 *corners = (const global int2 *)prim->corners;
 
-      edges[i] = make_edge(corners[i], corners[(i + 1) % 4], t.origin, flags);
+      edges[i] =
+         make_edge(corners[i], corners[(i + 1) % 4], t.origin, flags, samples);
       edges[i] = flags & skipped ? (int3)(0) : edges[i];
-      outside |=
-         box_is_outside(edges[i], low, high, flags & MYGPU_PRIM_MULTISAMPLE);
+      outside |= box_is_outside(edges[i], low, high, samples);
    }
 
    *entry = (struct entry){
@@ -169,16 +178,21 @@ shade_quads(struct tile t, struct warp_state *w)
          ->queues[mygpu_warp()][(w->head + (live ? lane / 4 : 0)) % QUEUE_SIZE];
    w->head += count;
 
-   const int2 pixel = convert_int2(quad.position) + pixel_in_quad(lane);
-   const uint coverage = live ? (quad.coverage >> (lane % 4 * 4)) & 0xf : 0;
+   const int2 position =
+      (int2)((quad.place >> MYGPU_SLOT_BITS) & BITFIELD_MASK(QUAD_BITS),
+             quad.place >> (MYGPU_SLOT_BITS + QUAD_BITS));
+   const int2 pixel = 2 * position + pixel_in_quad(lane);
+   const uint coverage = live ? (quad.coverage >> (lane % 4 * 8)) & 0xff : 0;
    const uint same_pixel =
       mygpu_match_any(coverage ? pixel.x | pixel.y << 8 : ~0u);
 
    const global struct mygpu_draw *draw = &t.pass->draws[w->draw];
-   w->samples_passed += mygpu_call(
-      draw->state.fragment->shader,
-      (uint8)(as_uint2((ulong)draw), quad.slot, as_uint2(t.origin + pixel),
-              coverage, coverage ? mygpu_rank(same_pixel) : 0, 0));
+   w->samples_passed +=
+      mygpu_call(draw->state.fragment->shader,
+                 (uint8)(as_uint2((ulong)draw),
+                         quad.place & BITFIELD_MASK(MYGPU_SLOT_BITS),
+                         as_uint2(t.origin + pixel), coverage,
+                         coverage ? mygpu_rank(same_pixel) : 0, 0));
    mygpu_warp_barrier();
 }
 
@@ -188,7 +202,7 @@ queue_quads(struct tile t, struct warp_state *w, uint slot, int2 pixel,
 {
    const uint lane = mygpu_lane();
 
-   coverage <<= lane % 4 * 4;
+   coverage <<= lane % 4 * 8;
    coverage |= mygpu_shuffle_xor(coverage, 1);
    coverage |= mygpu_shuffle_xor(coverage, 2);
 
@@ -198,7 +212,9 @@ queue_quads(struct tile t, struct warp_state *w, uint slot, int2 pixel,
    if (queues) {
       t.shared
          ->queues[mygpu_warp()][(w->tail + mygpu_rank(quads)) % QUEUE_SIZE] =
-         (struct quad){slot, coverage, convert_uchar2(pixel)};
+         (struct quad){slot | (pixel.x / 2u | pixel.y / 2u << QUAD_BITS)
+                                 << MYGPU_SLOT_BITS,
+                       coverage};
    }
 
    w->tail += mygpu_bit_count(quads);
@@ -245,7 +261,7 @@ rare_coverage(struct tile t, uint slot, int2 pixel, uint flags)
 
    if (flags & MYGPU_PRIM_LINE_STIPPLE) {
       const int major = flags & MYGPU_PRIM_Y_MAJOR ? pixel.y : pixel.x;
-      const uint counter = extra->pixels + abs(major - prim->line_start);
+      const uint counter = extra->pixels + abs(major - extra->start);
 
       if (!(state->line_pattern &
             BITFIELD_BIT(counter / state->line_repeat % 16)))
@@ -257,17 +273,17 @@ rare_coverage(struct tile t, uint slot, int2 pixel, uint flags)
 
 static inline uint
 edge_coverage(const local struct entry *entry, int2 pixel, uint flags,
-              bool multisample)
+              uint samples)
 {
    int outside[MYGPU_MAX_SAMPLES] = {0};
 
-   apply_edge(outside, entry->edge0_box.xyz, pixel, multisample);
-   apply_edge(outside, entry->edge1_flags.xyz, pixel, multisample);
-   apply_edge(outside, entry->edge2_draw.xyz, pixel, multisample);
+   apply_edge(outside, entry->edge0_box.xyz, pixel, samples);
+   apply_edge(outside, entry->edge1_flags.xyz, pixel, samples);
+   apply_edge(outside, entry->edge2_draw.xyz, pixel, samples);
    if (flags & MYGPU_PRIM_QUAD)
-      apply_edge(outside, entry->edge3_slot.xyz, pixel, multisample);
+      apply_edge(outside, entry->edge3_slot.xyz, pixel, samples);
 
-   return coverage_of(outside, multisample);
+   return coverage_of(outside, samples);
 }
 
 static inline int4
@@ -283,8 +299,8 @@ pixel_coverage(struct tile t, const local struct entry *entry, int2 pixel)
    const int4 box = entry_box(entry);
 
    uint coverage = t.samples > 1 && (flags & MYGPU_PRIM_MULTISAMPLE)
-                      ? edge_coverage(entry, pixel, flags, true)
-                      : edge_coverage(entry, pixel, flags, false);
+                      ? edge_coverage(entry, pixel, flags, t.samples)
+                      : edge_coverage(entry, pixel, flags, 1);
 
    if (flags & (MYGPU_PRIM_POLYGON | MYGPU_PRIM_POLYGON_STIPPLE |
                 MYGPU_PRIM_LINE_STIPPLE))
@@ -309,12 +325,19 @@ test_early(struct tile t, const local struct entry *entry, int2 pixel,
    for (uint s = 0; s < t.samples; s++) {
       z[s] = sample_depth(entry->depth_plane.xyz,
                           entry->corner + convert_float2(pixel), s,
-                          t.samples > 1 && (flags & MYGPU_PRIM_MULTISAMPLE));
+                          tested_samples(flags, t.samples));
    }
 
-   return test_depth_stencil(
-      (local uchar *)(size_t)at, z, -1, coverage, flags, entry->depth_compare,
-      &t.pass->draws[entry->edge2_draw.w], t.zs_format, t.samples);
+   const struct zs_test test = {
+      .draw = &t.pass->draws[entry->edge2_draw.w],
+      .prim = &t.pass->prims[entry->edge3_slot.w],
+      .flags = flags,
+      .depth_compare = entry->depth_compare,
+      .reference = -1,
+      .format = t.zs_format,
+   };
+   return test_depth_stencil(test, (local uchar *)(size_t)at, z, coverage,
+                             t.samples);
 }
 
 static inline void
@@ -348,7 +371,7 @@ static inline void
 draw_entry(struct tile t, struct warp_state *w, const local struct entry *entry)
 {
    if (t.samples > 1) {
-      draw_patch(t, w, entry, patch_offset(mygpu_warp()));
+      draw_patch(t, w, entry, warp_offset(mygpu_warp()));
       return;
    }
 
@@ -394,38 +417,42 @@ draw_tile(struct tile t)
       uint slot;
       const uint count =
          walk_next_batch(t.pass, &walk, &t.shared->lists, t.origin,
-                         t.origin + (1 << t.pass->tile_shift) - 1, &slot);
+                         t.origin + tile_size(t.pass) - 1, &slot);
 
       if (!count)
          break;
       if (first)
-         transfer_tile(t.pass, t.origin, TILE_LOAD);
+         transfer_tile(t.pass, (int3)(t.origin, t.layer), TILE_LOAD);
       draw_batch(t, &w, slot, count);
    }
 
    if (walk.slots.end) {
       finish_draw(t, &w);
       mygpu_block_barrier();
-      transfer_tile(t.pass, t.origin, TILE_STORE);
+      transfer_tile(t.pass, (int3)(t.origin, t.layer), TILE_STORE);
    } else {
-      transfer_tile(t.pass, t.origin, TILE_CLEAR);
+      transfer_tile(t.pass, (int3)(t.origin, t.layer), TILE_CLEAR);
    }
 }
 
-/* The grid is smaller than the target only when shaders need scratch memory. */
+/* The grid is smaller than the target only when shaders need scratch memory.
+ * The variants have 1, 4 and 8 samples.
+ */
 KERNEL(MYGPU_CALLER_THREADS)
-mygpu_tile(constant struct mygpu_pass *pass, uint zs_format__5,
-           uint multisample__2)
+mygpu_tile(constant struct mygpu_pass *pass, uint zs_format__5, uint samples__3)
 {
    local struct tile_state shared;
-   const uint shift = pass->tile_shift;
+   const uint samples = samples__3 ? 4 * samples__3 : 1;
 
-   for (uint y = get_group_id(1) << shift; y < pass->height;
-        y += get_num_groups(1) << shift) {
-      for (uint x = get_group_id(0) << shift; x < pass->width;
-           x += get_num_groups(0) << shift) {
-         draw_tile((struct tile){pass, &shared, (int2)(x, y), zs_format__5,
-                                 multisample__2 ? MYGPU_MAX_SAMPLES : 1});
+   for (uint layer = get_group_id(2); layer < pass->layers;
+        layer += get_num_groups(2)) {
+      for (uint y = get_group_id(1) << pass->tile_shift[1]; y < pass->height;
+           y += get_num_groups(1) << pass->tile_shift[1]) {
+         for (uint x = get_group_id(0) << pass->tile_shift[0]; x < pass->width;
+              x += get_num_groups(0) << pass->tile_shift[0]) {
+            draw_tile((struct tile){pass, &shared, (int2)(x, y), layer,
+                                    zs_format__5, samples});
+         }
       }
    }
 }

@@ -21,25 +21,28 @@ enum tile_transfer {
 };
 
 static inline void
-transfer_attachment(const global struct mygpu_attachment *attachment,
-                    int2 origin, uint tile_shift, enum tile_transfer transfer)
+transfer_attachment(constant struct mygpu_pass *pass, uint index, int3 origin,
+                    enum tile_transfer transfer)
 {
-   const struct mygpu_attachment a = *attachment;
-   const uint4 keep = vload4(0, a.clear.keep), value = vload4(0, a.clear.value);
+   const struct mygpu_attachment a = pass->attachments[index];
+   const bool cleared = pass->cleared & BITFIELD_BIT(index);
+   const uint4 keep = cleared ? vload4(0, a.clear.keep) : (uint4)(~0u);
+   const uint4 value = cleared ? vload4(0, a.clear.value) : (uint4)(0);
    const bool reads = keep.x | keep.y | keep.z | keep.w;
+   global uchar *layer = a.address + (ulong)origin.z * a.layer_stride;
 
    /* The block covers whole rows, in pieces of 16 bytes. */
-   const uint row_shift = tile_shift + a.pixel_shift - 4;
+   const uint row_shift = pass->tile_shift[0] + a.pixel_shift - 4;
    const uint thread = get_local_id(0);
    const uint column = (thread & BITFIELD_MASK(row_shift)) * 16;
    const uint x = (origin.x << a.pixel_shift) + column;
    const uint rows =
-      x < a.stride ? min(1u << tile_shift, a.height - origin.y) : 0;
+      x < a.stride ? min(1u << pass->tile_shift[1], a.height - origin.y) : 0;
 
    for (uint y = thread >> row_shift; y < rows;
         y += MYGPU_CALLER_THREADS >> row_shift) {
       global uint4 *memory =
-         (global uint4 *)(a.address + x + (ulong)(origin.y + y) * a.stride);
+         (global uint4 *)(layer + x + (ulong)(origin.y + y) * a.stride);
       local uint4 *tile =
          (local uint4 *)(size_t)(a.tile.offset + column + y * a.tile.pitch);
 
@@ -48,23 +51,24 @@ transfer_attachment(const global struct mygpu_attachment *attachment,
          continue;
       }
 
-      const uint4 cleared = reads ? (*memory & keep) | value : value;
+      const uint4 bytes = reads ? (*memory & keep) | value : value;
       if (transfer == TILE_LOAD)
-         *tile = cleared;
+         *tile = bytes;
       else
-         *memory = cleared;
+         *memory = bytes;
    }
 }
 
+/* The origin's z is its layer. */
 static inline void
-transfer_tile(constant struct mygpu_pass *pass, int2 origin,
+transfer_tile(constant struct mygpu_pass *pass, int3 origin,
               enum tile_transfer transfer)
 {
-   for (uint i = 0; i < pass->attachment_count; i++) {
-      if (transfer == TILE_CLEAR   ? pass->cleared & BITFIELD_BIT(i)
-          : transfer == TILE_STORE ? pass->attachments[i].written
-                                   : true)
-         transfer_attachment(&pass->attachments[i], origin, pass->tile_shift,
-                             transfer);
-   }
+   const uint attachments = transfer == TILE_CLEAR ? pass->cleared
+                            : transfer == TILE_STORE
+                               ? pass->written
+                               : BITFIELD_MASK(pass->attachment_count);
+
+   for (uint left = attachments; left; left &= left - 1)
+      transfer_attachment(pass, mygpu_find_lsb(left), origin, transfer);
 }

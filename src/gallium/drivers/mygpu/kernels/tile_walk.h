@@ -78,6 +78,8 @@ walk_next_batch(constant struct mygpu_pass *pass, struct walk *w,
                 local struct walk_lists *lists, int2 low, int2 high, uint *slot)
 {
    const uint thread = get_local_id(0);
+   const uint groups =
+      DIV_ROUND_UP(pass->progress[MYGPU_BACK].chunks, MYGPU_GROUP_CHUNKS);
 
    while (w->slots.end - w->slots.next < WALK_BATCH) {
       uint id;
@@ -93,13 +95,13 @@ walk_next_batch(constant struct mygpu_pass *pass, struct walk *w,
          w->chunks.next = 0;
          w->chunks.end = append_touching(
             lists, lists->chunks, 0, pass->chunk_boxes, id, valid, low, high);
-      } else if (w->next_group < pass->group_count) {
+      } else if (w->next_group < groups) {
          id = w->next_group + thread;
          w->next_group += WALK_BATCH;
          w->groups.next = 0;
          w->groups.end =
             append_touching(lists, lists->groups, 0, pass->group_boxes, id,
-                            id < pass->group_count, low, high);
+                            id < groups, low, high);
       } else {
          break;
       }

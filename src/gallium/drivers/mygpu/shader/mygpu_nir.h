@@ -11,6 +11,7 @@
 #pragma once
 
 #include "nir_builder.h"
+#include "nir_control_flow.h"
 
 #include "shader/mygpu_key.h"
 
@@ -22,13 +23,46 @@ struct mygpu_ubo_extents {
 void mygpu_nir_lower_bindings(nir_shader *nir, const struct mygpu_key *key,
                               struct mygpu_ubo_extents *extents);
 
+/* The slots are those of the vertices that the stage makes. */
 void mygpu_nir_lower_vertex(nir_shader *nir, const struct mygpu_vertex_key *key,
                             uint64_t slots);
+void mygpu_nir_lower_tess_ctrl(nir_shader *nir,
+                               const struct nir_ext_patch_layout *inputs,
+                               struct nir_ext_patch_layout outputs);
+void mygpu_nir_lower_tess_eval(nir_shader *nir,
+                               const struct nir_ext_patch_layout *inputs,
+                               uint64_t slots);
+void mygpu_nir_lower_geometry(nir_shader *nir, uint64_t input_slots,
+                              uint64_t slots);
+void mygpu_nir_lower_fragment(nir_shader *nir,
+                              const struct mygpu_fragment_key *key);
+void mygpu_nir_lower_compute(nir_shader *nir, bool looped);
+
+/* The rest is for those passes. */
+
+/* Adds the number of samples written to a variable, if the key counts them. */
 void mygpu_nir_lower_fragment_outputs(nir_shader *nir,
-                                      const struct mygpu_fragment_key *key);
+                                      const struct mygpu_fragment_key *key,
+                                      nir_variable *discarded,
+                                      nir_variable *passed);
 void mygpu_nir_lower_fragment_inputs(nir_shader *nir,
                                      const struct mygpu_fragment_key *key);
-void mygpu_nir_lower_compute(nir_shader *nir);
+
+/* Gives what replaces an intrinsic, or NULL to keep it. */
+typedef nir_def *(*mygpu_value_cb)(nir_builder *b, nir_intrinsic_instr *intr,
+                                   const void *data);
+
+void mygpu_nir_replace_values(nir_shader *nir, mygpu_value_cb value,
+                              const void *data);
+
+/* Empties the entry point, so that its body can be put inside something. */
+nir_builder mygpu_nir_take_body(nir_shader *nir, nir_cf_list *body);
+
+void mygpu_nir_skip_idle_lanes(nir_shader *nir);
+
+/* Reads an input from the vertex at a place in the arena. */
+nir_def *mygpu_load_vertex_input(nir_builder *b, nir_intrinsic_instr *intr,
+                                 nir_def *vertex, uint64_t slots);
 
 /* Output slots as variables, which hold (0, 0, 0, 1) until written. */
 struct mygpu_outputs {
@@ -38,6 +72,43 @@ struct mygpu_outputs {
 
 /* Replaces the shader's output intrinsics with those variables. */
 void mygpu_nir_capture_outputs(nir_shader *nir, struct mygpu_outputs *outputs);
+
+void mygpu_store_vertex(nir_builder *b, const struct mygpu_outputs *outputs,
+                        uint64_t slots, nir_def *address);
+void mygpu_nir_keep_position_exact(nir_shader *nir,
+                                   const struct mygpu_outputs *outputs);
+
+/* All of those, for a stage whose invocations each make one vertex. */
+void mygpu_nir_lower_vertex_outputs(nir_shader *nir, uint64_t slots);
+
+/* A scalar variable, set to a value at the cursor. */
+static inline nir_variable *
+mygpu_variable(nir_builder *b, nir_def *value)
+{
+   nir_variable *var = nir_local_variable_create(
+      b->impl, value->bit_size == 1 ? glsl_bool_type() : glsl_uint_type(),
+      NULL);
+
+   nir_store_var(b, var, value, 1);
+   return var;
+}
+
+/* Orders the lanes' accesses to the tile. */
+static inline void
+mygpu_tile_barrier(nir_builder *b)
+{
+   nir_barrier(b, .execution_scope = SCOPE_SUBGROUP,
+               .memory_scope = SCOPE_SUBGROUP,
+               .memory_semantics = NIR_MEMORY_ACQ_REL,
+               .memory_modes = nir_var_mem_shared);
+}
+
+/* Reads words that the launch wrote before the call, so not as constants. */
+static inline nir_def *
+mygpu_load_fresh(nir_builder *b, nir_def *address, unsigned components)
+{
+   return nir_load_global(b, components, 32, address);
+}
 
 /* The slot of an I/O intrinsic, whose offset is constant. */
 static inline unsigned

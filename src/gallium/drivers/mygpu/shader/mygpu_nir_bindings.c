@@ -14,20 +14,35 @@
 static nir_def *
 load_binding(nir_builder *b, unsigned offset, unsigned bit_size)
 {
-   if (b->shader->info.stage == MESA_SHADER_COMPUTE) {
-      return mygpu_load_param(
-         b, offsetof(struct mygpu_compute_params, bindings) + offset, 1,
-         bit_size);
+   nir_def *record;
+
+   switch (b->shader->info.stage) {
+   case MESA_SHADER_VERTEX:
+      record = mygpu_draw_address(b);
+      offset += offsetof(struct mygpu_draw, state.vertex_bindings);
+      break;
+   case MESA_SHADER_TESS_CTRL:
+      record = mygpu_draw_field(b, state.tess);
+      offset += offsetof(struct mygpu_tess_state, control);
+      break;
+   case MESA_SHADER_TESS_EVAL:
+      record = mygpu_draw_field(b, state.tess);
+      offset += offsetof(struct mygpu_tess_state, evaluation);
+      break;
+   case MESA_SHADER_GEOMETRY:
+      record = mygpu_draw_field(b, state.gs);
+      offset += offsetof(struct mygpu_gs_state, bindings);
+      break;
+   case MESA_SHADER_FRAGMENT:
+      record = mygpu_draw_address(b);
+      offset += offsetof(struct mygpu_draw, state.fragment_bindings);
+      break;
+   default:
+      offset += offsetof(struct mygpu_compute_params, bindings);
+      return mygpu_load_param(b, offset, 1, bit_size);
    }
 
-   const enum mygpu_pipeline_stage stage =
-      b->shader->info.stage == MESA_SHADER_FRAGMENT ? MYGPU_FRAGMENT
-                                                    : MYGPU_VERTEX;
-
-   return mygpu_load_record(b, mygpu_draw_address(b),
-                            offsetof(struct mygpu_draw, state.bindings) +
-                               stage * sizeof(struct mygpu_bindings) + offset,
-                            1, bit_size);
+   return mygpu_load_record(b, record, offset, 1, bit_size);
 }
 
 #define BINDING(b, field)                                                      \
@@ -38,6 +53,12 @@ static nir_def *
 texture_table(nir_builder *b)
 {
    return BINDING(b, textures);
+}
+
+static nir_def *
+image_table(nir_builder *b)
+{
+   return BINDING(b, images);
 }
 
 struct range {
@@ -194,6 +215,7 @@ mygpu_nir_lower_bindings(nir_shader *nir, const struct mygpu_key *key,
                          struct mygpu_ubo_extents *extents)
 {
    NIR_PASS(_, nir, mygpu_nir_lower_textures, key->textures, texture_table);
+   NIR_PASS(_, nir, mygpu_nir_lower_images, key->images, image_table);
    NIR_PASS(_, nir, nir_shader_intrinsics_pass, lower_buffer, nir_metadata_none,
             extents);
 }

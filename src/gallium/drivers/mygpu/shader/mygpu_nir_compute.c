@@ -3,38 +3,100 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* A dispatch may take several launches, so it supplies its own grid. */
+/*
+ * Where the GPU sizes a dispatch, or scratch memory limits it, a fixed number
+ * of blocks work through the groups.
+ */
 
 #include "shader/mygpu_nir.h"
 
-static bool
-lower_grid(nir_builder *b, nir_intrinsic_instr *intr, void *data)
+struct groups {
+   nir_def *id, *count;
+};
+
+static nir_def *
+group_value(nir_builder *b, nir_intrinsic_instr *intr, const void *data)
 {
-   b->cursor = nir_after_instr(&intr->instr);
+   const struct groups *groups = data;
 
-   if (intr->intrinsic == nir_intrinsic_load_num_workgroups) {
-      nir_def_replace(
-         &intr->def, mygpu_load_param(
-                        b, offsetof(struct mygpu_compute_params, grid), 3, 32));
-      return true;
+   switch (intr->intrinsic) {
+   case nir_intrinsic_load_workgroup_id:
+      return groups->id;
+   case nir_intrinsic_load_num_workgroups:
+      return groups->count;
+   default:
+      return NULL;
+   }
+}
+
+/* Steps along x, carrying into y and z. */
+static nir_def *
+advance(nir_builder *b, nir_def *id, nir_def *steps, nir_def *count)
+{
+   nir_def *result[3];
+
+   for (unsigned i = 0; i < 3; i++) {
+      result[i] = nir_iadd(b, nir_channel(b, id, i), steps);
+      if (i < 2) {
+         steps = nir_udiv(b, result[i], nir_channel(b, count, i));
+         result[i] = nir_umod(b, result[i], nir_channel(b, count, i));
+      }
    }
 
-   if (intr->intrinsic == nir_intrinsic_load_workgroup_id) {
-      nir_def *first = mygpu_load_param(
-         b, offsetof(struct mygpu_compute_params, first_block), 3, 32);
+   return nir_vec(b, result, 3);
+}
 
-      nir_def_rewrite_uses_after(&intr->def, nir_iadd(b, &intr->def, first));
-      return true;
-   }
+static bool
+loop_over_groups(nir_shader *nir)
+{
+   nir_cf_list body;
+   nir_builder builder = mygpu_nir_take_body(nir, &body), *b = &builder;
+   nir_def *grid =
+      mygpu_load_param(b, offsetof(struct mygpu_compute_params, grid), 1, 64);
+   struct groups groups = {.count = mygpu_load_record(b, grid, 0, 3, 32)};
+   nir_variable *id =
+      nir_local_variable_create(b->impl, glsl_uvec_type(3), "group");
 
-   return false;
+   nir_loop *loop = nir_push_loop(b);
+   groups.id = nir_load_var(b, id);
+   nir_break_if(b, nir_uge(b, nir_channel(b, groups.id, 2),
+                           nir_channel(b, groups.count, 2)));
+   b->cursor = nir_cf_reinsert(&body, b->cursor);
+   nir_pop_loop(b, loop);
+
+   /* What is added from here on means the launch's own grid. */
+   nir_progress(true, b->impl, nir_metadata_none);
+   mygpu_nir_replace_values(nir, group_value, &groups);
+
+   b->cursor = nir_before_cf_node(&loop->cf_node);
+   nir_store_var(b, id,
+                 advance(b, nir_imm_zero(b, 3, 32),
+                         nir_channel(b, nir_load_workgroup_id(b), 0),
+                         groups.count),
+                 0x7);
+
+   b->cursor = nir_after_cf_list(&loop->body);
+   nir_store_var(b, id,
+                 advance(b, groups.id,
+                         nir_channel(b, nir_load_num_workgroups(b), 0),
+                         groups.count),
+                 0x7);
+
+   /* The next group takes over the shared memory and the barrier. */
+   nir_barrier(b, .execution_scope = SCOPE_WORKGROUP,
+               .memory_scope = SCOPE_WORKGROUP,
+               .memory_semantics = NIR_MEMORY_ACQ_REL,
+               .memory_modes = nir_var_mem_shared);
+
+   return nir_progress(true, b->impl, nir_metadata_none);
 }
 
 void
-mygpu_nir_lower_compute(nir_shader *nir)
+mygpu_nir_lower_compute(nir_shader *nir, bool looped)
 {
    NIR_PASS(_, nir, nir_lower_system_values);
    NIR_PASS(_, nir, nir_lower_compute_system_values, NULL);
-   NIR_PASS(_, nir, nir_shader_intrinsics_pass, lower_grid,
-            nir_metadata_control_flow, NULL);
+
+   if (looped)
+      NIR_PASS(_, nir, loop_over_groups);
 }

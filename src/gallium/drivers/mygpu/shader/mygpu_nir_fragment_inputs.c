@@ -53,6 +53,16 @@ sprite_coord(nir_builder *b)
 }
 
 static nir_def *
+flat_slot(nir_builder *b, const struct mygpu_fragment_key *key, unsigned slot)
+{
+   if (slot == VARYING_SLOT_PRIMITIVE_ID &&
+       !(key->vertex_slots & VARYING_BIT_PRIMITIVE_ID))
+      return nir_pad_vec4(b, mygpu_prim_field(b, primitive_id));
+
+   return vertex_slot(b, key, mygpu_prim_field(b, depth.vertex), slot);
+}
+
+static nir_def *
 load_varying(nir_builder *b, nir_intrinsic_instr *intr,
              const struct mygpu_fragment_key *key)
 {
@@ -61,10 +71,9 @@ load_varying(nir_builder *b, nir_intrinsic_instr *intr,
    if (slot == VARYING_SLOT_PNTC)
       return sprite_coord(b);
 
-   nir_def *value =
-      intr->intrinsic == nir_intrinsic_load_input
-         ? vertex_slot(b, key, mygpu_prim_field(b, depth.vertex), slot)
-         : interpolate(b, key, intr->src[0].ssa, slot);
+   nir_def *value = intr->intrinsic == nir_intrinsic_load_input
+                       ? flat_slot(b, key, slot)
+                       : interpolate(b, key, intr->src[0].ssa, slot);
 
    if (((uint64_t)key->sprite_coords << VARYING_SLOT_TEX0) &
        BITFIELD64_BIT(slot))
@@ -85,30 +94,71 @@ weights_at(nir_builder *b, nir_intrinsic_instr *intr, nir_def *position)
    return mygpu_perspective_weights(b, mygpu_prim_address(b), position);
 }
 
+/* Where in its pixel a sample is. */
 static nir_def *
-centroid(nir_builder *b, const struct mygpu_fragment_key *key)
+sample_position(nir_builder *b, const struct mygpu_fragment_key *key,
+                nir_def *sample)
 {
-   if (key->samples == 1)
-      return mygpu_pixel_centre(b);
-
-   return nir_fadd(b, mygpu_pixel_corner(b),
-                   mygpu_centroid(b, mygpu_argument(b, MYGPU_FS_ARG_COVERAGE)));
+   return mygpu_sample_position(
+      b, sample, nir_imm_int(b, key->multisample ? key->samples : 1));
 }
 
 static nir_def *
-input_value(nir_builder *b, nir_intrinsic_instr *intr,
-            const struct mygpu_fragment_key *key)
+at_sample(nir_builder *b, const struct mygpu_fragment_key *key, nir_def *sample)
 {
+   return nir_fadd(b, mygpu_pixel_corner(b), sample_position(b, key, sample));
+}
+
+/* Where the shader runs: at its sample, if it runs for each. */
+static nir_def *
+shading_point(nir_builder *b, const struct mygpu_fragment_key *key)
+{
+   return key->per_sample ? at_sample(b, key, nir_load_sample_id(b))
+                          : mygpu_pixel_centre(b);
+}
+
+static nir_def *
+centroid(nir_builder *b, const struct mygpu_fragment_key *key)
+{
+   if (!key->multisample || key->per_sample)
+      return shading_point(b, key);
+
+   return nir_fadd(b, mygpu_pixel_corner(b),
+                   mygpu_centroid(b, mygpu_argument(b, MYGPU_FS_ARG_COVERAGE),
+                                  nir_imm_int(b, key->samples)));
+}
+
+static nir_def *
+input_value(nir_builder *b, nir_intrinsic_instr *intr, const void *data)
+{
+   const struct mygpu_fragment_key *key = data;
+
    switch (intr->intrinsic) {
    case nir_intrinsic_load_barycentric_pixel:
       return weights_at(b, intr, mygpu_pixel_centre(b));
    case nir_intrinsic_load_barycentric_centroid:
       return weights_at(b, intr, centroid(b, key));
+   case nir_intrinsic_load_barycentric_sample:
+      return weights_at(b, intr, shading_point(b, key));
+   case nir_intrinsic_load_barycentric_at_sample:
+      return weights_at(b, intr, at_sample(b, key, intr->src[0].ssa));
+   case nir_intrinsic_load_barycentric_at_offset:
+      return weights_at(b, intr,
+                        nir_fadd(b, mygpu_pixel_centre(b), intr->src[0].ssa));
+   case nir_intrinsic_load_sample_pos:
+   case nir_intrinsic_load_sample_pos_or_center:
+      return sample_position(b, key, nir_load_sample_id(b));
+   case nir_intrinsic_load_sample_mask_in:
+      return mygpu_argument(b, MYGPU_FS_ARG_COVERAGE);
+   case nir_intrinsic_load_primitive_id:
+      return nir_channel(b, flat_slot(b, key, VARYING_SLOT_PRIMITIVE_ID), 0);
+   case nir_intrinsic_load_layer_id:
+      return nir_channel(b, flat_slot(b, key, VARYING_SLOT_LAYER), 0);
    case nir_intrinsic_load_input:
    case nir_intrinsic_load_interpolated_input:
       return mygpu_io_components(b, intr, load_varying(b, intr, key));
    case nir_intrinsic_load_frag_coord:
-      return mygpu_frag_coord(b, mygpu_prim_address(b), mygpu_pixel_centre(b));
+      return mygpu_frag_coord(b, mygpu_prim_address(b), shading_point(b, key));
    case nir_intrinsic_load_front_face:
       return prim_has_flag(b, MYGPU_PRIM_FRONT);
    case nir_intrinsic_load_blend_const_color_rgba:
@@ -120,21 +170,9 @@ input_value(nir_builder *b, nir_intrinsic_instr *intr,
    }
 }
 
-static bool
-lower_input(nir_builder *b, nir_intrinsic_instr *intr, void *key)
-{
-   b->cursor = nir_before_instr(&intr->instr);
-
-   nir_def *value = input_value(b, intr, key);
-   if (value)
-      nir_def_replace(&intr->def, value);
-   return value;
-}
-
 void
 mygpu_nir_lower_fragment_inputs(nir_shader *nir,
                                 const struct mygpu_fragment_key *key)
 {
-   NIR_PASS(_, nir, nir_shader_intrinsics_pass, lower_input, nir_metadata_none,
-            (void *)key);
+   mygpu_nir_replace_values(nir, input_value, key);
 }

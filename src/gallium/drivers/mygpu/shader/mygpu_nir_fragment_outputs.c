@@ -15,78 +15,6 @@
 #include "shader/mygpu_nir.h"
 #include "texture/mygpu_format.h"
 
-/* A discarded lane runs on as a helper, with no coverage. */
-static bool
-lower_discard(nir_builder *b, nir_intrinsic_instr *intr, void *discarded)
-{
-   nir_def *condition;
-
-   b->cursor = nir_before_instr(&intr->instr);
-
-   switch (intr->intrinsic) {
-   case nir_intrinsic_demote:
-   case nir_intrinsic_terminate:
-      condition = nir_imm_true(b);
-      break;
-   case nir_intrinsic_demote_if:
-   case nir_intrinsic_terminate_if:
-      condition = intr->src[0].ssa;
-      break;
-   default:
-      return false;
-   }
-
-   nir_store_var(b, discarded,
-                 nir_ior(b, nir_load_var(b, discarded), condition), 1);
-   nir_instr_remove(&intr->instr);
-   return true;
-}
-
-/* Discarding may be a loop's only way out. */
-static void
-leave_loops_once_discarded(struct exec_list *cf_list, nir_variable *discarded)
-{
-   foreach_list_typed(nir_cf_node, node, node, cf_list) {
-      if (node->type == nir_cf_node_if) {
-         leave_loops_once_discarded(&nir_cf_node_as_if(node)->then_list,
-                                    discarded);
-         leave_loops_once_discarded(&nir_cf_node_as_if(node)->else_list,
-                                    discarded);
-      } else if (node->type == nir_cf_node_loop) {
-         nir_loop *loop = nir_cf_node_as_loop(node);
-
-         leave_loops_once_discarded(&loop->body, discarded);
-         nir_lower_phis_to_regs_block(nir_cf_node_cf_tree_next(node), false);
-
-         nir_builder b =
-            nir_builder_at(nir_after_phis(nir_loop_first_block(loop)));
-         nir_break_if(&b, nir_load_var(&b, discarded));
-      }
-   }
-}
-
-static bool
-lower_discards(nir_shader *nir, nir_variable **out)
-{
-   nir_function_impl *impl = nir_shader_get_entrypoint(nir);
-   nir_builder b = nir_builder_at(nir_before_impl(impl));
-   nir_variable *discarded =
-      nir_local_variable_create(impl, glsl_bool_type(), "discarded");
-
-   nir_store_var(&b, discarded, nir_imm_false(&b), 1);
-
-   if (nir_shader_intrinsics_pass(nir, lower_discard, nir_metadata_control_flow,
-                                  discarded)) {
-      nir_convert_to_lcssa(nir, false, false);
-      leave_loops_once_discarded(&impl->body, discarded);
-      nir_progress(true, impl, nir_metadata_none);
-      nir_lower_reg_intrinsics_to_ssa(nir);
-   }
-
-   *out = discarded;
-   return nir_progress(true, impl, nir_metadata_none);
-}
-
 struct fragment {
    const struct mygpu_fragment_key *key;
    nir_def *coverage;
@@ -103,8 +31,9 @@ pixel_in_tile(nir_builder *b, unsigned attachment, unsigned pixel_size)
                        offsetof(struct mygpu_pass, tiles) +
                           attachment * sizeof(struct mygpu_tile_layout),
                        2, 32);
-   nir_def *side =
-      nir_ishl(b, nir_imm_int(b, 1), mygpu_pass_field(b, tile_shift));
+   nir_def *side = nir_ishl(
+      b, nir_imm_int(b, 1),
+      mygpu_load_param(b, offsetof(struct mygpu_pass, tile_shift), 2, 32));
    nir_def *xy = nir_iand(b, mygpu_pixel(b), nir_iadd_imm(b, side, -1));
 
    return nir_iadd(
@@ -156,23 +85,52 @@ apply_write_mask(nir_builder *b, const struct mygpu_fragment_key *key,
                   nir_iand(b, old, nir_inot(b, mask)));
 }
 
+static nir_def *
+load_sample(nir_builder *b, nir_def *address, unsigned size, unsigned align_mul,
+            unsigned align_offset)
+{
+   return nir_u2u32(
+      b, nir_load_shared(b, DIV_ROUND_UP(size, 4), MIN2(size * 8, 32), address,
+                         .align_mul = align_mul, .align_offset = align_offset));
+}
+
+static nir_def *
+fetched_value(nir_builder *b, nir_intrinsic_instr *intr, const void *data)
+{
+   const struct mygpu_fragment_key *key = data;
+
+   if (intr->intrinsic != nir_intrinsic_load_output ||
+       !nir_intrinsic_io_semantics(intr).fb_fetch_output)
+      return NULL;
+
+   const unsigned i =
+      MAX2(mygpu_io_slot(intr), FRAG_RESULT_DATA0) - FRAG_RESULT_DATA0;
+   if (i >= MYGPU_COLOR_ATTACHMENTS || !key->formats[i])
+      return mygpu_io_components(b, intr, mygpu_unwritten_slot(b));
+
+   const unsigned size = util_format_get_blocksize(key->formats[i]);
+   nir_def *address = nir_iadd(b, pixel_in_tile(b, i, size * key->samples),
+                               nir_imul_imm(b, nir_load_sample_id(b), size));
+
+   return mygpu_io_components(
+      b, intr,
+      mygpu_format_unpack(b, load_sample(b, address, size, size, 0),
+                          key->formats[i]));
+}
+
 /* Every sample is loaded and stored, since wide accesses beat branches. */
 static void
 write_color(nir_builder *b, const struct fragment *f, unsigned i)
 {
    const unsigned size = util_format_get_blocksize(f->key->formats[i]);
    const unsigned samples = f->key->samples;
-   const unsigned bit_size = MIN2(size * 8, 32);
    const unsigned alignment = MIN2(size * samples, 16);
    nir_def *pixel = pixel_in_tile(b, i, size * samples);
    nir_def *results[MYGPU_MAX_SAMPLES];
 
    for (unsigned s = 0; s < samples; s++) {
-      nir_def *old =
-         nir_u2u32(b, nir_load_shared(b, DIV_ROUND_UP(size, 4), bit_size,
-                                      nir_iadd_imm(b, pixel, s * size),
-                                      .align_mul = alignment,
-                                      .align_offset = s * size % alignment));
+      nir_def *old = load_sample(b, nir_iadd_imm(b, pixel, s * size), size,
+                                 alignment, s * size % alignment);
 
       results[s] =
          apply_write_mask(b, f->key, i, blend_sample(b, f, i, old), old);
@@ -183,7 +141,7 @@ write_color(nir_builder *b, const struct fragment *f, unsigned i)
    }
 
    for (unsigned s = 0; s < samples; s++) {
-      nir_store_shared(b, nir_u2uN(b, results[s], bit_size),
+      nir_store_shared(b, nir_u2uN(b, results[s], MIN2(size * 8, 32)),
                        nir_iadd_imm(b, pixel, s * size), .align_mul = alignment,
                        .align_offset = s * size % alignment);
    }
@@ -215,7 +173,7 @@ write_pixel(nir_builder *b, struct fragment f)
                      ? nir_ine_imm(b, f.coverage, 0)
                      : nir_imm_true(b));
    for (unsigned i = 0; i < MYGPU_COLOR_ATTACHMENTS; i++) {
-      if (f.key->formats[i])
+      if (f.key->blends[i].colormask)
          write_color(b, &f, i);
    }
    nir_pop_if(b, NULL);
@@ -248,10 +206,7 @@ write_in_turns(nir_builder *b, const struct fragment *f)
 
       nir_break_if(b, nir_vote_all(b, 1, nir_ile_imm(b, turns, 0)));
       nir_store_var(b, wait, nir_iadd_imm(b, turns, -1), 1);
-      nir_barrier(b, .execution_scope = SCOPE_SUBGROUP,
-                  .memory_scope = SCOPE_SUBGROUP,
-                  .memory_semantics = NIR_MEMORY_ACQ_REL,
-                  .memory_modes = nir_var_mem_shared);
+      mygpu_tile_barrier(b);
    }
    nir_pop_loop(b, NULL);
 
@@ -321,7 +276,8 @@ load_output(nir_builder *b, nir_variable *var, unsigned components)
 
 static bool
 add_epilogue(nir_shader *nir, const struct mygpu_fragment_key *key,
-             const struct mygpu_outputs *outputs, nir_variable *discarded)
+             const struct mygpu_outputs *outputs, nir_variable *discarded,
+             nir_variable *passed)
 {
    nir_function_impl *impl = nir_shader_get_entrypoint(nir);
    nir_builder builder = nir_builder_at(nir_after_impl(impl)), *b = &builder;
@@ -346,22 +302,28 @@ add_epilogue(nir_shader *nir, const struct mygpu_fragment_key *key,
 
    limit_coverage(b, &f, nir_inot(b, nir_load_var(b, discarded)));
    apply_alpha(b, &f);
+   if (key->multisample && outputs->slots[FRAG_RESULT_SAMPLE_MASK])
+      f.coverage =
+         nir_iand(b, f.coverage,
+                  load_output(b, outputs->slots[FRAG_RESULT_SAMPLE_MASK], 1));
 
    nir_def *written = write_in_turns(b, &f);
-   nir_return_mygpu(b, key->count_samples ? nir_bit_count(b, written)
-                                          : nir_imm_int(b, 0));
+   if (key->count_samples)
+      nir_store_var(
+         b, passed,
+         nir_iadd(b, nir_load_var(b, passed), nir_bit_count(b, written)), 1);
 
    return nir_progress(true, impl, nir_metadata_none);
 }
 
 void
 mygpu_nir_lower_fragment_outputs(nir_shader *nir,
-                                 const struct mygpu_fragment_key *key)
+                                 const struct mygpu_fragment_key *key,
+                                 nir_variable *discarded, nir_variable *passed)
 {
    struct mygpu_outputs outputs;
-   nir_variable *discarded;
 
+   mygpu_nir_replace_values(nir, fetched_value, key);
    mygpu_nir_capture_outputs(nir, &outputs);
-   NIR_PASS(_, nir, lower_discards, &discarded);
-   NIR_PASS(_, nir, add_epilogue, key, &outputs, discarded);
+   NIR_PASS(_, nir, add_epilogue, key, &outputs, discarded, passed);
 }

@@ -55,3 +55,43 @@ mygpu_nir_capture_outputs(nir_shader *nir, struct mygpu_outputs *outputs)
    NIR_PASS(_, nir, nir_shader_intrinsics_pass, capture_output,
             nir_metadata_control_flow, outputs);
 }
+
+void
+mygpu_store_vertex(nir_builder *b, const struct mygpu_outputs *outputs,
+                   uint64_t slots, nir_def *address)
+{
+   u_foreach_bit64(slot, slots) {
+      nir_variable *var = outputs->slots[slot];
+
+      nir_store_global(b, var ? nir_load_var(b, var) : mygpu_unwritten_slot(b),
+                       nir_iadd_imm(b, address, mygpu_slot_offset(slots, slot)),
+                       .align_mul = 16);
+   }
+}
+
+/* Passes that draw the same geometry again rely on equal depths. */
+void
+mygpu_nir_keep_position_exact(nir_shader *nir,
+                              const struct mygpu_outputs *outputs)
+{
+   if (outputs->slots[VARYING_SLOT_POS]) {
+      outputs->slots[VARYING_SLOT_POS]->data.invariant = true;
+      NIR_PASS(_, nir, nir_propagate_invariant, false);
+   }
+}
+
+void
+mygpu_nir_lower_vertex_outputs(nir_shader *nir, uint64_t slots)
+{
+   struct mygpu_outputs outputs;
+   mygpu_nir_capture_outputs(nir, &outputs);
+
+   nir_builder b =
+      nir_builder_at(nir_after_impl(nir_shader_get_entrypoint(nir)));
+   mygpu_store_vertex(&b, &outputs, slots,
+                      mygpu_in_arena(&b, mygpu_argument(&b, MYGPU_ARG_OUTPUT)));
+   nir_progress(true, b.impl, nir_metadata_control_flow);
+
+   mygpu_nir_keep_position_exact(nir, &outputs);
+   mygpu_nir_skip_idle_lanes(nir);
+}

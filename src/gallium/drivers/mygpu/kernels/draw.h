@@ -1,0 +1,150 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Finding a draw, and the parts of its share of the arena. */
+
+#pragma once
+
+#include "kernels/intrinsics.h"
+#include "kernels/pipeline.h"
+
+/* The last draw that starts at or before a chunk. Each lane tries one. */
+static inline const global struct mygpu_draw *
+draw_of_chunk(constant struct mygpu_pass *pass, uint level, uint chunk)
+{
+   uint first = pass->progress[level].first_draw;
+   uint count = pass->progress[level].end_draw - first;
+
+   while (count > 1) {
+      const uint step = DIV_ROUND_UP(count, MYGPU_WARP_SIZE);
+      const uint mine = mygpu_lane() * step;
+      const bool started =
+         mine < count &&
+         pass->draws[first + mine].shares[level].first_chunk <= chunk;
+      const uint skipped = (mygpu_bit_count(mygpu_ballot(started)) - 1) * step;
+
+      first += skipped;
+      count = min(step, count - skipped);
+   }
+
+   return &pass->draws[first];
+}
+
+static inline bool
+draw_is_in_round(constant struct mygpu_pass *pass, uint level, uint draw)
+{
+   return draw >= pass->progress[level].first_draw &&
+          draw < pass->progress[level].end_draw;
+}
+
+/* The front share is the runs, then any patches. */
+static inline global struct mygpu_run *
+draw_runs(const global struct mygpu_draw *draw, global uchar *arena)
+{
+   return (global struct mygpu_run *)(arena + draw->shares[MYGPU_FRONT].memory);
+}
+
+static inline uint
+patch_offset(const global struct mygpu_draw *draw, uint patch)
+{
+   const global struct mygpu_share *share = &draw->shares[MYGPU_FRONT];
+
+   return share->memory + share->count * sizeof(struct mygpu_run) +
+          patch * draw->state.tess->patch_size;
+}
+
+/* The back share is the input vertices, each slot's extra bytes, and then the
+ * geometry shader's inputs and outputs.
+ */
+static inline uint
+input_vertices_offset(const global struct mygpu_draw *draw, uint lane)
+{
+   const global struct mygpu_setup_state *state = draw->state.setup;
+
+   return draw->shares[MYGPU_BACK].memory +
+          lane * state->input_corners * state->input_size;
+}
+
+static inline uint
+extra_offset(const global struct mygpu_draw *draw, uint slot)
+{
+   const global struct mygpu_setup_state *state = draw->state.setup;
+
+   /* Without a geometry shader, the lane of each edge assembles its own. */
+   const uint lanes =
+      draw->shares[MYGPU_BACK].count * (draw->state.gs ? 1 : state->edges);
+
+   return input_vertices_offset(draw, lanes) + slot * state->extra_size;
+}
+
+static inline uint
+gs_input_offset(const global struct mygpu_draw *draw, uint prim)
+{
+   return extra_offset(draw, draw->shares[MYGPU_BACK].count *
+                                draw->state.setup->cost.slots) +
+          prim * sizeof(struct mygpu_gs_input);
+}
+
+static inline uint
+gs_output_offset(const global struct mygpu_draw *draw, uint invocation)
+{
+   return gs_input_offset(draw, draw->shares[MYGPU_BACK].count) +
+          invocation * draw->state.gs->output_size;
+}
+
+/* The instance of a share's item, in x, and its number there, in y. */
+static inline uint2
+locate_item(const global struct mygpu_share *share, uint item,
+            uint per_instance)
+{
+   const uint left = per_instance - share->first;
+
+   if (item < left)
+      return (uint2)(share->instance, share->first + item);
+
+   const uint whole = (item - left) / per_instance;
+   return (uint2)(share->instance + 1 + whole,
+                  item - left - whole * per_instance);
+}
+
+static inline uint
+patches_per_instance(const global struct mygpu_draw *draw)
+{
+   return draw->count / draw->state.tess->input_vertices;
+}
+
+static inline void
+add_to_counter(const global struct mygpu_draw *draw, uint counter, ulong amount)
+{
+   const global struct mygpu_counting *counting = draw->state.counting;
+
+   if (counting && counting->counters[counter])
+      mygpu_atomic_add64(counting->counters[counter], amount);
+}
+
+static inline bool
+condition_fails(struct mygpu_condition condition)
+{
+   return condition.value && (*condition.value != 0) == condition.skip_if;
+}
+
+/* A lane without work passes MYGPU_IDLE_LANE as its output. */
+static inline void
+call_vertex_stage(uint64_t shader, const global struct mygpu_draw *draw,
+                  uint id, uint input, uint output)
+{
+   mygpu_call(shader,
+              (uint8)(as_uint2((ulong)draw), id, input, output, 0, 0, 0));
+}
+
+/* Lowers the bound that the host had on a draw's primitives. */
+static inline void
+set_prim_count(global struct mygpu_draw *draw, uint prims)
+{
+   global struct mygpu_share *share = &draw->shares[MYGPU_BACK];
+
+   draw->prims = prims;
+   share->count = min((ulong)share->count, (ulong)prims * draw->instances);
+}

@@ -1,0 +1,107 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Shades the vertices of a warp's primitives, a shared one only once. */
+
+#pragma once
+
+#include "kernels/assemble.h"
+
+#define CHUNK_CORNERS (3 * MYGPU_CHUNK_SLOTS)
+#define HASH_BUCKETS  256
+
+struct vertex_table {
+   /* Each corner's arguments. */
+   uint2 keys[CHUNK_CORNERS];
+   /* Some corner with each hash. A collision only shades a vertex twice. */
+   uchar buckets[HASH_BUCKETS];
+   /* The corners to shade, and the place of each in that list. */
+   uchar unique[CHUNK_CORNERS];
+   uchar places[CHUNK_CORNERS];
+};
+
+/* Neighbouring indices never collide, and points in a patch seldom do. */
+static inline uint
+hash_vertex(uint2 key)
+{
+   const uint rest = (key.x / HASH_BUCKETS + key.y * 0x10001) * 0x9e3779b1;
+
+   return (key.x + (rest >> 24)) % HASH_BUCKETS;
+}
+
+/* Returns how many vertices there are, and each corner's place among them. */
+static inline uint
+list_vertices(uint3 ids, uint input, uint corners,
+              local struct vertex_table *table, uint3 *places)
+{
+   uint owners[3] = {0}, count = 0;
+
+   mygpu_warp_barrier();
+   for (uint k = 0; k < 3; k++) {
+      const uint corner = k * MYGPU_CHUNK_SLOTS + mygpu_lane();
+      const uint2 key = (uint2)(pick(ids, k), input);
+
+      if (k < corners) {
+         table->keys[corner] = key;
+         table->buckets[hash_vertex(key)] = corner;
+      }
+   }
+   mygpu_warp_barrier();
+
+   for (uint k = 0; k < 3; k++) {
+      const uint corner = k * MYGPU_CHUNK_SLOTS + mygpu_lane();
+      const uint2 key = (uint2)(pick(ids, k), input);
+      bool owns = false;
+
+      if (k < corners) {
+         const uint other = table->buckets[hash_vertex(key)];
+         const uint2 theirs = table->keys[other];
+
+         owners[k] = theirs.x == key.x && theirs.y == key.y ? other : corner;
+         owns = owners[k] == corner;
+      }
+
+      const uint all = mygpu_ballot(owns);
+      if (owns) {
+         table->unique[count + mygpu_rank(all)] = corner;
+         table->places[corner] = count + mygpu_rank(all);
+      }
+      count += mygpu_bit_count(all);
+   }
+   mygpu_warp_barrier();
+
+   *places = (uint3)(corners > 0 ? table->places[owners[0]] : 0,
+                     corners > 1 ? table->places[owners[1]] : 0,
+                     corners > 2 ? table->places[owners[2]] : 0);
+   return count;
+}
+
+/* Returns where in the arena, from the base on, each corner's vertex is. A lane
+ * without a primitive has no corners.
+ */
+static inline uint3
+shade_vertices(const global struct mygpu_draw *draw, uint3 ids, uint input,
+               uint corners, uint base, local struct vertex_table *table)
+{
+   const global struct mygpu_setup_state *state = draw->state.setup;
+   uint3 places;
+   const uint count = list_vertices(ids, input, corners, table, &places);
+
+   if (draw->state.counting && mygpu_lane() == 0)
+      add_to_counter(draw, draw->state.tess ? MYGPU_COUNT_TES : MYGPU_COUNT_VS,
+                     count);
+
+   for (uint first = 0; first < count; first += MYGPU_WARP_SIZE) {
+      const uint i = first + mygpu_lane();
+      const uint2 key = table->keys[table->unique[min(i, count - 1)]];
+
+      call_vertex_stage(state->input_shader, draw, key.x, key.y,
+                        i < count ? base + i * state->input_size
+                                  : MYGPU_IDLE_LANE);
+   }
+   mygpu_warp_barrier();
+
+   return base + places * state->input_size;
+}

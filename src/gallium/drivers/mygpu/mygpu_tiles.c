@@ -1,0 +1,147 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* A pass's attachments, and how its tiles hold them in shared memory. */
+
+#include "util/format/u_format.h"
+
+#include "mygpu_pass.h"
+#include "resource/mygpu_resource.h"
+
+/* Larger tiles cost less for each pixel, if they leave enough of them and
+ * enough shared memory to fill the GPU.
+ */
+#define MIN_TILES_PER_SM     8
+#define MAX_LARGE_TILE_BYTES (32 * 1024)
+
+/* What is left of shared memory beside the kernel's own and the padding. */
+#define MAX_TILE_BYTES (176 * 1024)
+
+enum mygpu_zs_format
+mygpu_zs_format(const struct pipe_surface *surface)
+{
+   switch (surface->texture ? surface->format : PIPE_FORMAT_NONE) {
+   case PIPE_FORMAT_Z16_UNORM:
+      return MYGPU_ZS_Z16;
+   case PIPE_FORMAT_Z24X8_UNORM:
+   case PIPE_FORMAT_Z24_UNORM_S8_UINT:
+      return MYGPU_ZS_Z24_S8;
+   case PIPE_FORMAT_Z32_FLOAT:
+      return MYGPU_ZS_Z32F;
+   case PIPE_FORMAT_Z32_FLOAT_S8X24_UINT:
+      return MYGPU_ZS_Z32F_S8;
+   default:
+      return MYGPU_ZS_NONE;
+   }
+}
+
+unsigned
+mygpu_framebuffer_layers(const struct mygpu_context *ctx)
+{
+   unsigned layers = UINT_MAX;
+
+   for (unsigned i = 0; i < MYGPU_ATTACHMENTS; i++) {
+      const struct pipe_surface *surface =
+         mygpu_attachment(&ctx->framebuffer, i);
+
+      if (surface->texture)
+         layers = MIN2(layers, mygpu_surface_layers(surface));
+   }
+
+   return layers == UINT_MAX ? MAX2(ctx->framebuffer.layers, 1) : layers;
+}
+
+void
+mygpu_pass_use_attachments(struct mygpu_context *ctx, uint32_t used,
+                           uint32_t written)
+{
+   struct mygpu_pass_summary *pass = &ctx->batch.pass;
+
+   u_foreach_bit(i, (used & ~pass->used) | (written & ~pass->written)) {
+      struct pipe_resource *texture =
+         mygpu_attachment(&ctx->framebuffer, i)->texture;
+
+      mygpu_batch_keep(&ctx->batch, mygpu_resource(texture)->mem,
+                       written & BITFIELD_BIT(i) ? MYGPU_WRITE : MYGPU_READ);
+   }
+
+   pass->used |= used | written;
+   pass->written |= written;
+}
+
+static unsigned
+pixel_size(const struct mygpu_context *ctx, unsigned i)
+{
+   return mygpu_framebuffer_samples(ctx) *
+          util_format_get_blocksize(
+             mygpu_attachment(&ctx->framebuffer, i)->format);
+}
+
+static void
+choose_tile_size(const struct mygpu_context *ctx, struct mygpu_pass *pass)
+{
+   const unsigned min_tiles =
+      MIN_TILES_PER_SM * mygpu_device_info(ctx->screen->dev)->sm_count;
+   unsigned shift = MYGPU_MIN_TILE_SHIFT, bytes = 0;
+
+   u_foreach_bit(i, ctx->batch.pass.used)
+      bytes += pixel_size(ctx, i);
+
+   while (mygpu_framebuffer_samples(ctx) == 1 && shift < MYGPU_MAX_TILE_SHIFT &&
+          (pass->width * pass->height) >> (2 * shift + 2) >= min_tiles &&
+          bytes << (2 * shift + 2) <= MAX_LARGE_TILE_BYTES)
+      shift++;
+
+   pass->tile_shift[0] = shift;
+   pass->tile_shift[1] = shift - (bytes << (2 * shift) > MAX_TILE_BYTES);
+}
+
+unsigned
+mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
+                    unsigned shared_size)
+{
+   const struct mygpu_pass_summary *summary = &ctx->batch.pass;
+   struct mygpu_attachment attachments[MYGPU_ATTACHMENTS];
+
+   choose_tile_size(ctx, pass);
+
+   u_foreach_bit(i, summary->used) {
+      const struct pipe_surface *surface =
+         mygpu_attachment(&ctx->framebuffer, i);
+      const struct mygpu_resource *rsc = mygpu_resource(surface->texture);
+      const unsigned size = pixel_size(ctx, i);
+      struct mygpu_attachment *a = &attachments[pass->attachment_count];
+
+      /* The padding puts the rows of a warp's patch in different banks. */
+      pass->tiles[i] = (struct mygpu_tile_layout){
+         .offset = ALIGN_POT(shared_size, 16),
+         .pitch = (size << pass->tile_shift[0]) + CLAMP(8 * size, 16, 64),
+      };
+      shared_size =
+         pass->tiles[i].offset + (pass->tiles[i].pitch << pass->tile_shift[1]);
+
+      *a = (struct mygpu_attachment){
+         .clear = summary->clears[i],
+         .address =
+            mygpu_resource_address(rsc, surface->level, surface->first_layer),
+         .stride = mygpu_resource_stride(rsc, surface->level),
+         .height = u_minify(rsc->base.height0, surface->level),
+         .pixel_shift = util_logbase2(size),
+         .layer_stride = rsc->levels[surface->level].layer_stride,
+         .tile = pass->tiles[i],
+      };
+
+      if (summary->cleared & BITFIELD_BIT(i))
+         pass->cleared |= BITFIELD_BIT(pass->attachment_count);
+      if (summary->written & BITFIELD_BIT(i))
+         pass->written |= BITFIELD_BIT(pass->attachment_count);
+      pass->attachment_count++;
+   }
+
+   pass->attachments =
+      mygpu_batch_upload(&ctx->batch, attachments,
+                         pass->attachment_count * sizeof(attachments[0]));
+   return shared_size;
+}

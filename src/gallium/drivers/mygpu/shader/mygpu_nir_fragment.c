@@ -1,0 +1,218 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * A fragment shader as a whole: which lanes count, and how often it runs. Every
+ * lane stays active to the end, and a helper is one with no coverage.
+ */
+
+#include "shader/mygpu_nir.h"
+
+static nir_def *
+helper_value(nir_builder *b, nir_intrinsic_instr *intr, const void *discarded)
+{
+   if (intr->intrinsic != nir_intrinsic_is_helper_invocation &&
+       intr->intrinsic != nir_intrinsic_load_helper_invocation)
+      return NULL;
+
+   return nir_ior(b,
+                  nir_ieq_imm(b, mygpu_argument(b, MYGPU_FS_ARG_COVERAGE), 0),
+                  nir_load_var(b, (nir_variable *)discarded));
+}
+
+static bool
+lower_discard(nir_builder *b, nir_intrinsic_instr *intr, void *discarded)
+{
+   nir_def *condition;
+
+   b->cursor = nir_before_instr(&intr->instr);
+
+   switch (intr->intrinsic) {
+   case nir_intrinsic_demote:
+   case nir_intrinsic_terminate:
+      condition = nir_imm_true(b);
+      break;
+   case nir_intrinsic_demote_if:
+   case nir_intrinsic_terminate_if:
+      condition = intr->src[0].ssa;
+      break;
+   default:
+      return false;
+   }
+
+   nir_store_var(b, discarded,
+                 nir_ior(b, nir_load_var(b, discarded), condition), 1);
+   nir_instr_remove(&intr->instr);
+   return true;
+}
+
+/* Discarding may be a loop's only way out. A lane stays while the rest of its
+ * quad may need it for derivatives.
+ */
+static void
+leave_loops_once_discarded(struct exec_list *cf_list, nir_variable *discarded)
+{
+   foreach_list_typed(nir_cf_node, node, node, cf_list) {
+      if (node->type == nir_cf_node_if) {
+         leave_loops_once_discarded(&nir_cf_node_as_if(node)->then_list,
+                                    discarded);
+         leave_loops_once_discarded(&nir_cf_node_as_if(node)->else_list,
+                                    discarded);
+      } else if (node->type == nir_cf_node_loop) {
+         nir_loop *loop = nir_cf_node_as_loop(node);
+
+         leave_loops_once_discarded(&loop->body, discarded);
+         nir_lower_phis_to_regs_block(nir_cf_node_cf_tree_next(node), false);
+
+         nir_builder b =
+            nir_builder_at(nir_after_phis(nir_loop_first_block(loop)));
+         nir_def *running =
+            nir_ballot(&b, 1, 32, nir_inot(&b, nir_load_var(&b, discarded)));
+         nir_def *quad = nir_iand_imm(&b, nir_load_subgroup_invocation(&b), ~3);
+
+         nir_break_if(
+            &b, nir_ieq_imm(
+                   &b, nir_iand_imm(&b, nir_ushr(&b, running, quad), 0xf), 0));
+      }
+   }
+}
+
+/* Returns a variable that says whether the lane has discarded. */
+static nir_variable *
+lower_discards(nir_shader *nir)
+{
+   nir_function_impl *impl = nir_shader_get_entrypoint(nir);
+   nir_builder b = nir_builder_at(nir_before_impl(impl));
+   nir_variable *discarded = mygpu_variable(&b, nir_imm_false(&b));
+
+   nir_progress(true, impl, nir_metadata_control_flow);
+   mygpu_nir_replace_values(nir, helper_value, discarded);
+
+   if (nir_shader_intrinsics_pass(nir, lower_discard, nir_metadata_control_flow,
+                                  discarded)) {
+      nir_convert_to_lcssa(nir, false, false);
+      leave_loops_once_discarded(&impl->body, discarded);
+      nir_progress(true, impl, nir_metadata_none);
+      nir_lower_reg_intrinsics_to_ssa(nir);
+   }
+
+   return discarded;
+}
+
+/* One of several runs of the shader over the same quads. */
+struct run {
+   nir_def *sample, *coverage, *turn;
+};
+
+static nir_def *
+run_value(nir_builder *b, nir_intrinsic_instr *intr, const void *data)
+{
+   const struct run *run = data;
+
+   if (intr->intrinsic == nir_intrinsic_load_sample_id)
+      return run->sample;
+   if (intr->intrinsic != nir_intrinsic_load_argument_mygpu)
+      return NULL;
+
+   return nir_intrinsic_base(intr) == MYGPU_FS_ARG_COVERAGE ? run->coverage
+          : nir_intrinsic_base(intr) == MYGPU_FS_ARG_TURN   ? run->turn
+                                                            : NULL;
+}
+
+/*
+ * Runs the shader for each sample, and one that reads the framebuffer for each
+ * turn too, so that it sees what the lanes before it wrote.
+ */
+static void
+repeat_shader(nir_shader *nir, unsigned samples, bool by_turns)
+{
+   nir_cf_list body;
+   nir_builder builder = mygpu_nir_take_body(nir, &body), *b = &builder;
+   nir_variable *counter = mygpu_variable(b, nir_imm_int(b, 0));
+
+   /* These stand in until the body's own arguments have been replaced. */
+   nir_def *coverage = nir_undef(b, 1, 32), *turn = nir_undef(b, 1, 32);
+
+   nir_loop *loop = nir_push_loop(b);
+   nir_def *i = nir_load_var(b, counter);
+   nir_def *round = nir_udiv_imm(b, i, samples);
+   struct run run = {nir_umod_imm(b, i, samples), coverage, turn};
+
+   nir_store_var(b, counter, nir_iadd_imm(b, i, 1), 1);
+   nir_break_if(b, by_turns ? nir_vote_all(b, 1, nir_ult(b, turn, round))
+                            : nir_ine_imm(b, round, 0));
+
+   if (samples > 1)
+      run.coverage =
+         nir_iand(b, coverage, nir_ishl(b, nir_imm_int(b, 1), run.sample));
+   if (by_turns) {
+      run.turn = nir_imm_int(b, 0);
+      run.coverage =
+         nir_bcsel(b, nir_ieq(b, turn, round), run.coverage, run.turn);
+      mygpu_tile_barrier(b);
+   }
+
+   nir_if *covered =
+      nir_push_if(b, nir_vote_any(b, 1, nir_ine_imm(b, run.coverage, 0)));
+   nir_cf_reinsert(&body, b->cursor);
+   nir_pop_if(b, covered);
+   nir_pop_loop(b, loop);
+
+   nir_progress(true, b->impl, nir_metadata_none);
+   mygpu_nir_replace_values(nir, run_value, &run);
+
+   b->cursor = nir_before_impl(b->impl);
+   nir_def_replace(coverage, mygpu_argument(b, MYGPU_FS_ARG_COVERAGE));
+   nir_def_replace(turn, mygpu_argument(b, MYGPU_FS_ARG_TURN));
+}
+
+static void
+count_invocations(nir_shader *nir)
+{
+   nir_builder builder =
+      nir_builder_at(nir_before_impl(nir_shader_get_entrypoint(nir)));
+   nir_builder *b = &builder;
+   nir_def *lanes = nir_ballot(
+      b, 1, 32, nir_ine_imm(b, mygpu_argument(b, MYGPU_FS_ARG_COVERAGE), 0));
+
+   nir_push_if(b, nir_ieq_imm(b, nir_load_subgroup_invocation(b), 0));
+   nir_global_atomic(b, 64,
+                     mygpu_load_field(b, mygpu_draw_field(b, state.fragment),
+                                      struct mygpu_fragment_state, invocations),
+                     nir_u2u64(b, nir_bit_count(b, lanes)),
+                     .atomic_op = nir_atomic_op_iadd);
+   nir_pop_if(b, NULL);
+   nir_progress(true, b->impl, nir_metadata_none);
+}
+
+void
+mygpu_nir_lower_fragment(nir_shader *nir, const struct mygpu_fragment_key *key)
+{
+   nir_function_impl *impl = nir_shader_get_entrypoint(nir);
+   nir_variable *passed =
+      nir_local_variable_create(impl, glsl_uint_type(), "passed");
+   const bool fetches = nir->info.fs.uses_fbfetch_output;
+
+   NIR_PASS(_, nir, nir_lower_helper_writes, true);
+   mygpu_nir_lower_fragment_outputs(nir, key, lower_discards(nir), passed);
+   mygpu_nir_lower_fragment_inputs(nir, key);
+
+   if (key->count_invocations)
+      count_invocations(nir);
+
+   if (key->per_sample || fetches)
+      repeat_shader(nir, key->per_sample ? key->samples : 1, fetches);
+
+   nir_builder b = nir_builder_at(nir_before_impl(impl));
+   nir_store_var(&b, passed, nir_imm_int(&b, 0), 1);
+
+   if (!key->per_sample)
+      mygpu_nir_replace_values(nir, run_value,
+                               &(struct run){.sample = nir_imm_int(&b, 0)});
+
+   b.cursor = nir_after_impl(impl);
+   nir_return_mygpu(&b, nir_load_var(&b, passed));
+   nir_progress(true, impl, nir_metadata_none);
+}
