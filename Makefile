@@ -31,8 +31,8 @@ piglit: test-packages all
 		$(if $(REFERENCE),--reference $(REFERENCE)) $(if $(RESUME),--resume)
 
 bench: test-packages all
-	@ci/build tests/apps/humanoid
-	bench/humanoid $(DEVICE)
+	@ci/build bench-programs
+	bench/run.py --device $(DEVICE) $(if $(TESTS),--match '$(TESTS)')
 
 check-gpu-folder: test-packages all
 	@tools/check-gpu/pack

@@ -56,11 +56,11 @@ struct vec4 {
    float x, y, z, w;
 };
 
-const void *read_buffer(GLenum target, size_t size);
+const void *read_buffer(GLenum binding, size_t size);
 void bind_attribute(GLuint index, const struct vec4 *data, size_t count);
 
-GLuint begin_query(GLenum target);
-GLuint end_query(GLenum target, GLuint query);
+GLuint begin_query(GLenum kind);
+GLuint end_query(GLenum kind, GLuint query);
 
 /* Starts transform feedback into a new buffer. Ending it gives the contents and
  * the number of primitives written.

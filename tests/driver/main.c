@@ -34,12 +34,8 @@ run(const struct test *test)
       return EXIT_SUCCESS;
    }
 
-   GLint major = 0, minor = 0;
-
    app_open_gl(0, 0, 0);
-   glGetIntegerv(GL_MAJOR_VERSION, &major);
-   glGetIntegerv(GL_MINOR_VERSION, &minor);
-   if (10 * major + minor < test->version)
+   if (app_gl_version() < test->version)
       return EXIT_SKIP;
 
    test->run();

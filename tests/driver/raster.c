@@ -297,8 +297,8 @@ check_order(bool depth_test)
 
       for (int j = 0; j < 3; j++) {
          positions[3 * i + j] =
-            (struct vec4){t.x[j] / (16.0f * MARGIN),
-                          t.y[j] / (16.0f * MARGIN), 2 * depth - 1, 1};
+            (struct vec4){t.x[j] / (16.0f * MARGIN), t.y[j] / (16.0f * MARGIN),
+                          2 * depth - 1, 1};
          colors[3 * i + j] = color;
       }
 

@@ -88,6 +88,16 @@ app_open_gl(int width, int height, int samples)
       app_fail("cannot make a GL context (EGL error 0x%x)", eglGetError());
 }
 
+int
+app_gl_version(void)
+{
+   GLint major = 0, minor = 0;
+
+   glGetIntegerv(GL_MAJOR_VERSION, &major);
+   glGetIntegerv(GL_MINOR_VERSION, &minor);
+   return 10 * major + minor;
+}
+
 void
 app_check_gl(void)
 {

@@ -23,6 +23,9 @@ _Noreturn void app_fail(const char *format, ...)
  */
 void app_open_gl(int width, int height, int samples);
 
+/* Times ten. */
+int app_gl_version(void);
+
 /* Fails if GL has an error pending. */
 void app_check_gl(void);
 
@@ -51,6 +54,11 @@ GLint app_uniform(const char *name);
  */
 GLuint app_bind_buffer(GLenum target, const void *data, size_t size);
 
+/* Binds the unit square, cut into triangles, as `position` and 32-bit indices.
+ * Returns the number of indices.
+ */
+GLsizei app_bind_grid(int columns, int rows);
+
 /* Creates a framebuffer with depth and stencil, and draws to all of it. */
 GLuint app_bind_framebuffer(int width, int height, int samples, GLenum format);
 
@@ -64,3 +72,15 @@ struct app_image {
 struct app_image app_image_create(int width, int height);
 struct app_image app_image_load(const char *path);
 void app_image_save(const struct app_image *image, const char *path);
+
+struct app_run {
+   struct app_image image;
+   int frames;
+   const char *output;
+};
+
+/* From four arguments: WIDTH HEIGHT FRAMES OUTPUT.png. */
+struct app_run app_parse_run(char *const *arguments);
+
+/* Prints the renderer, the first frame's time and the median of the others. */
+void app_time_frames(struct app_run *run, void (*frame)(struct app_image *));

@@ -7,7 +7,7 @@ mygpu_app_deps = [dep_mygpu_gl, dependency('libpng'), dep_m]
 idep_mygpu_app = declare_dependency(
   link_with : static_library(
     'mygpu_app',
-    ['app.c', 'objects.c'],
+    ['app.c', 'frames.c', 'objects.c'],
     c_args : mygpu_c_args,
     dependencies : mygpu_app_deps,
     build_by_default : false,

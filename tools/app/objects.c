@@ -98,6 +98,37 @@ app_bind_buffer(GLenum target, const void *data, size_t size)
    return buffer;
 }
 
+GLsizei
+app_bind_grid(int columns, int rows)
+{
+   const size_t stride = columns + 1, vertices = stride * (rows + 1);
+   const size_t corners[] = {0, 1, stride, stride, 1, stride + 1};
+   const GLsizei count = 6 * columns * rows;
+
+   float(*points)[2] = malloc(vertices * sizeof(*points));
+   uint32_t *indices = malloc(count * sizeof(*indices));
+
+   if (!points || !indices)
+      app_fail("out of memory");
+
+   for (size_t i = 0; i < vertices; i++) {
+      const size_t row = i / stride;
+
+      points[i][0] = (float)(i % stride) / columns;
+      points[i][1] = (float)row / rows;
+   }
+   for (int i = 0; i < count; i++)
+      indices[i] = i / 6 + i / 6 / columns + corners[i % 6];
+
+   app_bind_buffer(GL_ARRAY_BUFFER, points, vertices * sizeof(*points));
+   app_bind_buffer(GL_ELEMENT_ARRAY_BUFFER, indices, count * sizeof(*indices));
+   glVertexAttribPointer(0, 2, GL_FLOAT, GL_FALSE, 0, NULL);
+   glEnableVertexAttribArray(0);
+   free(points);
+   free(indices);
+   return count;
+}
+
 GLuint
 app_bind_framebuffer(int width, int height, int samples, GLenum format)
 {

@@ -48,81 +48,31 @@ print_message(GLenum source, GLenum type, GLuint id, GLenum severity,
       printf("%-7s %s\n", current_job, message);
 }
 
-static void
-attach_shader(GLuint program, GLenum stage, const char *helper,
-              const char *body)
-{
-   const char *parts[] = {common, helper, body};
-   GLuint shader = glCreateShader(stage);
-
-   glShaderSource(shader, APP_LENGTH(parts), parts, NULL);
-   glCompileShader(shader);
-   glAttachShader(program, shader);
-   glDeleteShader(shader);
-}
-
 static GLuint
 create_program(const char *shape, const char *vertex, const char *fragment)
 {
-   GLuint program = glCreateProgram();
-   GLint linked;
+   char vertex_source[4096], fragment_source[4096];
 
-   attach_shader(program, GL_VERTEX_SHADER, shape, vertex);
-   attach_shader(program, GL_FRAGMENT_SHADER, sunlight, fragment);
-   glBindAttribLocation(program, 0, "uv");
-   glLinkProgram(program);
+   snprintf(vertex_source, sizeof(vertex_source), "%s%s", shape, vertex);
+   snprintf(fragment_source, sizeof(fragment_source), "%s%s", sunlight,
+            fragment);
 
-   glGetProgramiv(program, GL_LINK_STATUS, &linked);
-   if (!linked)
-      app_fail("the %s program does not link", current_job);
+   const GLuint program = USE_SHADERS(.common = common, .vertex = vertex_source,
+                                      .fragment = fragment_source);
 
-   glUseProgram(program);
-   glUniform1i(glGetUniformLocation(program, "shadow_map"), SHADOW_UNIT);
-   glUniform1i(glGetUniformLocation(program, "tiles"), TILES_UNIT);
+   glUniform1i(app_uniform("shadow_map"), SHADOW_UNIT);
+   glUniform1i(app_uniform("tiles"), TILES_UNIT);
    return program;
-}
-
-static void *
-map_new_buffer(GLenum target, size_t size)
-{
-   GLuint buffer;
-
-   glGenBuffers(1, &buffer);
-   glBindBuffer(target, buffer);
-   glBufferData(target, size, NULL, GL_STATIC_DRAW);
-
-   void *map = glMapBuffer(target, GL_WRITE_ONLY);
-   app_check_gl();
-   return map;
 }
 
 static struct grid
 create_grid(int columns, int rows)
 {
-   struct grid grid = {.indices = 6 * columns * rows};
-   const int stride = columns + 1, vertices = stride * (rows + 1);
+   struct grid grid;
 
    glGenVertexArrays(1, &grid.vertex_array);
    glBindVertexArray(grid.vertex_array);
-
-   float *uv = map_new_buffer(GL_ARRAY_BUFFER, vertices * sizeof(float[2]));
-   for (int i = 0; i < vertices; i++) {
-      const int x = i % stride, y = i / stride;
-
-      *uv++ = (float)x / columns;
-      *uv++ = (float)y / rows;
-   }
-   glUnmapBuffer(GL_ARRAY_BUFFER);
-
-   const int corners[] = {0, 1, stride, stride, 1, stride + 1};
-   GLushort *index =
-      map_new_buffer(GL_ELEMENT_ARRAY_BUFFER, grid.indices * sizeof(*index));
-   for (int i = 0; i < grid.indices; i++)
-      index[i] = i / 6 + i / 6 / columns + corners[i % 6];
-   glUnmapBuffer(GL_ELEMENT_ARRAY_BUFFER);
-
-   glVertexAttribPointer(0, 2, GL_FLOAT, GL_FALSE, 0, NULL);
-   glEnableVertexAttribArray(0);
+   grid.indices = app_bind_grid(columns, rows);
    return grid;
 }
 
@@ -130,7 +80,7 @@ static void
 draw_grid(struct grid grid, GLsizei instances)
 {
    glBindVertexArray(grid.vertex_array);
-   glDrawElementsInstanced(GL_TRIANGLES, grid.indices, GL_UNSIGNED_SHORT, NULL,
+   glDrawElementsInstanced(GL_TRIANGLES, grid.indices, GL_UNSIGNED_INT, NULL,
                            instances);
 }
 
@@ -222,7 +172,7 @@ draw_objects(const struct object *objects, unsigned count, float mirror)
    for (unsigned i = 0; i < count; i++) {
       current_job = objects[i].name;
       glUseProgram(objects[i].program);
-      glUniform1f(glGetUniformLocation(objects[i].program, "mirror"), mirror);
+      glUniform1f(app_uniform("mirror"), mirror);
       draw_grid(objects[i].grid, objects[i].instances);
    }
 }

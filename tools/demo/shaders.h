@@ -9,7 +9,7 @@
 
 #include "app.h"
 
-static const char common[] = "#version 140\n" GLSL(
+static const char common[] = GLSL(
    const float PI = 3.14159265;
    const vec3 SUN = vec3(-0.6509, 0.7010, 0.2914);
    const vec3 SUNLIGHT = vec3(2.6, 2.1, 1.55);
@@ -81,13 +81,13 @@ static const char ball_shape[] = GLSL(
 );
 
 static const char shadow_vertex[] = GLSL(
-   in vec2 uv;
+   in vec2 position;
 
    void main()
    {
       vec3 p, n;
       vec4 material;
-      shape(uv, p, n, material);
+      shape(position, p, n, material);
       gl_Position = vec4(from_sun(p), 1.0);
    }
 );
@@ -98,14 +98,14 @@ static const char shadow_fragment[] = GLSL(
 
 static const char object_vertex[] = GLSL(
    uniform float mirror;
-   in vec2 uv;
-   out vec3 position, normal;
+   in vec2 position;
+   out vec3 world, normal;
    flat out vec4 material;
 
    void main()
    {
-      shape(uv, position, normal, material);
-      gl_Position = from_eye(position * vec3(1.0, mirror, 1.0));
+      shape(position, world, normal, material);
+      gl_Position = from_eye(world * vec3(1.0, mirror, 1.0));
    }
 );
 
@@ -126,16 +126,16 @@ static const char sunlight[] = GLSL(
 
 static const char object_fragment[] = GLSL(
    uniform float mirror;
-   in vec3 position, normal;
+   in vec3 world, normal;
    flat in vec4 material;
    out vec4 color;
 
    void main()
    {
       vec3 n = normalize(normal);
-      vec3 view = normalize(position - EYE * vec3(1.0, mirror, 1.0));
+      vec3 view = normalize(world - EYE * vec3(1.0, mirror, 1.0));
       vec3 ray = reflect(view, n);
-      vec3 sun = sunlight(position + 0.02 * n);
+      vec3 sun = sunlight(world + 0.02 * n);
       vec3 seen = sky(ray) * mix(0.12, 1.0, smoothstep(-0.3, 0.02, ray.y)) +
                   sun * 6.0 * pow(max(dot(ray, SUN), 0.0), 90.0);
       vec3 diffuse = material.rgb * (0.4 * sun * max(dot(n, SUN), 0.0) +
@@ -147,39 +147,39 @@ static const char object_fragment[] = GLSL(
 );
 
 static const char floor_vertex[] = GLSL(
-   in vec2 uv;
-   out vec3 position;
+   in vec2 position;
+   out vec3 world;
 
    void main()
    {
-      position = vec3(400.0 * uv.x - 200.0, 0.0, 10.0 - 200.0 * uv.y);
-      gl_Position = from_eye(position);
+      world = vec3(400.0 * position.x - 200.0, 0.0, 10.0 - 200.0 * position.y);
+      gl_Position = from_eye(world);
    }
 );
 
 static const char floor_fragment[] = GLSL(
    uniform sampler2D tiles;
-   in vec3 position;
+   in vec3 world;
    out vec4 color;
 
    void main()
    {
-      vec3 view = normalize(position - EYE);
-      vec3 stone = texture(tiles, 0.35 * (position.xz + position.zx *
+      vec3 view = normalize(world - EYE);
+      vec3 stone = texture(tiles, 0.35 * (world.xz + world.zx *
                                           vec2(1.0, -1.0))).rgb;
-      vec3 light = stone * (0.3 * sunlight(position) + vec3(0.13, 0.17, 0.27));
-      float haze = 1.0 - exp(-0.0012 * dot(position, position));
+      vec3 light = stone * (0.3 * sunlight(world) + vec3(0.13, 0.17, 0.27));
+      float haze = 1.0 - exp(-0.0012 * dot(world, world));
       color = develop(mix(light, sky(view), haze), 0.72);
    }
 );
 
 static const char sky_vertex[] = GLSL(
-   in vec2 uv;
+   in vec2 position;
    out vec3 ray;
 
    void main()
    {
-      vec2 p = 2.0 * uv - 1.0;
+      vec2 p = 2.0 * position - 1.0;
       ray = FORWARD + vec3(p.x / FOCAL.x, 0.0, 0.0) + UP * p.y / FOCAL.y;
       gl_Position = vec4(p, 1.0, 1.0);
    }

@@ -131,7 +131,8 @@ main(int argc, char **argv)
    FILE *header = create_file(header_path);
    FILE *source = create_file(source_path);
 
-   nir_precomp_print_header(source, header, "The mygpu authors", header_path);
+   nir_precomp_print_header(source, header, "The mygpu authors",
+                            basename(header_path));
    print_header(header, library, prefix, &argv[5]);
    print_source(source, library, prefix);
 

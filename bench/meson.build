@@ -1,0 +1,12 @@
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+prog_mygpu_scenes = executable(
+  'scenes',
+  ['geometry.c', 'main.c', 'shading.c', 'transfers.c'],
+  c_args : mygpu_c_args,
+  dependencies : idep_mygpu_app,
+  build_by_default : false,
+)
+
+alias_target('bench-programs', prog_mygpu_scenes, mygpu_app_programs)

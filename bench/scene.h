@@ -1,0 +1,45 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+#pragma once
+
+#include <stdbool.h>
+
+#include "app.h"
+
+/* A scene draws to an RGBA8 framebuffer with depth, which is cleared for each
+ * frame. Its amount of work grows with that framebuffer's area.
+ */
+struct scene {
+   const char *name;
+   /* The GL version it needs, times ten. */
+   int version;
+   /* Whether a frame ends by reading its colours, or with glFinish. */
+   bool reads_back;
+   void (*set_up)(void);
+   void (*draw)(void);
+};
+
+/* Each ends in an empty entry. */
+extern const struct scene geometry_scenes[], shading_scenes[],
+   transfer_scenes[];
+
+extern int width, height;
+
+/* What fits this framebuffer, if `amount` fits 1920x1080. */
+int scaled(int amount);
+
+/* GLSL: random(n) gives three numbers from 0 to 1. */
+extern const char glsl_random[];
+
+/* A triangle over everything. It gives `uv`, and is drawn with 3 vertices. */
+extern const char cover_vertex_shader[];
+void draw_cover(void);
+
+/* A smooth pattern, as RGBA. */
+uint8_t *create_pattern(int columns, int rows, int seed);
+
+/* Binds a new trilinear texture with such a pattern. */
+void bind_pattern_texture(int unit, int size);
