@@ -146,6 +146,23 @@ draw_balls(void)
    }
 }
 
+static void
+set_up_triangle(void)
+{
+   static const char vertex[] = GLSL(
+      out vec3 normal;
+
+      void main()
+      {
+         normal = vec3(gl_VertexID & 1, gl_VertexID >> 1, 0.5);
+         gl_Position = vec4(1.6 * normal.xy - 0.8, 0.0, 1.0);
+      }
+   );
+
+   USE_SHADERS(.common = "#define SHINE 1.0\n", .vertex = vertex,
+               .fragment = lit_fragment);
+}
+
 /* Neighbouring vertices lie close together, two by two. */
 static void
 set_up_scatter(void)
@@ -186,7 +203,7 @@ draw_points(void)
 }
 
 const struct scene geometry_scenes[] = {
-   {"triangle", 31, true, set_up_scatter, draw_cover},
+   {"triangle", 31, true, set_up_triangle, draw_cover},
    {"mesh", 31, false, set_up_mesh, draw_grid},
    {"draws", 31, true, set_up_draws, draw_balls},
    {"lines", 31, false, set_up_scatter, draw_lines},

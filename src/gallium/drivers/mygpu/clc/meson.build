@@ -13,6 +13,7 @@ prog_mygpu_clc = executable(
 mygpu_cl_command = [
   prog_mesa_clc, '-o', '@OUTPUT@', '--depfile', '@DEPFILE@', '@INPUT@', '--',
   cl_args, '-DNDEBUG', '-Wall', '-Werror', '-Wno-unused-function',
+  '-Wno-unused-local-typedef',
 ]
 foreach dir : ['include', 'src', 'src/compiler/libcl', 'src/gallium/include',
                'src/gallium/drivers/mygpu']
