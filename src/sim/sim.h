@@ -38,6 +38,8 @@ struct sim_options {
    const char *profile;
    /* How many of the hottest instructions to list with the table. */
    unsigned hot;
+   /* For tests: the widest host vectors to use. 0 means any. */
+   unsigned vector_bits;
 };
 
 /* From MYGPU_SIM_THREADS, _SEED, _PROFILE and _HOT. */
@@ -80,7 +82,9 @@ bool sim_read(struct sim_device *dev, void *dst, uint64_t src, uint64_t size);
 void sim_invalidate_instructions(struct sim_device *dev);
 
 struct sim_launch {
-   /* For profiles and faults. May be NULL. */
+   /* For profiles and faults. If NULL, the name of the code, or of the code
+    * that it calls first thing.
+    */
    const char *name;
    uint64_t code;
    /* As declared, so with the two reserved registers. */

@@ -29,7 +29,8 @@ def canonical(text):
     text = re.sub(r"\s+", " ", text.lower()).replace(" ,", ",").strip()
     text = re.sub(r"imad\.(mov|iadd|shl)", "imad", text)
     # nvdisasm leaves out a zero address register or offset.
-    text = text.replace("[rz+", "[").replace("[rz]", "[0x0]")
+    text = re.sub(r"\[rz\+(\S+)\]", lambda m: f"[{int(m[1], 16) & 0xFFFFFF:#x}]", text)
+    text = text.replace("[rz]", "[0x0]").replace("+0x0]", "]").replace("] [", "][")
     is_double = re.match(r"(@\S+ )?d", text)
     return NUMBER.sub(lambda match: canonical_number(match, is_double), text)
 

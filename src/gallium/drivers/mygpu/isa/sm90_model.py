@@ -190,6 +190,7 @@ class Alu:
     fixed: dict[int, int] | None = None
     # The opcode of the twin that runs on the uniform datapath.
     uniform_opcode: int = 0
+    uniform_layouts: Sequence[int] = (1, 2, 4)
 
     def _form(self, opcode: int, layout: int, fixed: dict[int, int]) -> Form:
         if "UGPR" in _SLOT_FILES[layout]:
@@ -210,7 +211,7 @@ class Alu:
         twins = (
             uniform(self._form(self.uniform_opcode, n, fixed))
             for n in self.layouts
-            if n in (1, 2, 4)
+            if n in self.uniform_layouts
         )
         yield op(
             "U" + self.name,

@@ -168,7 +168,8 @@ INTEGER = [
          flag("hi", 80)], B_OR_C_ANY, uniform_opcode=0x099),
     # s1 selects bytes from s2:s0.
     Alu("PRMT", 0x016, "ALU", "PRMT {d0}, {s0}, {s1}, {s2}",
-        "abc", [BITS] * 3, [D], B_OR_C_ANY, uniform_opcode=0x096),
+        "abc", [BITS] * 3, [D], B_OR_C_ANY, uniform_opcode=0x096,
+        uniform_layouts=(1, 4)),
     # s1 bits, from bit s0.
     Alu("BMSK", 0x01B, "ALU", "BMSK{wrap} {d0}, {s0}, {s1}",
         "ab", [BITS, BITS], [D, WRAP], uniform_opcode=0x09B),
@@ -257,7 +258,7 @@ WARP = [
        shfl(0x989, imm("s1", 53, 5), reg("s2", 64)),
        shfl(0xF89, imm("s1", 53, 5), imm("s2", 40, 13))),
     # Two bits for each lane of a quad, the first lane's highest:
-    # 0 is s0 + s1, 1 is s1 - s0, 2 is s0 - s1 and 3 is s1.
+    # 0 is s0 + s1, 1 is s0 - s1, 2 is s1 - s0 and 3 is s1.
     op("FSWZADD", "FMA",
        form(0x822, "FSWZADD{ftz}{rnd}.NDV {d0}, {s0}, {s1}, {lut}",
             D, reg("s0", 24), reg("s1", 64), FTZ, RND,

@@ -1,0 +1,491 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Integer arithmetic and logic, on both datapaths. */
+
+#include "lanes.h"
+
+#define INVERTED(i) (src(x, i, lane) ^ neg_mask(x, i))
+#define NEGATED(i)  (INVERTED(i) - neg_mask(x, i))
+#define PRED_BIT(i) pick(pred_src(x, i), lane, 1, 0)
+
+HANDLER_0(move)
+{
+   EACH_LANE(A);
+}
+
+HANDLER_1(select_word)
+{
+   EACH_LANE(pick(pred_src(x, 2), lane, A, B));
+}
+
+HANDLER_1(add2)
+{
+   EACH_LANE(A + B);
+}
+
+HANDLER_1(add3)
+{
+   EACH_LANE(NEGATED(0) + NEGATED(1) + NEGATED(2));
+}
+
+HANDLER_1(add2_carry_out)
+{
+   uint32_t carry = LANES_WHERE(A + B < A);
+
+   EACH_LANE(A + B);
+   write_pred(x, 0, carry);
+}
+
+HANDLER_1(add3_carry_in)
+{
+   EACH_LANE(INVERTED(0) + INVERTED(1) + INVERTED(2) + PRED_BIT(3) + PRED_BIT(4));
+}
+
+/* The two predicates count the carries. aux[0] is set for the .X form. */
+HANDLER_1(add3_carry_out)
+{
+   const bool extended = x.u->aux[0];
+   const uint32_t ones = -(neg_mask(x, 0) + neg_mask(x, 1) + neg_mask(x, 2));
+   LANES(uint32_t, sum);
+   LANES(uint32_t, carries);
+
+   foreach_lane(lane) {
+      uint32_t carry_in = extended ? PRED_BIT(3) + PRED_BIT(4) : ones;
+      uint32_t two = INVERTED(0) + INVERTED(1);
+      uint32_t three = two + INVERTED(2);
+
+      sum[lane] = three + carry_in;
+      carries[lane] = (two < INVERTED(0)) + (three < two) + (sum[lane] < three);
+   }
+   write_row(x, 0, sum);
+   write_pred(x, 0, LANES_WHERE(carries[lane] > 0));
+   write_pred(x, 1, LANES_WHERE(carries[lane] > 1));
+}
+
+HANDLER_12(multiply_add)
+{
+   EACH_LANE(A * B + NEGATED(2));
+}
+
+HANDLER_12(multiply_add_carry)
+{
+   EACH_LANE(A * B + INVERTED(2) + PRED_BIT(3));
+}
+
+#define WIDE_UNSIGNED ((uint64_t)A * B + src64(x, 2, lane))
+#define WIDE_SIGNED   ((int64_t)(int32_t)A * (int32_t)B + src64(x, 2, lane))
+
+HANDLER_1(wide_unsigned)
+{
+   EACH_LANE_64(WIDE_UNSIGNED);
+}
+
+HANDLER_1(wide_signed)
+{
+   EACH_LANE_64(WIDE_SIGNED);
+}
+
+HANDLER_1(high_unsigned)
+{
+   EACH_LANE(WIDE_UNSIGNED >> 32);
+}
+
+HANDLER_1(high_signed)
+{
+   EACH_LANE(WIDE_SIGNED >> 32);
+}
+
+LANE_INLINE uint32_t
+dot_bytes(uint32_t a, uint32_t b, const struct sm90_mods *mod)
+{
+   int32_t sum = 0;
+
+   for (unsigned i = 0; i < 32; i += 8) {
+      sum += (mod->is_signed ? (int8_t)(a >> i) : (uint8_t)(a >> i)) *
+             (mod->b_signed ? (int8_t)(b >> i) : (uint8_t)(b >> i));
+   }
+   return sum;
+}
+
+HANDLER(dot_product)
+{
+   const struct sm90_mods mod = instr_of(x)->mod;
+   EACH_LANE(dot_bytes(A, B, &mod) + C);
+}
+
+HANDLER(absolute)
+{
+   EACH_LANE((int32_t)A < 0 ? -A : A);
+}
+
+#define MIN_OR_MAX(type)                                                       \
+   pick(pred_src(x, 2), lane, MIN2((type)A, (type)B), MAX2((type)A, (type)B))
+
+HANDLER_1(min_max_signed)
+{
+   EACH_LANE(MIN_OR_MAX(int32_t));
+}
+
+HANDLER_1(min_max_unsigned)
+{
+   EACH_LANE(MIN_OR_MAX(uint32_t));
+}
+
+/* aux[2] is set for the .EX form. */
+LANE_INLINE void
+compare_integers(struct exec x, uint32_t less)
+{
+   uint32_t equal = LANES_WHERE(A == B);
+   uint32_t holds = compare(x, less, equal, ~(less | equal));
+
+   if (unlikely(x.u->aux[2]))
+      holds = (holds & ~equal) | (pred_src(x, 3) & equal);
+   write_comparison(x, holds);
+}
+
+HANDLER_1(compare_signed)
+{
+   compare_integers(x, LANES_WHERE((int32_t)A < (int32_t)B));
+}
+
+HANDLER_1(compare_unsigned)
+{
+   compare_integers(x, LANES_WHERE(A < B));
+}
+
+LANE_INLINE void
+add_shifted(struct exec x, const uint32_t *shifted, uint32_t carry_in)
+{
+   uint32_t carry = 0;
+
+   if (has_pred_dst(x, 0)) {
+      carry = LANES_WHERE(shifted[lane] > ~B) |
+              (LANES_WHERE(shifted[lane] == ~B) & carry_in);
+   }
+   EACH_LANE(shifted[lane] + B + pick(carry_in, lane, 1, 0));
+   write_pred(x, 0, carry);
+}
+
+/* aux[0] is the shift, and aux[1] is set for the .X form. */
+HANDLER_1(shift_add)
+{
+   LANES(uint32_t, shifted);
+
+   foreach_lane(lane)
+      shifted[lane] = A << x.u->aux[0];
+   add_shifted(x, shifted, 0);
+}
+
+HANDLER_1(shift_add_high)
+{
+   LANES(uint32_t, shifted);
+
+   foreach_lane(lane)
+      shifted[lane] = C << x.u->aux[0] | A >> 1 >> (31 - x.u->aux[0]);
+   add_shifted(x, shifted, x.u->aux[1] ? pred_src(x, 3) : 0);
+}
+
+#define LOGIC(name, expression)                                                \
+   HANDLER_1(name)                                                             \
+   {                                                                           \
+      LANES(uint32_t, result);                                                 \
+      foreach_lane(lane)                                                       \
+         result[lane] = (expression);                                          \
+      write_row(x, 0, result);                                                 \
+      if (has_pred_dst(x, 0))                                                  \
+         write_pred(x, 0, LANES_WHERE(result[lane]));                          \
+   }
+
+LOGIC(logic_and, A & B)
+LOGIC(logic_or, A | B)
+LOGIC(logic_xor, A ^ B)
+LOGIC(logic_or3, A | B | C)
+LOGIC(logic_and_or, (A & B) | C)
+LOGIC(logic_any, look_up(x.u->aux[0], A, B, C))
+
+static const struct sim_handler *
+select_logic(const struct sm90_instr *instr, struct sim_uop *uop)
+{
+   unsigned lut = instr->mod.lut;
+
+   /* Entries for a set bit in a zero register do not matter. */
+   if (!sim_is_register(instr->src[2]))
+      lut = (lut & 0x55) * 3;
+
+   uop->aux[0] = lut;
+   switch (lut) {
+   case 0xc0:
+      return &logic_and;
+   case 0xfc:
+      return &logic_or;
+   case 0x3c:
+      return &logic_xor;
+   case 0xfe:
+      return &logic_or3;
+   case 0xea:
+      return &logic_and_or;
+   default:
+      return &logic_any;
+   }
+}
+
+HANDLER(predicate_logic)
+{
+   uint32_t a = pred_src(x, 0), b = pred_src(x, 1), c = pred_src(x, 2);
+
+   write_pred(x, 0, look_up(x.u->aux[0], a, b, c));
+   if (has_pred_dst(x, 1))
+      write_pred(x, 1, look_up(x.u->aux[1], a, b, c));
+}
+
+/* A count of bits up to `size`. aux[0] is set if it wraps, else it clamps. */
+LANE_INLINE uint32_t
+bit_count(struct exec x, uint32_t count, uint32_t size)
+{
+   count &= x.u->aux[0] ? size - 1 : ~0u;
+   return MIN2(count, size);
+}
+
+LANE_INLINE uint32_t
+shift_left(uint32_t value, uint32_t count)
+{
+   return count < 32 ? value << count % 32 : 0;
+}
+
+LANE_INLINE uint32_t
+shift_right(uint32_t value, uint32_t count)
+{
+   return count < 32 ? value >> count % 32 : 0;
+}
+
+#define COUNT bit_count(x, B, 32)
+
+HANDLER_12(left_low)
+{
+   EACH_LANE(shift_left(A, COUNT));
+}
+
+HANDLER_12(left_high)
+{
+   EACH_LANE(shift_left(C, COUNT) | shift_right(A, 32 - COUNT));
+}
+
+HANDLER_12(right_low)
+{
+   EACH_LANE(shift_right(A, COUNT) | shift_left(C, 32 - COUNT));
+}
+
+HANDLER_12(right_high)
+{
+   EACH_LANE(shift_right(C, COUNT));
+}
+
+HANDLER_12(right_high_signed)
+{
+   EACH_LANE((int32_t)C >> MIN2(COUNT, 31));
+}
+
+LANE_INLINE uint64_t
+shift64(const struct sm90_mods *mod, uint64_t value, uint64_t count)
+{
+   if (mod->right && mod->mode == SM90_SHF_S64)
+      return (int64_t)value >> MIN2(count, 63);
+   return count == 64 ? 0 : mod->right ? value >> count : value << count;
+}
+
+HANDLER_1(shift_wide)
+{
+   const struct sm90_mods mod = instr_of(x)->mod;
+
+   EACH_LANE(shift64(&mod, (uint64_t)C << 32 | A, bit_count(x, B, 64)) >>
+             (mod.hi ? 32 : 0));
+}
+
+static const struct sim_handler *
+select_shift(const struct sm90_mods *mod)
+{
+   if (mod->mode == SM90_SHF_S64 || mod->mode == SM90_SHF_U64)
+      return &shift_wide;
+   if (!mod->right)
+      return mod->hi ? &left_high : &left_low;
+   if (!mod->hi)
+      return &right_low;
+   return mod->mode == SM90_SHF_S32 ? &right_high_signed : &right_high;
+}
+
+/* Each nibble picks a byte, and with its top bit, that byte's sign. */
+LANE_INLINE uint32_t
+permute_bytes(uint32_t low, uint32_t high, uint32_t selector)
+{
+   uint32_t result = 0;
+
+   for (unsigned i = 0; i < 4; i++, selector >>= 4) {
+      uint32_t byte = (selector & 4 ? high : low) >> (selector & 3) * 8 & 0xff;
+      result |= (selector & 8 ? -(byte >> 7) & 0xff : byte) << 8 * i;
+   }
+   return result;
+}
+
+HANDLER_12(permute)
+{
+   EACH_LANE(permute_bytes(A, C, B));
+}
+
+HANDLER_1(bit_mask)
+{
+   EACH_LANE(shift_left(~shift_left(~0u, COUNT), bit_count(x, A, 32)));
+}
+
+HANDLER_1(zero_extend)
+{
+   EACH_LANE(A & ~shift_left(~0u, COUNT));
+}
+
+HANDLER_1(sign_extend)
+{
+   EACH_LANE((int32_t)shift_left(A, 32 - COUNT) >> (32 - COUNT) % 32);
+}
+
+LANE_INLINE uint32_t
+swap_bits(uint32_t value, unsigned distance, uint32_t low)
+{
+   return (value & low) << distance | (value >> distance & low);
+}
+
+LANE_INLINE uint32_t
+reverse_bits(uint32_t value)
+{
+   value = swap_bits(swap_bits(value, 1, 0x55555555), 2, 0x33333333);
+   return __builtin_bswap32(swap_bits(value, 4, 0x0f0f0f0f));
+}
+
+HANDLER(reverse)
+{
+   EACH_LANE(reverse_bits(A));
+}
+
+/* Vector units before 2019 have no instruction for this. */
+LANE_INLINE uint32_t
+count_bits(uint32_t value)
+{
+   value -= value >> 1 & 0x55555555;
+   value = (value & 0x33333333) + (value >> 2 & 0x33333333);
+   value = (value + (value >> 4)) & 0x0f0f0f0f;
+   value += value >> 8;
+   return (value + (value >> 16)) & 0x3f;
+}
+
+HANDLER(population)
+{
+   EACH_LANE(count_bits(A));
+}
+
+/* aux[0] is set for signed values, and aux[1] to count from the top. */
+LANE_INLINE uint32_t
+highest_bit(struct exec x, uint32_t value)
+{
+   value ^= (int32_t)value >> 31 & -(uint32_t)x.u->aux[0];
+
+   /* Clearing the next bit keeps the conversion from rounding up. */
+   uint32_t position = (float_bits((float)(value & ~(value >> 1))) >> 23) - 127;
+   return value ? position ^ x.u->aux[1] * 31 : ~0u;
+}
+
+HANDLER(find_leading)
+{
+   EACH_LANE(highest_bit(x, A));
+}
+
+static const struct sim_handler *
+select_add(const struct sm90_instr *instr, struct sim_uop *uop, bool extended)
+{
+   bool simple = !extended && !sim_is_register(instr->src[2]) &&
+                 !instr->src[0].neg && !instr->src[1].neg && !instr->src[2].neg;
+
+   uop->aux[0] = extended;
+   if (sim_is_register(instr->dst[2]))
+      return &add3_carry_out;
+   if (sim_is_register(instr->dst[1]))
+      return simple ? &add2_carry_out : &add3_carry_out;
+   return simple ? &add2 : extended ? &add3_carry_in : &add3;
+}
+
+LANE_INLINE const struct sim_handler *
+with_aux(const struct sim_handler *handler, struct sim_uop *uop, uint8_t first,
+         uint8_t second)
+{
+   uop->aux[0] = first;
+   uop->aux[1] = second;
+   return handler;
+}
+
+#define CASE_BOTH(op)                                                          \
+   case SM90_OP_##op:                                                          \
+   case SM90_OP_U##op
+
+SELECTOR(integer)
+{
+   const struct sm90_mods mod = instr->mod;
+
+   /* clang-format off */
+   switch (instr->op) {
+   CASE_BOTH(MOV):
+      return &move;
+   CASE_BOTH(SEL):
+      return &select_word;
+   CASE_BOTH(IADD3):
+      return select_add(instr, uop, false);
+   CASE_BOTH(IADD3_X):
+      return select_add(instr, uop, true);
+   CASE_BOTH(IMAD):
+      return &multiply_add;
+   case SM90_OP_IMAD_X:
+      return &multiply_add_carry;
+   CASE_BOTH(IMAD_WIDE):
+      return mod.is_signed ? &wide_signed : &wide_unsigned;
+   case SM90_OP_IMAD_HI:
+      return mod.is_signed ? &high_signed : &high_unsigned;
+   case SM90_OP_IDP:
+      return &dot_product;
+   case SM90_OP_IABS:
+      return &absolute;
+   case SM90_OP_VIMNMX:
+      return mod.is_signed ? &min_max_signed : &min_max_unsigned;
+   CASE_BOTH(ISETP):
+   CASE_BOTH(ISETP_EX):
+      select_comparison(instr, uop);
+      uop->aux[2] = instr->src[3].file != SM90_FILE_NONE;
+      return mod.is_signed ? &compare_signed : &compare_unsigned;
+   CASE_BOTH(LEA):
+      return with_aux(&shift_add, uop, mod.shift, false);
+   CASE_BOTH(LEA_HI):
+      return with_aux(&shift_add_high, uop, mod.shift, false);
+   CASE_BOTH(LEA_HI_X):
+      return with_aux(&shift_add_high, uop, mod.shift, true);
+   CASE_BOTH(LOP3):
+      return select_logic(instr, uop);
+   CASE_BOTH(PLOP3):
+      return with_aux(&predicate_logic, uop, mod.lut, mod.lut2);
+   CASE_BOTH(SHF):
+      return with_aux(select_shift(&mod), uop, mod.wrap, 0);
+   CASE_BOTH(PRMT):
+      return &permute;
+   CASE_BOTH(BMSK):
+      return with_aux(&bit_mask, uop, mod.wrap, 0);
+   CASE_BOTH(SGXT):
+      return with_aux(mod.is_signed ? &sign_extend : &zero_extend, uop,
+                      mod.wrap, 0);
+   CASE_BOTH(BREV):
+      return &reverse;
+   CASE_BOTH(POPC):
+      return &population;
+   CASE_BOTH(FLO):
+      return with_aux(&find_leading, uop, mod.is_signed, mod.sh);
+   default:
+      return NULL;
+   }
+   /* clang-format on */
+}

@@ -1,0 +1,331 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Checks stall counts and scoreboards. From each instruction it follows every
+ * path for as long as that instruction is in flight, and looks for another that
+ * touches its registers. It shares no analysis with the compiler on purpose.
+ */
+
+#include <stdlib.h>
+
+#include "util/u_dynarray.h"
+#include "program.h"
+
+/* Kept apart from the instruction so that most steps touch little memory. */
+struct summary {
+   /* Hashes of the registers, which rule out most pairs of instructions. */
+   uint64_t reads, writes;
+   /* The last walk to come here, and the fewest cycles that it took. */
+   uint32_t walk;
+   uint8_t cycles;
+   uint8_t stall, wait;
+   bool is_control;
+};
+
+struct step {
+   uint32_t index;
+   uint32_t cycles;
+};
+
+struct checker {
+   const struct sim_program *program;
+   struct summary *summaries;
+   struct util_dynarray steps;
+   uint32_t walk;
+   struct sim_error *error;
+};
+
+/* What is unfinished during a walk. */
+enum flight {
+   FIXED_LATENCY,
+   PENDING_RESULTS,
+   PENDING_SOURCES,
+};
+
+static bool
+is_tracked(struct sm90_operand operand)
+{
+   return sim_is_register(operand) && operand.file != SM90_FILE_BAR;
+}
+
+static uint64_t
+hash_operands(const struct sm90_operand *operands, unsigned count)
+{
+   uint64_t hash = 0;
+
+   for (const struct sm90_operand *o = operands; o < operands + count; o++) {
+      if (!is_tracked(*o))
+         continue;
+      if (o->file == SM90_FILE_GPR || o->file == SM90_FILE_UGPR)
+         hash |= BITFIELD64_MASK(o->regs) << o->value % 56;
+      else
+         hash |= BITFIELD64_BIT(56 + o->value);
+   }
+   return hash;
+}
+
+static bool
+overlap(struct sm90_operand a, struct sm90_operand b)
+{
+   return a.file == b.file && a.value < b.value + b.regs &&
+          b.value < a.value + a.regs && is_tracked(a) && is_tracked(b);
+}
+
+static bool
+overlaps_any(struct sm90_operand a, const struct sm90_operand *others,
+             unsigned count)
+{
+   for (unsigned i = 0; i < count; i++) {
+      if (overlap(a, others[i]))
+         return true;
+   }
+   return false;
+}
+
+static bool
+reads(const struct sm90_instr *instr, struct sm90_operand operand)
+{
+   return overlaps_any(operand, instr->src, SM90_MAX_SRCS);
+}
+
+static bool
+writes(const struct sm90_instr *instr, struct sm90_operand operand)
+{
+   return overlaps_any(operand, instr->dst, SM90_MAX_DSTS);
+}
+
+static unsigned
+cycles_needed(const struct sm90_instr *a, const struct sm90_instr *b)
+{
+   enum sm90_pipe first = sm90_op_infos[a->op].pipe;
+   enum sm90_pipe second = sm90_op_infos[b->op].pipe;
+   unsigned cycles = 0;
+
+   for (unsigned i = 0; i < SM90_MAX_DSTS; i++) {
+      enum sm90_file file = a->dst[i].file;
+      if (!is_tracked(a->dst[i]))
+         continue;
+      if (overlap(a->dst[i], b->guard))
+         cycles = MAX2(cycles, sm90_raw_latency(file, first, second, true));
+      if (reads(b, a->dst[i]))
+         cycles = MAX2(cycles, sm90_raw_latency(file, first, second, false));
+      if (writes(b, a->dst[i]))
+         cycles = MAX2(cycles, sm90_waw_latency(file, first, second));
+   }
+   for (unsigned i = 0; i < SM90_MAX_SRCS; i++) {
+      if (is_tracked(a->src[i]) && writes(b, a->src[i]))
+         cycles = MAX2(cycles, sm90_war_latency(a->src[i].file, first, second));
+   }
+   return cycles;
+}
+
+static bool
+touches_results(const struct sm90_instr *a, const struct sm90_instr *b)
+{
+   for (unsigned i = 0; i < SM90_MAX_DSTS; i++) {
+      if (overlap(a->dst[i], b->guard) || reads(b, a->dst[i]) ||
+          writes(b, a->dst[i]))
+         return true;
+   }
+   return false;
+}
+
+static bool
+overwrites_sources(const struct sm90_instr *a, const struct sm90_instr *b)
+{
+   for (unsigned i = 0; i < SM90_MAX_SRCS; i++) {
+      if (writes(b, a->src[i]))
+         return true;
+   }
+   return false;
+}
+
+static bool
+fail_pair(struct checker *c, const char *rule, uint32_t first, uint32_t second)
+{
+   return sim_fail(c->error, "%s: %s, then %s", rule,
+                   sim_describe(c->program, first).text,
+                   sim_describe(c->program, second).text);
+}
+
+static bool
+fail_stall(struct checker *c, uint32_t first, struct step step, unsigned needed)
+{
+   char rule[64];
+
+   snprintf(rule, sizeof(rule), "stall too short (%u of %u cycles)",
+            step.cycles, needed);
+   return fail_pair(c, rule, first, step.index);
+}
+
+static bool
+check_pair(struct checker *c, enum flight flight, uint32_t first,
+           struct step step)
+{
+   const struct sm90_instr *a = &c->program->instrs[first].sm90;
+   const struct sm90_instr *b = &c->program->instrs[step.index].sm90;
+
+   switch (flight) {
+   case FIXED_LATENCY: {
+      unsigned needed = cycles_needed(a, b);
+      return step.cycles >= needed || fail_stall(c, first, step, needed);
+   }
+   case PENDING_RESULTS:
+      return !touches_results(a, b) ||
+             fail_pair(c, "no scoreboard wait for a result", first, step.index);
+   default:
+      return !overwrites_sources(a, b) ||
+             fail_pair(c, "no scoreboard wait before a source is overwritten",
+                       first, step.index);
+   }
+}
+
+/* The other side of a call or return is checked alone, so it must find
+ * nothing in flight.
+ */
+static bool
+check_jump(struct checker *c, enum flight flight, uint32_t first,
+           struct step step)
+{
+   if (flight != FIXED_LATENCY) {
+      return fail_pair(c, "scoreboard not drained at a call or return", first,
+                       step.index);
+   }
+
+   step.cycles += c->summaries[step.index].stall;
+   return !c->summaries[first].writes || step.cycles >= SM90_MAX_LATENCY ||
+          fail_stall(c, first, step, SM90_MAX_LATENCY);
+}
+
+/* Moves to one successor and queues the other. Returns false at an end. */
+static bool
+advance(struct checker *c, struct step *step)
+{
+   const struct summary *here = &c->summaries[step->index];
+   int64_t next[2] = {step->index + 1};
+   unsigned count =
+      here->is_control ? sim_successors(c->program, step->index, next) : 1;
+
+   step->index = next[0];
+   step->cycles = MIN2(step->cycles + here->stall, SM90_MAX_LATENCY);
+   if (count == 2)
+      util_dynarray_append(&c->steps, ((struct step){next[1], step->cycles}));
+   return count != 0;
+}
+
+static bool
+walk(struct checker *c, enum flight flight, uint32_t first, unsigned released_by)
+{
+   const struct summary *from = &c->summaries[first];
+   const uint64_t written = flight == PENDING_SOURCES ? 0 : from->writes;
+   const uint64_t read = flight == PENDING_RESULTS ? 0 : from->reads;
+   struct step step = {first, 0};
+   bool going = advance(c, &step);
+
+   c->walk++;
+   while (going || c->steps.size) {
+      if (!going)
+         step = util_dynarray_pop(&c->steps, struct step);
+
+      struct summary *here = &c->summaries[step.index];
+      bool landed = flight == FIXED_LATENCY ? step.cycles >= SM90_MAX_LATENCY
+                                            : here->wait & released_by;
+      going = !landed && (here->walk != c->walk || step.cycles < here->cycles);
+      if (!going)
+         continue;
+
+      here->walk = c->walk;
+      here->cycles = step.cycles;
+      if (((written & here->reads) || ((written | read) & here->writes)) &&
+          !check_pair(c, flight, first, step))
+         return false;
+      if (here->is_control &&
+          sim_exit_of(c->program->instrs[step.index].sm90.op) == SIM_EXIT_JUMP &&
+          !check_jump(c, flight, first, step))
+         return false;
+
+      going = advance(c, &step);
+   }
+   return true;
+}
+
+static bool
+check_control_bits(struct checker *c, uint32_t index)
+{
+   const struct sm90_instr *instr = &c->program->instrs[index].sm90;
+   struct sm90_control control = instr->control;
+   int64_t next[2];
+
+   if (control.stall < sm90_op_infos[instr->op].min_stall) {
+      return sim_fail(c->error, "stall too short (%u of %u cycles): %s",
+                      control.stall, sm90_op_infos[instr->op].min_stall,
+                      sim_describe(c->program, index).text);
+   }
+   if (control.keep && (control.stall > SM90_MAX_KEEP_STALL || !control.stall)) {
+      return sim_fail(c->error, "stall of %u with the keep bit set: %s",
+                      control.stall, sim_describe(c->program, index).text);
+   }
+   if (control.stall >= SM90_SCOREBOARD_DELAY)
+      return true;
+
+   for (unsigned i = sim_successors(c->program, index, next); i--;) {
+      if (c->summaries[next[i]].wait & (control.write | control.read)) {
+         return fail_pair(c, "scoreboard waited on before it is set", index,
+                          next[i]);
+      }
+   }
+   return true;
+}
+
+static bool
+check_instr(struct checker *c, uint32_t index)
+{
+   const struct sm90_instr *instr = &c->program->instrs[index].sm90;
+   struct sm90_control control = instr->control;
+
+   if (!check_control_bits(c, index))
+      return false;
+   if (!sm90_needs_scoreboard(instr->op))
+      return walk(c, FIXED_LATENCY, index, 0);
+
+   return (!c->summaries[index].writes ||
+           walk(c, PENDING_RESULTS, index, control.write)) &&
+          (!hash_operands(instr->src, SM90_MAX_SRCS) ||
+           walk(c, PENDING_SOURCES, index, control.write | control.read));
+}
+
+static struct summary
+summarize(const struct sm90_instr *instr)
+{
+   return (struct summary){
+      .reads = hash_operands(instr->src, SM90_MAX_SRCS) |
+               hash_operands(&instr->guard, 1),
+      .writes = hash_operands(instr->dst, SM90_MAX_DSTS),
+      .stall = instr->control.stall,
+      .wait = instr->control.wait,
+      .is_control = sim_exit_of(instr->op) != SIM_EXIT_NEXT,
+   };
+}
+
+bool
+sim_check_hazards(const struct sim_program *program, struct sim_error *error)
+{
+   struct checker c = {
+      .program = program,
+      .summaries = sim_alloc(program->instr_count, sizeof(struct summary)),
+      .error = error,
+   };
+   bool ok = true;
+
+   for (uint32_t i = 0; i < program->instr_count; i++)
+      c.summaries[i] = summarize(&program->instrs[i].sm90);
+   for (uint32_t i = 0; ok && i < program->instr_count; i++)
+      ok = !program->instrs[i].reachable || check_instr(&c, i);
+
+   util_dynarray_fini(&c.steps);
+   free(c.summaries);
+   return ok;
+}

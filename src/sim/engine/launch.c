@@ -1,0 +1,378 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Runs the CTAs of a launch. The calling thread starts alone, and creates more
+ * only if the launch proves long. None outlives the launch, so forking is safe.
+ */
+
+#include <fenv.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/os_time.h"
+#include "util/u_atomic.h"
+#include "engine.h"
+
+#define MAX_REGISTERS     255
+#define REGISTERS_PER_SM  65536
+#define MAX_SHARED_SIZE   (228 * 1024)
+#define MAX_LOCAL_SIZE    (512 * 1024)
+#define MAX_GRID_X        0x7fffffff
+#define MAX_GRID_YZ       0xffff
+#define MAX_BLOCK_Z       64
+
+/* Blocks that a warp runs before others get a turn. */
+#define TIME_SLICE        4096
+#define SEEDED_TIME_SLICE 8
+
+/* Several times as long as it takes to create a thread. */
+#define INSTRUCTIONS_BEFORE_HELP 30000
+
+static void *run_worker(void *data);
+
+static void *
+alloc_lines(size_t size)
+{
+   void *memory = aligned_alloc(64, ALIGN_POT(size, 64));
+
+   if (!memory)
+      abort();
+   return memory;
+}
+
+void
+sim_warp_fault(struct sim_warp *w, uint32_t instr, int lane, const char *format,
+               ...)
+{
+   struct sim_worker *worker = w->worker;
+   struct sim_device *dev = worker->job->dev;
+   const struct sim_program *program = w->block->program;
+   struct sim_error why;
+   va_list args;
+
+   va_start(args, format);
+   vsnprintf(why.text, sizeof(why.text), format, args);
+   va_end(args);
+
+   pthread_mutex_lock(&dev->code_lock);
+   if (!worker->job->failed)
+      dev->error.text[0] = '\0';
+   sim_fail(&dev->error, "%s; in %s%s, CTA (%u, %u, %u), warp %u, lane %d",
+            why.text, program->name, sim_describe(program, instr).text,
+            worker->cta[0], worker->cta[1], worker->cta[2], w->index, lane);
+   p_atomic_set(&worker->job->failed, true);
+   pthread_mutex_unlock(&dev->code_lock);
+
+   longjmp(worker->on_fault, 1);
+}
+
+static void
+prepare_warp(struct sim_worker *worker, unsigned index)
+{
+   const struct sim_launch *launch = worker->job->launch;
+   struct sim_warp *w = worker->warps[index];
+
+   if (!w) {
+      /* Not cleared as a whole, to leave unused rows' pages untouched. */
+      w = worker->warps[index] = alloc_lines(sizeof(*w));
+      memset(w, 0, offsetof(struct sim_warp, rows[SIM_ROW_BAR]));
+      w->worker = worker;
+      w->index = index;
+   }
+
+   if (w->local_capacity < launch->local_size) {
+      free(w->local);
+      w->local = alloc_lines(ALIGN_POT((size_t)launch->local_size, 4) * SIM_LANES);
+      w->local_capacity = launch->local_size;
+   }
+
+   w->cbuf = worker->job->cbuf;
+   for (unsigned lane = 0; lane < SIM_LANES; lane++) {
+      unsigned thread = index * SIM_LANES + lane;
+      for (unsigned i = 0; i < 3; i++) {
+         w->rows[SIM_ROW_TID + i][lane] = thread % launch->block[i];
+         thread /= launch->block[i];
+      }
+   }
+}
+
+static struct sim_worker *
+add_worker(struct sim_job *job)
+{
+   struct sim_device *dev = job->dev;
+   struct sim_worker *worker = dev->workers[job->worker_count];
+
+   if (!worker) {
+      worker = dev->workers[job->worker_count] = sim_alloc(1, sizeof(*worker));
+      worker->index = job->worker_count;
+      worker->shared = alloc_lines(MAX_SHARED_SIZE);
+      worker->l1 = dev->options.seed ? sim_l1_create() : NULL;
+   }
+
+   worker->job = job;
+   worker->counts = (struct sim_counts){0};
+   job->worker_count++;
+   return worker;
+}
+
+static void
+ask_for_help(struct sim_job *job)
+{
+   uint64_t left = job->cta_count - MIN2(job->next_cta, job->cta_count);
+   sigset_t all, old;
+
+   job->asked_for_help = true;
+
+   /* The application's signals are not ours to receive. */
+   sigfillset(&all);
+   pthread_sigmask(SIG_SETMASK, &all, &old);
+   for (; left && job->worker_count < job->dev->options.threads; left--) {
+      struct sim_worker *worker = add_worker(job);
+      if (pthread_create(&worker->thread, NULL, run_worker, worker)) {
+         job->worker_count--;
+         break;
+      }
+   }
+   pthread_sigmask(SIG_SETMASK, &old, NULL);
+}
+
+static void
+run_slice(struct sim_worker *worker, struct sim_warp *w)
+{
+   struct sim_job *job = worker->job;
+
+   sim_warp_run(w, job->dev->options.seed
+                      ? 1 + sim_random(job->dev, SEEDED_TIME_SLICE)
+                      : TIME_SLICE);
+
+   if (p_atomic_read(&job->failed))
+      longjmp(worker->on_fault, 1);
+   if (!job->asked_for_help &&
+       worker->counts.instructions > INSTRUCTIONS_BEFORE_HELP)
+      ask_for_help(job);
+}
+
+/* Runs the warps in `ready` until each has ended or reached the barrier. */
+static void
+run_to_barrier(struct sim_worker *worker, uint32_t ready)
+{
+   struct sim_device *dev = worker->job->dev;
+   const unsigned count = worker->job->warps_per_cta;
+
+   for (unsigned i = 0; ready; i = i + 1 < count ? i + 1 : 0) {
+      if (dev->options.seed)
+         i = sim_random(dev, count);
+      if (!(ready & BITFIELD_BIT(i)))
+         continue;
+
+      struct sim_warp *w = worker->warps[i];
+      run_slice(worker, w);
+      if (!w->alive || w->at_barrier)
+         ready &= ~BITFIELD_BIT(i);
+   }
+}
+
+/* Returns the warps that were waiting. They leave when the last arrived. */
+static uint32_t
+release_barrier(struct sim_worker *worker)
+{
+   const unsigned count = worker->job->warps_per_cta;
+   uint32_t waiting = 0;
+   uint64_t latest = 0;
+
+   for (unsigned i = 0; i < count; i++)
+      latest = MAX2(latest, worker->warps[i]->cycles);
+
+   for (unsigned i = 0; i < count; i++) {
+      if (worker->warps[i]->at_barrier) {
+         sim_warp_pass_barrier(worker->warps[i]);
+         worker->warps[i]->cycles = latest;
+         waiting |= BITFIELD_BIT(i);
+      }
+   }
+   return waiting;
+}
+
+static void
+start_cta(struct sim_worker *worker, uint64_t turn)
+{
+   const struct sim_job *job = worker->job;
+   const struct sim_launch *launch = job->launch;
+   uint64_t index = ((unsigned __int128)turn * job->cta_stride + job->cta_offset) %
+                    job->cta_count;
+
+   for (unsigned i = 0; i < 3; i++) {
+      worker->cta[i] = index % launch->grid[i];
+      index /= launch->grid[i];
+   }
+
+   if (worker->shared_clean < launch->shared_size) {
+      sim_poison(worker->shared, launch->shared_size);
+      worker->shared_clean = launch->shared_size;
+   }
+   if (worker->l1)
+      sim_l1_start_cta(worker->l1, job->dev);
+
+   for (unsigned i = 0; i < job->warps_per_cta; i++) {
+      unsigned lanes = MIN2(job->threads_per_cta - i * SIM_LANES, SIM_LANES);
+      sim_warp_start(worker->warps[i], BITFIELD_MASK(lanes));
+   }
+}
+
+static void
+run_cta(struct sim_worker *worker, uint64_t turn)
+{
+   const unsigned warps = worker->job->warps_per_cta;
+   struct sim_counts *counts = &worker->counts;
+   uint64_t cycles = 0;
+
+   start_cta(worker, turn);
+   for (uint32_t ready = BITFIELD_MASK(warps); ready;
+        ready = release_barrier(worker))
+      run_to_barrier(worker, ready);
+
+   for (unsigned i = 0; i < warps; i++) {
+      cycles = MAX2(cycles, worker->warps[i]->cycles);
+      counts->slowest_instructions =
+         MAX2(counts->slowest_instructions, worker->warps[i]->instructions);
+   }
+   counts->cta_cycles += cycles;
+   counts->slowest_cycles = MAX2(counts->slowest_cycles, cycles);
+}
+
+static void
+prepare_worker(struct sim_worker *worker)
+{
+   const struct sim_job *job = worker->job;
+
+   worker->shared_start = job->launch->shared_reserved;
+   worker->shared_end = job->launch->shared_size;
+   memset(worker->mappings, 0, sizeof(worker->mappings));
+   memset(worker->jumps, 0, sizeof(worker->jumps));
+   for (unsigned i = 0; i < job->warps_per_cta; i++)
+      prepare_warp(worker, i);
+   if (worker->l1)
+      sim_l1_start_launch(worker->l1);
+}
+
+static void *
+run_worker(void *data)
+{
+   struct sim_worker *worker = data;
+   struct sim_job *job = worker->job;
+   fenv_t application;
+
+   /* The application may flush denormals, or round another way. */
+   fegetenv(&application);
+   fesetenv(FE_DFL_ENV);
+
+   prepare_worker(worker);
+   if (!setjmp(worker->on_fault)) {
+      uint64_t turn;
+      while ((turn = p_atomic_inc_return(&job->next_cta) - 1) < job->cta_count)
+         run_cta(worker, turn);
+   }
+
+   fesetenv(&application);
+   return NULL;
+}
+
+static bool
+check_launch(const struct sim_launch *launch, struct sim_error *error)
+{
+   const uint32_t *grid = launch->grid, *block = launch->block;
+   const uint64_t threads =
+      (uint64_t)MIN2(block[0], 2048) * MIN2(block[1], 2048) * block[2];
+
+   if (!threads || threads > (uint64_t)SIM_MAX_WARPS * SIM_LANES ||
+       block[2] > MAX_BLOCK_Z)
+      return sim_fail(error, "invalid block of %u x %u x %u threads", block[0],
+                      block[1], block[2]);
+   if (grid[0] > MAX_GRID_X || grid[1] > MAX_GRID_YZ || grid[2] > MAX_GRID_YZ)
+      return sim_fail(error, "invalid grid of %u x %u x %u CTAs", grid[0],
+                      grid[1], grid[2]);
+
+   /* Registers come in eights, from the four quarters of an SM. */
+   if (launch->registers > MAX_REGISTERS ||
+       ALIGN_POT(launch->registers, 8) * ALIGN_POT(threads, 4ull * SIM_LANES) >
+          REGISTERS_PER_SM)
+      return sim_fail(error, "%u threads of %u registers do not fit an SM",
+                      (unsigned)threads, launch->registers);
+
+   if (launch->shared_size > MAX_SHARED_SIZE ||
+       launch->local_size > MAX_LOCAL_SIZE ||
+       launch->cbuf_size > SIM_MAX_CBUF_SIZE)
+      return sim_fail(error,
+                      "too much memory: %u bytes shared, %u local, %u constant",
+                      launch->shared_size, launch->local_size, launch->cbuf_size);
+   return true;
+}
+
+static void
+shuffle_ctas(struct sim_job *job)
+{
+   uint64_t a, b;
+
+   job->cta_offset = sim_random(job->dev, job->cta_count);
+   do {
+      /* Every CTA gets a turn if the stride and the count are coprime. */
+      job->cta_stride = 1 + sim_random(job->dev, job->cta_count);
+      for (a = job->cta_stride, b = job->cta_count; b;) {
+         uint64_t rest = a % b;
+         a = b;
+         b = rest;
+      }
+   } while (a != 1);
+}
+
+static bool
+run_job(struct sim_job *job)
+{
+   const struct sim_launch *launch = job->launch;
+   const uint64_t start = os_time_get_nano();
+
+   /* One zero word comes before the bank, for sim_uop::cbuf_word. */
+   uint32_t *cbuf = sim_alloc(2 + launch->cbuf_size / 4, 4);
+   if (launch->cbuf_size)
+      memcpy(cbuf + 1, launch->cbuf, launch->cbuf_size);
+
+   job->kernel = job->entry->program;
+   job->cbuf = cbuf + 1;
+   job->threads_per_cta = launch->block[0] * launch->block[1] * launch->block[2];
+   job->warps_per_cta = DIV_ROUND_UP(job->threads_per_cta, SIM_LANES);
+   job->cta_count = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+   job->cta_stride = 1;
+   if (job->dev->options.seed && job->cta_count)
+      shuffle_ctas(job);
+
+   run_worker(add_worker(job));
+   for (unsigned i = 1; i < job->worker_count; i++)
+      pthread_join(job->dev->workers[i]->thread, NULL);
+
+   free(cbuf);
+   sim_profile_add_launch(job, os_time_get_nano() - start);
+   return !job->failed;
+}
+
+bool
+sim_launch(struct sim_device *dev, const struct sim_launch *launch)
+{
+   struct sim_job job = {.dev = dev, .launch = launch};
+   struct sim_error error = {0};
+
+   pthread_mutex_lock(&dev->lock);
+   dev->totals.launches++;
+   if (check_launch(launch, &error))
+      job.entry = sim_find_code(&job, launch->code, &error);
+   if (!job.entry)
+      dev->error = error;
+
+   bool ok = job.entry && run_job(&job);
+   pthread_mutex_unlock(&dev->lock);
+   return ok;
+}

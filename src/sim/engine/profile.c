@@ -1,0 +1,335 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* What each kernel cost: counted instructions and bytes, and modelled time. */
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine.h"
+
+/* An H100 SXM. */
+#define SCHEDULERS_PER_SM 4
+#define WARPS_PER_SM      64
+#define CTAS_PER_SM       32
+#define REGISTERS_PER_SM  65536
+#define SHARED_PER_SM     (228 * 1024)
+#define CYCLES_PER_US     1755.0
+
+static unsigned
+resident_ctas(const struct sim_job *job)
+{
+   unsigned registers =
+      ALIGN_POT(job->launch->registers, 8) * SIM_LANES * job->warps_per_cta;
+
+   return MIN4(CTAS_PER_SM, WARPS_PER_SM / job->warps_per_cta,
+               REGISTERS_PER_SM / registers,
+               SHARED_PER_SM / MAX2(job->launch->shared_size, 1));
+}
+
+/* A launch lasts as long as its tightest bound: its slowest warp, the issue
+ * rate, or the CTAs that fit the GPU at once.
+ */
+static uint64_t
+launch_cycles(const struct sim_job *job, const struct sim_counts *counts)
+{
+   return MAX3(counts->slowest_cycles,
+               counts->issue_cycles / SIM_SM_COUNT / SCHEDULERS_PER_SM,
+               counts->cta_cycles / SIM_SM_COUNT / resident_ctas(job));
+}
+
+static void
+add_sums(struct sim_counts *to, const struct sim_counts *from)
+{
+   to->instructions += from->instructions;
+   to->issue_cycles += from->issue_cycles;
+   to->cta_cycles += from->cta_cycles;
+   to->bytes_read += from->bytes_read;
+   to->bytes_written += from->bytes_written;
+}
+
+static struct sim_kernel_profile *
+find_kernel(struct sim_device *dev, const char *name)
+{
+   struct sim_kernel_profile fresh = {0};
+
+   snprintf(fresh.name, sizeof(fresh.name), "%s", name);
+   util_dynarray_foreach(&dev->kernels, struct sim_kernel_profile, kernel) {
+      if (!strcmp(kernel->name, fresh.name))
+         return kernel;
+   }
+
+   util_dynarray_append(&dev->kernels, fresh);
+   return util_dynarray_top_ptr(&dev->kernels, struct sim_kernel_profile);
+}
+
+void
+sim_profile_add_launch(const struct sim_job *job, uint64_t host_ns)
+{
+   struct sim_device *dev = job->dev;
+   struct sim_counts counts = {0};
+
+   for (unsigned i = 0; i < job->worker_count; i++) {
+      const struct sim_counts *part = &dev->workers[i]->counts;
+
+      add_sums(&counts, part);
+      counts.slowest_cycles = MAX2(counts.slowest_cycles, part->slowest_cycles);
+      counts.slowest_instructions =
+         MAX2(counts.slowest_instructions, part->slowest_instructions);
+   }
+   dev->totals.instructions += counts.instructions;
+
+   struct sim_kernel_profile *kernel =
+      find_kernel(dev, job->launch->name ?: job->kernel->name);
+   add_sums(&kernel->counts, &counts);
+   kernel->counts.slowest_cycles += counts.slowest_cycles;
+   kernel->counts.slowest_instructions += counts.slowest_instructions;
+   kernel->launches++;
+   kernel->ctas += job->cta_count;
+   kernel->cycles += launch_cycles(job, &counts);
+   kernel->host_ns += host_ns;
+}
+
+void
+sim_count_wait(struct sim_device *dev)
+{
+   pthread_mutex_lock(&dev->lock);
+   dev->totals.waits++;
+   pthread_mutex_unlock(&dev->lock);
+}
+
+struct sim_totals
+sim_totals(struct sim_device *dev)
+{
+   pthread_mutex_lock(&dev->lock);
+   struct sim_totals totals = dev->totals;
+   pthread_mutex_unlock(&dev->lock);
+   return totals;
+}
+
+/* A block or a whole program, with what all workers ran of it. */
+struct hot_spot {
+   const struct sim_block *block;
+   uint64_t runs, instructions, lane_instructions;
+};
+
+static struct hot_spot
+measure_block(const struct sim_device *dev, const struct sim_block *block)
+{
+   const struct sim_program *program = block->program;
+   struct hot_spot spot = {.block = block};
+
+   for (size_t i = 0; program->counts && i < dev->options.threads; i++) {
+      const struct sim_block_count *count =
+         &program->counts[i * program->block_count + (block - program->blocks)];
+
+      spot.runs += count->runs;
+      spot.instructions += count->runs * block->count;
+      spot.lane_instructions += count->lanes * block->count;
+   }
+   return spot;
+}
+
+static int
+hottest_first(const void *a, const void *b)
+{
+   uint64_t x = ((const struct hot_spot *)a)->instructions;
+   uint64_t y = ((const struct hot_spot *)b)->instructions;
+   return (x < y) - (x > y);
+}
+
+static struct util_dynarray
+find_hot_spots(const struct sim_device *dev, bool whole_programs)
+{
+   struct util_dynarray spots = {0};
+
+   util_dynarray_foreach(&dev->programs, struct sim_program *, program) {
+      struct hot_spot whole = measure_block(dev, (*program)->blocks);
+
+      whole.instructions = whole.lane_instructions = 0;
+      for (uint32_t i = 0; i < (*program)->block_count; i++) {
+         struct hot_spot spot = measure_block(dev, &(*program)->blocks[i]);
+
+         whole.instructions += spot.instructions;
+         whole.lane_instructions += spot.lane_instructions;
+         if (!whole_programs && spot.runs)
+            util_dynarray_append(&spots, spot);
+      }
+      if (whole_programs && whole.runs)
+         util_dynarray_append(&spots, whole);
+   }
+
+   if (spots.size) {
+      qsort(spots.data, util_dynarray_num_elements(&spots, struct hot_spot),
+            sizeof(struct hot_spot), hottest_first);
+   }
+   return spots;
+}
+
+static double
+average_lanes(const struct hot_spot *spot)
+{
+   return (double)spot->lane_instructions / (double)spot->instructions;
+}
+
+static void
+print_kernels(const struct sim_device *dev, FILE *file)
+{
+   fprintf(file, "%-28s %8s %9s %13s %10s %9s %9s %10s %10s %9s\n", "kernel",
+           "launches", "CTAs", "instructions", "slowest", "read MB", "write MB",
+           "model us", "slowest us", "host ms");
+
+   util_dynarray_foreach(&dev->kernels, struct sim_kernel_profile, k) {
+      fprintf(file,
+              "%-28s %8" PRIu64 " %9" PRIu64 " %13" PRIu64 " %10" PRIu64
+              " %9.2f %9.2f %10.1f %10.1f %9.1f\n",
+              k->name, k->launches, k->ctas, k->counts.instructions,
+              k->counts.slowest_instructions, (double)k->counts.bytes_read / 1e6,
+              (double)k->counts.bytes_written / 1e6,
+              (double)k->cycles / CYCLES_PER_US,
+              (double)k->counts.slowest_cycles / CYCLES_PER_US,
+              (double)k->host_ns / 1e6);
+   }
+}
+
+static void
+print_programs(const struct sim_device *dev, FILE *file)
+{
+   struct util_dynarray spots = find_hot_spots(dev, true);
+
+   if (spots.size) {
+      fprintf(file, "\n%-28s %8s %9s %13s %10s %9s\n", "code", "size",
+              "registers", "instructions", "entries", "lanes");
+   }
+   util_dynarray_foreach(&spots, struct hot_spot, spot) {
+      const struct sim_program *program = spot->block->program;
+
+      fprintf(file, "%-28s %8u %9u %13" PRIu64 " %10" PRIu64 " %9.1f\n",
+              program->name, program->instr_count, program->registers.gprs,
+              spot->instructions, spot->runs, average_lanes(spot));
+   }
+   util_dynarray_fini(&spots);
+}
+
+static void
+print_hot_blocks(const struct sim_device *dev, FILE *file)
+{
+   struct util_dynarray spots = find_hot_spots(dev, false);
+   unsigned printed = 0;
+
+   util_dynarray_foreach(&spots, struct hot_spot, spot) {
+      const struct sim_block *block = spot->block;
+
+      if (printed >= dev->options.hot)
+         break;
+      printed += block->count;
+
+      fprintf(file,
+              "\n%s: %.1f%% of instructions, %" PRIu64 " runs, %.1f lanes\n",
+              block->program->name,
+              100.0 * (double)spot->instructions / (double)dev->totals.instructions,
+              spot->runs, average_lanes(spot));
+      for (size_t i = block->first; i < block->first + block->count; i++) {
+         char text[SM90_TEXT_SIZE];
+         uint64_t words[2];
+
+         memcpy(words, block->program->fetched + i * sizeof(words), sizeof(words));
+         sm90_format_line(words, i * sizeof(words), text);
+         fprintf(file, "  %s\n", text);
+      }
+   }
+   util_dynarray_fini(&spots);
+}
+
+void
+sim_profile_print(struct sim_device *dev, FILE *file)
+{
+   const struct sim_totals *totals = &dev->totals;
+
+   pthread_mutex_lock(&dev->lock);
+   fprintf(file,
+           "mygpu simulator: %" PRIu64 " launches, %" PRIu64 " copies of %" PRIu64
+           " bytes, %" PRIu64 " host waits, %" PRIu64 " warp instructions\n",
+           totals->launches, totals->copies, totals->copy_bytes, totals->waits,
+           totals->instructions);
+   print_kernels(dev, file);
+   print_programs(dev, file);
+   print_hot_blocks(dev, file);
+   pthread_mutex_unlock(&dev->lock);
+}
+
+static void
+write_json_kernel(const struct sim_kernel_profile *k, FILE *file)
+{
+   const struct {
+      const char *key;
+      uint64_t value;
+   } members[] = {
+      {"launches", k->launches},
+      {"ctas", k->ctas},
+      {"instructions", k->counts.instructions},
+      {"slowest_warp_instructions", k->counts.slowest_instructions},
+      {"bytes_read", k->counts.bytes_read},
+      {"bytes_written", k->counts.bytes_written},
+      {"modelled_cycles", k->cycles},
+      {"modelled_issue_cycles", k->counts.issue_cycles},
+      {"modelled_slowest_warp_cycles", k->counts.slowest_cycles},
+      {"host_ns", k->host_ns},
+   };
+
+   fputs("\n  {\"name\": \"", file);
+   for (const char *c = k->name; *c; c++) {
+      bool plain = *c >= ' ' && *c <= '~' && *c != '"' && *c != '\\';
+      fprintf(file, plain ? "%c" : "\\u%04x", (unsigned char)*c);
+   }
+   fputc('"', file);
+   for (unsigned i = 0; i < ARRAY_SIZE(members); i++)
+      fprintf(file, ", \"%s\": %" PRIu64, members[i].key, members[i].value);
+   fputc('}', file);
+}
+
+void
+sim_profile_write_json(struct sim_device *dev, FILE *file)
+{
+   const struct sim_totals *totals = &dev->totals;
+
+   pthread_mutex_lock(&dev->lock);
+   fprintf(file,
+           "{\"launches\": %" PRIu64 ", \"copies\": %" PRIu64
+           ", \"copy_bytes\": %" PRIu64 ", \"waits\": %" PRIu64
+           ", \"instructions\": %" PRIu64 ", \"kernels\": [",
+           totals->launches, totals->copies, totals->copy_bytes, totals->waits,
+           totals->instructions);
+   util_dynarray_foreach(&dev->kernels, struct sim_kernel_profile, kernel) {
+      if (kernel != dev->kernels.data)
+         fputc(',', file);
+      write_json_kernel(kernel, file);
+   }
+   fputs("]}\n", file);
+   pthread_mutex_unlock(&dev->lock);
+}
+
+void
+sim_profile_report(struct sim_device *dev)
+{
+   const char *path = dev->options.profile;
+
+   /* A device that was only probed must not replace another's file. */
+   if (!dev->totals.launches && !dev->totals.copies)
+      return;
+
+   if (!strcmp(path, "1")) {
+      sim_profile_print(dev, stderr);
+      return;
+   }
+
+   FILE *file = fopen(path, "w");
+   if (file)
+      sim_profile_write_json(dev, file);
+   if (!file || fclose(file))
+      fprintf(stderr, "mygpu: cannot write %s: %s\n", path, strerror(errno));
+}

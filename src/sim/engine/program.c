@@ -1,0 +1,300 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Finds the code that an entry point reaches, and cuts it into blocks. */
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/bitscan.h"
+#include "util/u_dynarray.h"
+#include "program.h"
+
+#define MAX_INSTRUCTIONS (1u << 22)
+
+bool
+sim_is_register(struct sm90_operand operand)
+{
+   switch (operand.file) {
+   case SM90_FILE_GPR:
+      return operand.value != SM90_RZ;
+   case SM90_FILE_UGPR:
+      return operand.value != SM90_URZ;
+   case SM90_FILE_PRED:
+   case SM90_FILE_UPRED:
+      return operand.value != SM90_PT;
+   default:
+      return operand.file == SM90_FILE_BAR;
+   }
+}
+
+enum sim_exit
+sim_exit_of(enum sm90_op op)
+{
+   switch (op) {
+   case SM90_OP_BRA:
+      return SIM_EXIT_BRANCH;
+   case SM90_OP_BSYNC:
+      return SIM_EXIT_SYNC;
+   case SM90_OP_WARPSYNC:
+   case SM90_OP_WARPSYNC_ALL:
+      return SIM_EXIT_WARPSYNC;
+   case SM90_OP_BAR:
+      return SIM_EXIT_BARRIER;
+   case SM90_OP_CALL:
+   case SM90_OP_RET:
+      return SIM_EXIT_JUMP;
+   case SM90_OP_EXIT:
+      return SIM_EXIT_END;
+   default:
+      return SIM_EXIT_NEXT;
+   }
+}
+
+static bool
+may_be_false(struct sm90_operand pred)
+{
+   return sim_is_register(pred) || pred.neg;
+}
+
+static bool
+falls_through(const struct sm90_instr *instr)
+{
+   if (may_be_false(instr->guard))
+      return true;
+   if (instr->op == SM90_OP_BRA)
+      return may_be_false(instr->src[0]);
+   return instr->op != SM90_OP_EXIT && instr->op != SM90_OP_RET;
+}
+
+static int64_t
+branch_target(const struct sim_program *program, uint32_t index)
+{
+   return (int64_t)index + 1 +
+          program->instrs[index].sm90.offset / SM90_INSTR_SIZE;
+}
+
+unsigned
+sim_successors(const struct sim_program *program, uint32_t index,
+               int64_t next[2])
+{
+   const struct sm90_instr *instr = &program->instrs[index].sm90;
+   unsigned count = 0;
+
+   if (instr->op == SM90_OP_BRA)
+      next[count++] = branch_target(program, index);
+   if (falls_through(instr))
+      next[count++] = (int64_t)index + 1;
+   return count;
+}
+
+struct sim_text
+sim_describe(const struct sim_program *program, uint32_t index)
+{
+   uint32_t offset = index * SM90_INSTR_SIZE;
+   char text[SM90_TEXT_SIZE];
+   struct sim_text out;
+
+   sm90_format(&program->instrs[index].sm90, offset, text);
+   snprintf(out.text, sizeof(out.text), "+0x%x '%s'", offset, text);
+   return out;
+}
+
+static void
+count_operand(struct sim_program *program, struct sm90_operand operand)
+{
+   struct sim_registers *used = &program->registers;
+   unsigned end = operand.value + operand.regs;
+
+   if (operand.file == SM90_FILE_CBUF)
+      program->cbuf_size =
+         MAX2(program->cbuf_size, operand.value + 4 * operand.regs);
+   else if (!sim_is_register(operand))
+      return;
+   else if (operand.file == SM90_FILE_GPR)
+      used->gprs = MAX2(used->gprs, end);
+   else if (operand.file == SM90_FILE_UGPR)
+      used->ugprs = MAX2(used->ugprs, end);
+   else if (operand.file == SM90_FILE_BAR)
+      used->barriers = MAX2(used->barriers, end);
+}
+
+static void
+count_operands(struct sim_program *program, const struct sm90_instr *instr)
+{
+   /* These check their address when they run. */
+   unsigned first_src = instr->op == SM90_OP_LDC || instr->op == SM90_OP_ULDC;
+
+   for (unsigned i = 0; i < SM90_MAX_DSTS; i++)
+      count_operand(program, instr->dst[i]);
+   for (unsigned i = first_src; i < SM90_MAX_SRCS; i++)
+      count_operand(program, instr->src[i]);
+}
+
+struct decoder {
+   struct sim_program *program;
+   const uint8_t *code;
+   uint32_t limit;
+   struct util_dynarray instrs;
+   struct util_dynarray work;
+   struct sim_error *error;
+};
+
+static void
+reach(struct decoder *d, uint32_t index, bool starts_block)
+{
+   struct sim_program *program = d->program;
+
+   if (index >= program->instr_count) {
+      size_t more = index + 1 - program->instr_count;
+      memset(util_dynarray_grow(&d->instrs, struct sim_instr, more), 0,
+             more * sizeof(struct sim_instr));
+      program->instrs = d->instrs.data;
+      program->instr_count = index + 1;
+   }
+
+   if (!program->instrs[index].reachable)
+      util_dynarray_append(&d->work, index);
+   program->instrs[index].reachable = true;
+   program->instrs[index].starts_block |= starts_block;
+}
+
+static bool
+decode_one(struct decoder *d, uint32_t index)
+{
+   struct sim_program *program = d->program;
+   struct sm90_instr *instr = &program->instrs[index].sm90;
+   uint64_t words[2];
+   int64_t next[2];
+
+   memcpy(words, d->code + (size_t)index * SM90_INSTR_SIZE, sizeof(words));
+   if (!sm90_decode(words, instr) ||
+       (instr->op == SM90_OP_BRA && instr->offset % SM90_INSTR_SIZE)) {
+      return sim_fail(d->error,
+                      "illegal instruction at +0x%x: 0x%016" PRIx64
+                      "%016" PRIx64,
+                      index * SM90_INSTR_SIZE, words[1], words[0]);
+   }
+   count_operands(program, instr);
+
+   bool ends_block = sim_exit_of(instr->op) != SIM_EXIT_NEXT;
+   unsigned count = sim_successors(program, index, next);
+   for (unsigned i = 0; i < count; i++) {
+      if (next[i] < 0 || next[i] >= d->limit) {
+         return sim_fail(d->error, "control leaves the code after %s",
+                         sim_describe(program, index).text);
+      }
+      reach(d, next[i], ends_block);
+   }
+   return true;
+}
+
+static bool
+decode(struct sim_program *program, const void *code, uint64_t size,
+       struct sim_error *error)
+{
+   struct decoder d = {
+      .program = program,
+      .code = code,
+      .limit = MIN2(size / SM90_INSTR_SIZE, MAX_INSTRUCTIONS),
+      .error = error,
+   };
+   bool ok = d.limit || sim_fail(error, "code is cut off by its mapping");
+
+   reach(&d, 0, true);
+   while (ok && d.work.size)
+      ok = decode_one(&d, util_dynarray_pop(&d.work, uint32_t));
+
+   util_dynarray_fini(&d.work);
+   return ok;
+}
+
+static void
+build_blocks(struct sim_program *program)
+{
+   for (uint32_t i = 0; i < program->instr_count; i++) {
+      program->block_count += program->instrs[i].starts_block;
+      program->instrs[i].block = program->block_count - 1;
+   }
+   program->blocks = sim_alloc(program->block_count, sizeof(struct sim_block));
+
+   for (uint32_t i = 0; i < program->instr_count; i++) {
+      const struct sim_instr *instr = &program->instrs[i];
+      struct sim_block *block = &program->blocks[instr->block];
+
+      if (!instr->reachable)
+         continue;
+      if (instr->starts_block)
+         *block = (struct sim_block){.program = program, .first = i};
+
+      block->count++;
+      block->exit = sim_exit_of(instr->sm90.op);
+      block->next = falls_through(&instr->sm90) ? block + 1 : NULL;
+      if (block->exit == SIM_EXIT_BRANCH) {
+         block->taken =
+            &program->blocks[program->instrs[branch_target(program, i)].block];
+      }
+   }
+}
+
+/* Times one warp that runs the code from top to bottom. */
+static void
+model_cycles(struct sim_program *program)
+{
+   uint64_t released[SM90_SCOREBOARD_COUNT] = {0};
+   uint64_t now = 0;
+
+   for (uint32_t i = 0; i < program->instr_count; i++) {
+      const struct sm90_instr *instr = &program->instrs[i].sm90;
+      struct sim_block *block = &program->blocks[program->instrs[i].block];
+      const uint64_t before = now;
+
+      if (!program->instrs[i].reachable)
+         continue;
+
+      u_foreach_bit(sb, instr->control.wait)
+         now = MAX2(now, released[sb]);
+      u_foreach_bit(sb, instr->control.write)
+         released[sb] = MAX2(released[sb], now + sm90_typical_latency(instr->op));
+      u_foreach_bit(sb, instr->control.read)
+         released[sb] = MAX2(released[sb], now + sm90_issue_cycles(instr->op));
+
+      now += MAX2(instr->control.stall, 1);
+      block->cycles += now - before;
+      block->issue_cycles += sm90_issue_cycles(instr->op);
+   }
+}
+
+struct sim_program *
+sim_program_create(const struct sim_target *target, uint64_t va,
+                   const void *code, uint64_t size, struct sim_error *error)
+{
+   struct sim_program *program = sim_alloc(1, sizeof(*program));
+
+   program->va = va;
+   if (!decode(program, code, size, error) ||
+       !sim_check_hazards(program, error)) {
+      sim_program_destroy(program);
+      return NULL;
+   }
+
+   build_blocks(program);
+   model_cycles(program);
+   sim_translate_program(program, target);
+   return program;
+}
+
+void
+sim_program_destroy(struct sim_program *program)
+{
+   free(program->counts);
+   free(program->fetched);
+   free(program->uop_instr);
+   free(program->uops);
+   free(program->blocks);
+   free(program->instrs);
+   free(program);
+}

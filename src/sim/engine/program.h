@@ -1,0 +1,199 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Machine code as the engine keeps it: everything that branches reach from one
+ * entry point, decoded, checked, and turned into calls of handlers.
+ */
+
+#pragma once
+
+#include "isa/sm90.h"
+#include "sim/sim.h"
+#include "util/macros.h"
+
+#define SIM_LANES     32
+#define SIM_ALL_LANES 0xffffffffu
+#define SIM_ROW_SIZE  (SIM_LANES * sizeof(uint32_t))
+
+struct sim_warp;
+struct sim_uop;
+
+/* The first fault is kept, and later ones are dropped. */
+struct sim_error {
+   char text[640];
+};
+
+/* Always returns false. */
+bool sim_fail(struct sim_error *error, const char *format, ...)
+   PRINTFLIKE(2, 3);
+
+/*
+ * A warp keeps every operand in a row, with a word for each lane. Uniform
+ * registers have the same word in all, so that one handler serves both
+ * datapaths. Convergence barriers give each lane the mask that it waits for.
+ */
+enum {
+   SIM_ROW_ZERO = 0,
+   SIM_ROW_SINK = SIM_ROW_ZERO + 4,
+   /* Two for each source that has to be prepared. */
+   SIM_ROW_TEMP = SIM_ROW_SINK + 4,
+   SIM_ROW_TID = SIM_ROW_TEMP + 6,
+   SIM_ROW_BAR = SIM_ROW_TID + 3,
+   SIM_ROW_GPR = SIM_ROW_BAR + SM90_BARRIER_COUNT,
+   SIM_ROW_UGPR = SIM_ROW_GPR + SM90_RZ,
+   SIM_ROW_COUNT = SIM_ROW_UGPR + SM90_URZ,
+};
+
+/* Predicates are lane masks, each followed by its inverse. */
+enum {
+   SIM_PRED_TRUE = 2 * SM90_PT,
+   SIM_PRED_FALSE,
+   SIM_PRED_UNIFORM,
+   SIM_PRED_SINK = 2 * SIM_PRED_UNIFORM,
+   SIM_PRED_COUNT = SIM_PRED_SINK + 2,
+};
+
+/* Does its work for the lanes in `mask`, then calls the next handler. */
+typedef void (*sim_handler_fn)(struct sim_warp *w, const struct sim_uop *u,
+                               uint32_t mask);
+
+/* An instruction is one of these, after any that prepare or guard it. */
+struct sim_uop {
+   sim_handler_fn fn;
+   /* The scalar source is imm | cbuf[cbuf_word], where word -1 is zero. In a
+    * memory access imm is the offset.
+    */
+   uint32_t imm;
+   int16_t cbuf_word;
+   /* Byte offsets of rows; for predicate sources, indices. */
+   uint16_t dst;
+   uint16_t src[SM90_MAX_SRCS];
+   uint8_t pred_dst[2];
+   /* neg | abs << 1, in two bits for each of the first three sources. */
+   uint8_t mods;
+   /* The handler's own. */
+   uint8_t aux[3];
+};
+
+struct sim_handler {
+   /* [0] takes rows only, and [1 + i], if present, a scalar for source i. */
+   sim_handler_fn fn[4];
+};
+
+/* Returns NULL for an operation of another group. May fill in uop->aux. */
+typedef const struct sim_handler *(*sim_select_fn)(
+   const struct sm90_instr *instr, struct sim_uop *uop);
+
+/* The handlers, as compiled for one kind of host processor. */
+struct sim_target {
+   sim_select_fn select[5];
+   /* Ends a block. */
+   sim_handler_fn end;
+   /* Runs the next uop for the lanes of src[0], or for all if it is uniform. */
+   sim_handler_fn guard, guard_uniform;
+   /* Copies the scalar to a row. */
+   const struct sim_handler *splat;
+   /* Adds a uniform address. */
+   const struct sim_handler *address32, *address64;
+};
+
+extern const struct sim_target sim_target_portable, sim_target_x86_64_v3,
+   sim_target_x86_64_v4;
+
+enum sim_exit {
+   SIM_EXIT_NEXT,
+   SIM_EXIT_BRANCH,
+   SIM_EXIT_SYNC,
+   SIM_EXIT_WARPSYNC,
+   SIM_EXIT_BARRIER,
+   /* CALL and RET. */
+   SIM_EXIT_JUMP,
+   SIM_EXIT_END,
+};
+
+struct sim_block {
+   const struct sim_uop *uops;
+   const struct sim_block *next, *taken;
+   struct sim_program *program;
+   /* Indices of its instructions. */
+   uint32_t first, count;
+   /* Modelled cycles for a warp alone, and of a scheduler that it shares. */
+   uint32_t cycles, issue_cycles;
+   /* The last instruction: its kind, predicates, and row if it has one. */
+   uint8_t exit;
+   uint8_t guard, condition;
+   uint16_t row;
+};
+
+struct sim_instr {
+   struct sm90_instr sm90;
+   bool reachable;
+   bool starts_block;
+   uint32_t block;
+};
+
+/* How many of each the code names, counted from the first. */
+struct sim_registers {
+   uint16_t gprs, ugprs, barriers;
+};
+
+struct sim_block_count {
+   uint64_t runs, lanes;
+};
+
+struct sim_program {
+   uint64_t va;
+   char name[64];
+
+   struct sim_instr *instrs;
+   uint32_t instr_count;
+   struct sim_block *blocks;
+   uint32_t block_count;
+   struct sim_uop *uops;
+   uint32_t *uop_instr;
+
+   struct sim_registers registers;
+   uint32_t cbuf_size;
+
+   /* What the instruction cache took from `va` on, and when. */
+   uint8_t *fetched;
+   size_t fetched_size;
+   uint64_t cache_epoch;
+   uint64_t checked_launch;
+
+   /* For profiles: block_count of them for each worker. */
+   struct sim_block_count *counts;
+};
+
+/* `size` is how far the mapping goes on. Returns NULL for broken code. */
+struct sim_program *sim_program_create(const struct sim_target *target,
+                                       uint64_t va, const void *code,
+                                       uint64_t size, struct sim_error *error);
+void sim_program_destroy(struct sim_program *program);
+
+/* Returns how many instructions may follow one, and their indices. */
+unsigned sim_successors(const struct sim_program *program, uint32_t index,
+                        int64_t next[2]);
+
+/* Whether it is a register that holds a value, so not RZ or PT. */
+bool sim_is_register(struct sm90_operand operand);
+
+enum sim_exit sim_exit_of(enum sm90_op op);
+
+struct sim_text {
+   char text[SM90_TEXT_SIZE + 16];
+};
+
+/* Offset and disassembly, for messages. */
+struct sim_text sim_describe(const struct sim_program *program, uint32_t index);
+
+bool sim_check_hazards(const struct sim_program *program,
+                       struct sim_error *error);
+void sim_translate_program(struct sim_program *program,
+                           const struct sim_target *target);
+
+/* Zeroed. The engine cannot go on without memory, so this aborts. */
+void *sim_alloc(size_t count, size_t size);

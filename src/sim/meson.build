@@ -1,0 +1,7 @@
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+subdir('engine')
+subdir('host')
+subdir('drm')
+subdir('cuda')
