@@ -27,7 +27,8 @@ bool
 nir_ext_merge_accesses(nir_shader *nir, nir_variable_mode modes)
 {
    const nir_load_store_vectorize_options options = {
-      .modes = modes,
+      /* The vectoriser asserts that it is not given scratch under this name. */
+      .modes = modes & ~nir_var_function_temp,
       .callback = should_merge,
    };
    bool progress = false;

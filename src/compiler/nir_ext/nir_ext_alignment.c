@@ -275,10 +275,13 @@ as_access(nir_instr *instr)
 
    nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
 
+   /* These include atomic counters, whose buffers may start on any word. */
+   if (nir_intrinsic_has_access(intr) &&
+       (nir_intrinsic_access(intr) & ACCESS_VOLATILE))
+      return NULL;
+
    switch (intr->intrinsic) {
    case nir_intrinsic_load_ssbo:
-      /* An atomic counter's buffer may start anywhere. */
-      return nir_intrinsic_access(intr) & ACCESS_VOLATILE ? NULL : intr;
    case nir_intrinsic_store_ssbo:
    case nir_intrinsic_load_ubo:
    case nir_intrinsic_load_global:

@@ -309,8 +309,7 @@ lower_block(nir_block *block, const struct usage *usage, const nir_shader *nir,
    nir_intrinsic_instr *neighbour = NULL;
    bool progress = false;
 
-   nir_foreach_instr_safe(instr, block)
-   {
+   nir_foreach_instr_safe(instr, block) {
       nir_intrinsic_instr *intr = as_barrier(instr);
 
       if (!intr) {
