@@ -226,21 +226,20 @@ select_barrier(struct isel *ctx, const nir_intrinsic_instr *intr)
    struct mgc_builder *b = &ctx->b;
    const bool whole_block =
       nir_intrinsic_execution_scope(intr) >= SCOPE_WORKGROUP;
-   const bool one_warp = nir_static_workgroup_size(ctx->nir) <= MYGPU_WARP_SIZE;
    const mesa_scope scope = nir_intrinsic_memory_scope(intr);
-   const bool global = nir_intrinsic_memory_modes(intr) & ~nir_var_mem_shared;
 
-   if (scope > SCOPE_WORKGROUP && global) {
+   if (scope == SCOPE_DEVICE) {
       MGC_EMIT(b, SM90_OP_MEMBAR, .mod.mode = SM90_SCOPE_GPU);
       MGC_EMIT(b, SM90_OP_ERRBAR);
       MGC_EMIT(b, SM90_OP_CGAERRBAR);
-      MGC_EMIT(b, SM90_OP_CCTL_IVALL);
-   } else if (scope >= SCOPE_WORKGROUP && !whole_block && !one_warp) {
+      if (nir_intrinsic_memory_semantics(intr) & NIR_MEMORY_MAKE_VISIBLE)
+         MGC_EMIT(b, SM90_OP_CCTL_IVALL);
+   } else if (scope == SCOPE_WORKGROUP && !whole_block) {
       MGC_EMIT(b, SM90_OP_MEMBAR, .mod.mode = SM90_SCOPE_CTA);
    }
 
    /* A converged warp's accesses happen in order. */
-   MGC_EMIT(b, whole_block && !one_warp ? SM90_OP_BAR : MGC_OP_FENCE);
+   MGC_EMIT(b, whole_block ? SM90_OP_BAR : MGC_OP_FENCE);
 }
 
 static mgc_operand

@@ -23,6 +23,8 @@ libmygpu_compiler = static_library(
     'lower_pseudo.c',
     'nir_lower.c',
     'nir_lower_memory.c',
+    'nir_opt_addresses.c',
+    'nir_opt_lanes.c',
     'nir_optimize.c',
     'optimize.c',
     'print.c',
@@ -47,5 +49,5 @@ libmygpu_compiler = static_library(
 
 idep_mygpu_compiler = declare_dependency(
   link_with : libmygpu_compiler,
-  dependencies : [idep_mesautil, idep_nir, idep_mygpu_isa],
+  dependencies : [idep_mesautil, idep_nir, idep_nir_ext, idep_mygpu_isa],
 )

@@ -115,7 +115,13 @@ lower_compute(nir_shader *nir)
    NIR_PASS(_, nir, nir_lower_compute_system_values, &ids);
    NIR_PASS(_, nir, nir_shader_intrinsics_pass, lower_intrinsic,
             nir_metadata_control_flow, NULL);
-   NIR_PASS(_, nir, nir_lower_subgroups, &subgroups);
+
+   bool progress = false;
+   NIR_PASS(progress, nir, nir_lower_subgroups, &subgroups);
+   if (progress) {
+      NIR_PASS(_, nir, nir_lower_vars_to_ssa);
+      NIR_PASS(_, nir, mgc_nir_opt_lanes);
+   }
 }
 
 /* Small values live in the low bits of a register, and the rest of it is
@@ -189,14 +195,12 @@ optimize_late(nir_shader *nir)
    nir->options = options;
 
    /* The algebraic passes may have brought these back. */
-   bool progress = false;
-   NIR_PASS(progress, nir, nir_lower_doubles, NULL,
-            options->lower_doubles_options);
-   NIR_PASS(progress, nir, nir_lower_int64);
-   NIR_PASS(progress, nir, nir_lower_bit_size, widened_size, NULL);
-   NIR_PASS(progress, nir, nir_lower_alu_to_scalar, NULL, NULL);
-   if (progress)
-      mgc_nir_clean_up(nir);
+   NIR_PASS(_, nir, nir_lower_doubles, NULL, options->lower_doubles_options);
+   NIR_PASS(_, nir, nir_lower_int64);
+   NIR_PASS(_, nir, nir_lower_bit_size, widened_size, NULL);
+   NIR_PASS(_, nir, nir_lower_alu_to_scalar, NULL, NULL);
+   NIR_PASS(_, nir, mgc_nir_opt_addresses);
+   mgc_nir_clean_up(nir);
 }
 
 void
@@ -210,8 +214,7 @@ mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry)
    lower_compute(nir);
    mgc_nir_lower_variables(nir);
    mgc_nir_clean_up(nir);
-   mgc_nir_lower_memory(nir);
-   NIR_PASS(_, nir, nir_opt_combine_barriers, NULL, NULL);
+   mgc_nir_lower_memory(nir, entry);
    NIR_PASS(_, nir, nir_normalize_sin_cos);
 
    lower_arithmetic(nir);

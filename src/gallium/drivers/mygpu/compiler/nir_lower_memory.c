@@ -3,10 +3,8 @@
  * SPDX-License-Identifier: MIT
  */
 
-#include "nir_builder.h"
+#include "compiler/nir_ext/nir_ext.h"
 #include "nir_passes.h"
-
-#define MAX_ACCESS_BYTES 16
 
 /* Up to this length, selects are cheaper than a trip through memory. */
 #define MAX_SELECTED_ARRAY 4
@@ -54,9 +52,10 @@ clamp_offset(nir_builder *b, nir_def *offset, unsigned size,
              const nir_intrinsic_instr *access, const nir_def *data)
 {
    const unsigned bytes = data->num_components * data->bit_size / 8;
-   const unsigned padded = align(MAX2(size, 1), MAX_ACCESS_BYTES);
-   const unsigned last = ROUND_DOWN_TO(
-      padded - bytes, MIN2(nir_intrinsic_align(access), MAX_ACCESS_BYTES));
+   const unsigned padded = align(MAX2(size, 1), NIR_EXT_MAX_ACCESS_SIZE);
+   const unsigned last =
+      ROUND_DOWN_TO(padded - bytes,
+                    MIN2(nir_intrinsic_align(access), NIR_EXT_MAX_ACCESS_SIZE));
 
    return nir_umin_imm(b, nir_u2u32(b, offset), last);
 }
@@ -119,45 +118,17 @@ lower_constant_load(nir_builder *b, nir_intrinsic_instr *intr,
    return true;
 }
 
-static bool
-should_vectorize(unsigned align_mul, unsigned align_offset, unsigned bit_size,
-                 unsigned num_components, int64_t hole_size,
-                 nir_intrinsic_instr *low, UNUSED nir_intrinsic_instr *high,
-                 UNUSED void *data)
-{
-   const unsigned window = MIN2(align_mul, MAX_ACCESS_BYTES);
-
-   if (hole_size > 0 && !nir_intrinsic_infos[low->intrinsic].has_dest)
-      return false;
-
-   return num_components <= 4 &&
-          align_offset % window + num_components * bit_size / 8 <= window;
-}
-
+/* Parameters are read a word at a time, as operands where possible. */
 static nir_mem_access_size_align
-legal_access(nir_intrinsic_op op, uint8_t bytes, UNUSED uint8_t bit_size,
-             uint32_t align_mul, uint32_t align_offset,
-             UNUSED bool offset_is_const,
-             UNUSED enum gl_access_qualifier access, UNUSED const void *data)
+one_word(UNUSED nir_intrinsic_op op, UNUSED uint8_t bytes,
+         UNUSED uint8_t bit_size, UNUSED uint32_t align_mul,
+         UNUSED uint32_t align_offset, UNUSED bool offset_is_const,
+         UNUSED enum gl_access_qualifier access, UNUSED const void *data)
 {
-   const unsigned alignment = nir_combined_align(align_mul, align_offset);
-
-   /* A load may run on to the end of its aligned unit, which cannot cross a
-    * page.
-    */
-   unsigned size = nir_intrinsic_infos[op].has_dest
-                      ? util_next_power_of_two(bytes)
-                      : 1u << util_logbase2(bytes);
-   size = MIN3(size, alignment, MAX_ACCESS_BYTES);
-
-   /* Parameters are read a word at a time, as operands where possible. */
-   if (op == nir_intrinsic_load_push_constant)
-      size = 4;
-
    return (nir_mem_access_size_align){
-      .bit_size = MIN2(size, 4) * 8,
-      .num_components = DIV_ROUND_UP(size, 4),
-      .align = size,
+      .bit_size = 32,
+      .num_components = 1,
+      .align = 4,
       .shift = nir_mem_access_shift_method_scalar,
    };
 }
@@ -196,17 +167,18 @@ is_native_atomic(const nir_instr *instr, const void *data)
 }
 
 void
-mgc_nir_lower_memory(nir_shader *nir)
+mgc_nir_lower_memory(nir_shader *nir, enum mygpu_entry entry)
 {
    const nir_variable_mode modes = nir_var_mem_global | nir_var_mem_shared |
                                    nir_var_shader_temp | nir_var_function_temp;
-   const nir_load_store_vectorize_options vectorize = {
-      .modes = modes,
-      .callback = should_vectorize,
+   const struct nir_ext_barrier_options barriers = {
+      .subgroup_size = MYGPU_WARP_SIZE,
+      .caller_modes = entry == MYGPU_ENTRY_FUNCTION ? nir_var_mem_shared : 0,
+      .call = nir_intrinsic_call_mygpu,
    };
-   const nir_lower_mem_access_bit_sizes_options sizes = {
-      .modes = modes | nir_var_mem_constant | nir_var_mem_push_const,
-      .callback = legal_access,
+   const nir_lower_mem_access_bit_sizes_options parameters = {
+      .modes = nir_var_mem_push_const,
+      .callback = one_word,
    };
 
    NIR_PASS(_, nir, nir_shader_intrinsics_pass, set_parameter_alignment,
@@ -215,8 +187,10 @@ mgc_nir_lower_memory(nir_shader *nir)
             nir_metadata_control_flow, NULL);
    NIR_PASS(_, nir, nir_lower_atomics, is_native_atomic);
    NIR_PASS(_, nir, nir_opt_shrink_vectors, false);
-   NIR_PASS(_, nir, nir_opt_load_store_vectorize, &vectorize);
-   NIR_PASS(_, nir, nir_lower_mem_access_bit_sizes, &sizes);
+   NIR_PASS(_, nir, nir_ext_lower_barriers, &barriers);
+   NIR_PASS(_, nir, nir_ext_merge_accesses, modes);
+   NIR_PASS(_, nir, nir_ext_split_accesses, modes | nir_var_mem_constant);
+   NIR_PASS(_, nir, nir_lower_mem_access_bit_sizes, &parameters);
    NIR_PASS(_, nir, nir_shader_intrinsics_pass, clamp_private_access,
             nir_metadata_control_flow, NULL);
 }

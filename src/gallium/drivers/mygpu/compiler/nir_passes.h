@@ -9,15 +9,17 @@
 #include "mygpu_compiler.h"
 
 bool mgc_nir_clean_up(nir_shader *nir);
+bool mgc_nir_opt_addresses(nir_shader *nir);
+bool mgc_nir_opt_lanes(nir_shader *nir);
 void mgc_nir_lower_variables(nir_shader *nir);
 
 /* Turns what is left of private and shared variables into memory. */
 void mgc_nir_lower_derefs(nir_shader *nir);
 
 /* Leaves only accesses that one instruction can make, with private and
- * constant ones in bounds.
+ * constant ones in bounds, and only the barriers that they need.
  */
-void mgc_nir_lower_memory(nir_shader *nir);
+void mgc_nir_lower_memory(nir_shader *nir, enum mygpu_entry entry);
 
 /* Leaves only what instruction selection takes, with divergence known. */
 void mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry);
