@@ -16,3 +16,13 @@ foreach name : ['alignment', 'atomic_counters', 'barriers', 'tess_io']
     suite : 'mygpu',
   )
 endforeach
+
+test(
+  'nir_ext/programs',
+  prog_env,
+  args : [mygpu_run, '--device', 'sim', prog_python.full_path(),
+          files('test_programs.py')],
+  protocol : 'tap',
+  suite : 'mygpu',
+  timeout : 300,
+)
