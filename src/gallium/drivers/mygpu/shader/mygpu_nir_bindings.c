@@ -131,29 +131,56 @@ load_ubo(nir_builder *b, nir_intrinsic_instr *intr,
       .align_offset = constant ? nir_src_as_uint(intr->src[1]) % 16 : 0);
 }
 
+/* The components of an access that one instruction makes. */
+struct part {
+   unsigned first, count;
+};
+
+static const nir_def *
+access_data(const nir_intrinsic_instr *intr)
+{
+   return intr->intrinsic == nir_intrinsic_store_ssbo ? intr->src[0].ssa
+                                                      : &intr->def;
+}
+
 /* Returns the access's result, if it has one. */
 static nir_def *
-access_global(nir_builder *b, nir_intrinsic_instr *intr, nir_def *address)
+access_global(nir_builder *b, nir_intrinsic_instr *intr, nir_def *address,
+              struct part part)
 {
-   switch (intr->intrinsic) {
-   case nir_intrinsic_load_ssbo:
-      return nir_load_global(b, intr->def.num_components, intr->def.bit_size,
-                             address, .access = nir_intrinsic_access(intr),
-                             .align_mul = MIN2(nir_intrinsic_align(intr), 16));
-   case nir_intrinsic_store_ssbo:
-      nir_store_global(b, intr->src[0].ssa, address,
-                       .write_mask = nir_intrinsic_write_mask(intr),
-                       .access = nir_intrinsic_access(intr),
-                       .align_mul = MIN2(nir_intrinsic_align(intr), 16));
-      return NULL;
-   case nir_intrinsic_ssbo_atomic:
+   if (intr->intrinsic == nir_intrinsic_ssbo_atomic) {
       return nir_global_atomic(b, intr->def.bit_size, address, intr->src[2].ssa,
                                .atomic_op = nir_intrinsic_atomic_op(intr));
-   default:
+   }
+
+   if (intr->intrinsic == nir_intrinsic_ssbo_atomic_swap) {
       return nir_global_atomic_swap(b, intr->def.bit_size, address,
                                     intr->src[2].ssa, intr->src[3].ssa,
                                     .atomic_op = nir_intrinsic_atomic_op(intr));
    }
+
+   const unsigned skipped = part.first * access_data(intr)->bit_size / 8;
+   const unsigned mul =
+      MIN2(nir_intrinsic_align_mul(intr), NIR_EXT_MAX_ACCESS_SIZE);
+   const unsigned offset = (nir_intrinsic_align_offset(intr) + skipped) % mul;
+
+   address = nir_iadd_imm(b, address, skipped);
+
+   if (intr->intrinsic == nir_intrinsic_load_ssbo) {
+      return nir_load_global(b, part.count, intr->def.bit_size, address,
+                             .access = nir_intrinsic_access(intr),
+                             .align_mul = mul, .align_offset = offset);
+   }
+
+   const unsigned channels = BITFIELD_RANGE(part.first, part.count);
+   const unsigned mask =
+      (nir_intrinsic_write_mask(intr) & channels) >> part.first;
+   if (mask) {
+      nir_store_global(b, nir_channels(b, intr->src[0].ssa, channels), address,
+                       .write_mask = mask, .access = nir_intrinsic_access(intr),
+                       .align_mul = mul, .align_offset = offset);
+   }
+   return NULL;
 }
 
 static struct range
@@ -162,22 +189,48 @@ ssbo_range(nir_builder *b, nir_def *index)
    return load_range(b, BINDING(b, ssbos), index, b->shader->info.num_ssbos);
 }
 
-/* Outside the buffer, nothing is written and zero is read. */
+/* Opens an `if` for when the part is inside the buffer, and accesses it. */
+static nir_def *
+begin_access(nir_builder *b, nir_intrinsic_instr *intr, struct range range,
+             struct part part)
+{
+   const unsigned end =
+      (part.first + part.count) * access_data(intr)->bit_size / 8;
+   nir_def *offset = nir_get_io_offset_src(intr)->ssa;
+
+   nir_push_if(b, is_inside(b, range, offset, end));
+   return access_global(b, intr,
+                        nir_iadd(b, range.address, nir_u2u64(b, offset)), part);
+}
+
+static nir_def *
+end_access(nir_builder *b, nir_def *inside, nir_def *outside)
+{
+   nir_pop_if(b, NULL);
+   return inside ? nir_if_phi(b, inside, outside) : NULL;
+}
+
+/* Outside the buffer, nothing is written and zero is read. A vector may have
+ * been merged from separate accesses, so if its end is outside, the other
+ * components are tried one by one.
+ */
 static nir_def *
 access_ssbo(nir_builder *b, nir_intrinsic_instr *intr)
 {
-   const bool store = intr->intrinsic == nir_intrinsic_store_ssbo;
-   const nir_def *data = store ? intr->src[0].ssa : &intr->def;
+   const unsigned count = access_data(intr)->num_components;
    const struct range range = ssbo_range(b, nir_get_io_index_src(intr)->ssa);
-   nir_def *offset = nir_get_io_offset_src(intr)->ssa;
-   nir_def *zero = nir_imm_zero(b, data->num_components, data->bit_size);
+   nir_def *zero = nir_imm_zero(b, 1, access_data(intr)->bit_size);
+   nir_def *whole = begin_access(b, intr, range, (struct part){0, count});
+   nir_def *components[NIR_MAX_VEC_COMPONENTS];
 
-   nir_push_if(b, is_inside(b, range, offset, def_bytes(data)));
-   nir_def *result =
-      access_global(b, intr, nir_iadd(b, range.address, nir_u2u64(b, offset)));
-   nir_pop_if(b, NULL);
+   nir_push_else(b, NULL);
+   for (unsigned i = 0; i < count - 1; i++) {
+      nir_def *component = begin_access(b, intr, range, (struct part){i, 1});
+      components[i] = end_access(b, component, zero);
+   }
+   components[count - 1] = zero;
 
-   return store ? NULL : nir_if_phi(b, result, zero);
+   return end_access(b, whole, whole ? nir_vec(b, components, count) : NULL);
 }
 
 static bool
