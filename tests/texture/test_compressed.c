@@ -83,7 +83,8 @@ check_format(const struct format *format)
 
    random_bytes(blocks, sizeof(blocks));
    upload(format, blocks);
-   glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_FLOAT, texels);
+   glRecti(-1, -1, 1, 1);
+   glReadPixels(0, 0, WIDTH, HEIGHT, GL_RGBA, GL_FLOAT, texels);
    app_check_gl();
 
    for (int i = 0; i < WIDTH * HEIGHT; i++) {
@@ -104,13 +105,45 @@ check_format(const struct format *format)
    return true;
 }
 
+/* A draw shows the texture, unclamped, in a float target. */
+static void
+set_up_drawing(void)
+{
+   static const char *const source =
+      "uniform sampler2D blocks;"
+      "void main() {"
+      "   gl_FragColor = texture2D(blocks, gl_FragCoord.xy / vec2(128, 64));"
+      "}";
+   const GLuint shader = glCreateShader(GL_FRAGMENT_SHADER);
+   const GLuint program = glCreateProgram();
+   GLuint renderbuffer, framebuffer;
+
+   glShaderSource(shader, 1, &source, NULL);
+   glCompileShader(shader);
+   glAttachShader(program, shader);
+   glLinkProgram(program);
+   glUseProgram(program);
+
+   glGenRenderbuffers(1, &renderbuffer);
+   glBindRenderbuffer(GL_RENDERBUFFER, renderbuffer);
+   glRenderbufferStorage(GL_RENDERBUFFER, GL_RGBA32F, WIDTH, HEIGHT);
+   glGenFramebuffers(1, &framebuffer);
+   glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
+   glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0,
+                             GL_RENDERBUFFER, renderbuffer);
+
+   glViewport(0, 0, WIDTH, HEIGHT);
+   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+}
+
 int
 main(void)
 {
    bool all_ok = true;
 
    app_open_gl(0, 0, 0);
-   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+   set_up_drawing();
    printf("1..%zu\n", ARRAY_SIZE(formats));
 
    for (unsigned i = 0; i < ARRAY_SIZE(formats); i++) {

@@ -140,6 +140,7 @@ check_buffer(long size, GLenum usage)
    glBindBuffer(GL_COPY_READ_BUFFER, buffers[1]);
    glBindBuffer(GL_ARRAY_BUFFER, buffers[0]);
    glBufferData(GL_ARRAY_BUFFER, size, NULL, usage);
+   glBufferSubData(GL_ARRAY_BUFFER, 0, WIDTH * sizeof(*model), model);
    glColorPointer(4, GL_UNSIGNED_BYTE, 0, NULL);
    glEnableClientState(GL_VERTEX_ARRAY);
    glEnableClientState(GL_COLOR_ARRAY);
