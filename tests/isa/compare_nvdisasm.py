@@ -39,7 +39,9 @@ def disassemble(nvdisasm, words):
     with tempfile.NamedTemporaryFile() as file:
         file.write(b"".join(bytes.fromhex(word)[::-1] for word in words))
         file.flush()
-        listing = subprocess.check_output([nvdisasm, "-b", "SM90", file.name], text=True)
+        listing = subprocess.check_output(
+            [nvdisasm, "-b", "SM90", file.name], text=True
+        )
     return re.findall(r"/\*[0-9a-f]{4,}\*/\s+(.*?);", listing)
 
 

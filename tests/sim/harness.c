@@ -75,8 +75,8 @@ move(struct rig *rig, unsigned reg, uint32_t value)
 }
 
 void
-compare(struct rig *rig, unsigned pred, struct sm90_operand a, enum sm90_cmp cmp,
-        uint32_t b)
+compare(struct rig *rig, unsigned pred, struct sm90_operand a,
+        enum sm90_cmp cmp, uint32_t b)
 {
    EMIT(ISETP, .dst = {P(pred)}, .src = {a, IMM(b)}, .mod.cmp = cmp);
 }

@@ -11,6 +11,9 @@ libsim_harness = static_library(
 )
 
 sim_tests = {
+  'execution' : [],
+  'races' : [],
+  'strictness' : [],
   'vectors' : files('vectors.txt'),
 }
 

@@ -20,7 +20,12 @@
 #define LANES 32
 
 /* Rows of `data`. */
-enum { IN_REGS = 0, IN_PRED = 6, OUT_REGS, OUT_PRED = OUT_REGS + 2 };
+enum {
+   IN_REGS = 0,
+   IN_PRED = 6,
+   OUT_REGS,
+   OUT_PRED = OUT_REGS + 2
+};
 
 struct vector {
    char text[SM90_TEXT_SIZE];
@@ -133,11 +138,13 @@ assemble(struct rig *rig, const struct sm90_instr *instr)
 static bool
 replay(const struct vector *v, unsigned vector_bits)
 {
-   struct rig *rig = rig_create((struct sim_options){.vector_bits = vector_bits});
+   struct rig *rig =
+      rig_create((struct sim_options){.vector_bits = vector_bits});
 
    for (unsigned lane = 0; lane < LANES; lane++) {
       for (unsigned i = 0; i < 6; i++)
-         rig->data[(IN_REGS + i) * LANES + lane] = v->lanes[lane].in[i / 2] >> i % 2 * 32;
+         rig->data[(IN_REGS + i) * LANES + lane] =
+            v->lanes[lane].in[i / 2] >> i % 2 * 32;
       rig->data[IN_PRED * LANES + lane] = v->lanes[lane].pred;
    }
 
@@ -162,7 +169,8 @@ main(int argc, char **argv)
    }
 
    while (read_vector(file, &v))
-      report(replay(&v, 128) && replay(&v, 256) && replay(&v, 512), "%s", v.text);
+      report(replay(&v, 128) && replay(&v, 256) && replay(&v, 512), "%s",
+             v.text);
 
    fclose(file);
    return finish();

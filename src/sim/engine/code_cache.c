@@ -174,7 +174,8 @@ revalidate(struct sim_job *job, const struct sim_block *block,
 
    bool unchanged = is_unchanged(program, code);
    if (program->cache_epoch == dev->cache_epoch)
-      return unchanged || fail_stale(error, program->va, program) ? block : NULL;
+      return unchanged || fail_stale(error, program->va, program) ? block
+                                                                  : NULL;
 
    if (!unchanged) {
       set_entries(dev, program, false);
@@ -213,7 +214,8 @@ static const struct sim_block *
 find_code(struct sim_job *job, uint64_t va, struct sim_error *error)
 {
    struct sim_device *dev = job->dev;
-   const struct sim_block *block = _mesa_hash_table_u64_search(dev->entries, va);
+   const struct sim_block *block =
+      _mesa_hash_table_u64_search(dev->entries, va);
 
    if (block && block->program->checked_launch == dev->totals.launches)
       return block;

@@ -104,8 +104,7 @@ choose_thread_count(const struct sim_options *options)
    return sched_getaffinity(0, sizeof(cpus), &cpus) ? 1 : CPU_COUNT(&cpus);
 }
 
-static void __attribute__((destructor))
-report_at_exit(void)
+static void __attribute__((destructor)) report_at_exit(void)
 {
    /* A forked child holds only a copy of its parent's figures. */
    if (profiled_pid != getpid())
@@ -323,10 +322,11 @@ sim_unmap(struct sim_device *dev, uint64_t va, uint64_t size)
 
       remove_mapping(dev, mapping_from(dev, va));
       if (old.va < va)
-         insert_mapping(dev, (struct sim_mapping){old.va, va - old.va, old.host});
-      if (cut < old.size)
          insert_mapping(dev,
-                        (struct sim_mapping){end, old.size - cut, old.host + cut});
+                        (struct sim_mapping){old.va, va - old.va, old.host});
+      if (cut < old.size)
+         insert_mapping(
+            dev, (struct sim_mapping){end, old.size - cut, old.host + cut});
    }
    pthread_mutex_unlock(&dev->lock);
 }

@@ -137,7 +137,7 @@ HANDLER(unsigned_to_float)
 #define INT_TO(type, value, is_signed)                                         \
    ((is_signed) || (int64_t)(value) >= 0                                       \
        ? (type)(int64_t)(value)                                                \
-       : 2 * (type)(int64_t)((value) >> 1 | ((value) & 1)))
+       : 2 * (type)(int64_t)((value) >> 1 | ((value)&1)))
 
 HANDLER(int_to_float)
 {
@@ -155,7 +155,8 @@ HANDLER(int_to_float)
    /* Lets the rounding barriers cover the inputs too. */
    set_rounding(RND, in);
    if (instr->dst[0].regs == 2) {
-      COMPUTE_ROUNDED(out, RND, double_bits(INT_TO(double, in[lane], is_signed)));
+      COMPUTE_ROUNDED(out, RND,
+                      double_bits(INT_TO(double, in[lane], is_signed)));
       write_row64(x, out);
    } else {
       COMPUTE_ROUNDED(out, RND, float_bits(INT_TO(float, in[lane], is_signed)));
@@ -173,7 +174,8 @@ to_half(float value, enum sm90_rnd rnd)
 
    uint16_t toward_zero = _mesa_float_to_float16_rtz_slow(value);
    bool away = rnd == (signbit(value) ? SM90_RND_RM : SM90_RND_RP);
-   return toward_zero + (away && _mesa_half_to_float_slow(toward_zero) != value);
+   return toward_zero +
+          (away && _mesa_half_to_float_slow(toward_zero) != value);
 }
 
 HANDLER(float_to_half)

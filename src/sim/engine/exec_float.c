@@ -186,8 +186,9 @@ HANDLER_1(select_float)
 LANE_INLINE uint32_t
 compare_floats(struct exec x)
 {
-   return unlikely(x.u->aux[2]) ? COMPARE(flush_denormal(FA), flush_denormal(FB))
-                                : COMPARE(FA, FB);
+   return unlikely(x.u->aux[2])
+             ? COMPARE(flush_denormal(FA), flush_denormal(FB))
+             : COMPARE(FA, FB);
 }
 
 HANDLER_1(set_predicate)
@@ -335,7 +336,8 @@ HANDLER(mufu_high_word)
 }
 
 static const struct sim_handler *
-select_arithmetic(const struct sm90_instr *instr, const struct sim_handler *plain,
+select_arithmetic(const struct sm90_instr *instr,
+                  const struct sim_handler *plain,
                   const struct sim_handler *signs,
                   const struct sim_handler *saturating)
 {
@@ -354,10 +356,14 @@ select_arithmetic(const struct sm90_instr *instr, const struct sim_handler *plai
 SELECTOR(float)
 {
    static const struct sim_handler *const mufu[] = {
-      [SM90_MUFU_COS] = &mufu_cos,          [SM90_MUFU_SIN] = &mufu_sin,
-      [SM90_MUFU_EX2] = &mufu_ex2,          [SM90_MUFU_LG2] = &mufu_lg2,
-      [SM90_MUFU_RCP] = &mufu_rcp,          [SM90_MUFU_RSQ] = &mufu_rsq,
-      [SM90_MUFU_RCP64H] = &mufu_high_word, [SM90_MUFU_RSQ64H] = &mufu_high_word,
+      [SM90_MUFU_COS] = &mufu_cos,
+      [SM90_MUFU_SIN] = &mufu_sin,
+      [SM90_MUFU_EX2] = &mufu_ex2,
+      [SM90_MUFU_LG2] = &mufu_lg2,
+      [SM90_MUFU_RCP] = &mufu_rcp,
+      [SM90_MUFU_RSQ] = &mufu_rsq,
+      [SM90_MUFU_RCP64H] = &mufu_high_word,
+      [SM90_MUFU_RSQ64H] = &mufu_high_word,
       [SM90_MUFU_SQRT] = &mufu_sqrt,
    };
 
@@ -371,7 +377,8 @@ SELECTOR(float)
       return select_arithmetic(instr, &multiply_plain, &multiply_signs,
                                &multiply_saturate);
    case SM90_OP_FFMA:
-      return select_arithmetic(instr, &fused_plain, &fused_signs, &fused_saturate);
+      return select_arithmetic(instr, &fused_plain, &fused_signs,
+                               &fused_saturate);
    case SM90_OP_FSWZADD:
       return &swizzled_add;
    case SM90_OP_FMNMX:

@@ -41,7 +41,8 @@ HANDLER_1(add2_carry_out)
 
 HANDLER_1(add3_carry_in)
 {
-   EACH_LANE(INVERTED(0) + INVERTED(1) + INVERTED(2) + PRED_BIT(3) + PRED_BIT(4));
+   EACH_LANE(INVERTED(0) + INVERTED(1) + INVERTED(2) + PRED_BIT(3) +
+             PRED_BIT(4));
 }
 
 /* The two predicates count the carries. aux[0] is set for the .X form. */
@@ -199,7 +200,7 @@ HANDLER_1(shift_add_high)
          write_pred(x, 0, LANES_WHERE(result[lane]));                          \
    }
 
-LOGIC(logic_and, A & B)
+LOGIC(logic_and, A &B)
 LOGIC(logic_or, A | B)
 LOGIC(logic_xor, A ^ B)
 LOGIC(logic_or3, A | B | C)

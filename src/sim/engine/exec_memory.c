@@ -84,9 +84,11 @@ holds(const struct sim_mapping *mapping, uint64_t address, unsigned bytes)
 }
 
 static __attribute__((noinline)) void
-look_up_mapping(struct sim_warp *w, uint64_t address, struct sim_mapping *cached)
+look_up_mapping(struct sim_warp *w, uint64_t address,
+                struct sim_mapping *cached)
 {
-   const struct sim_mapping *found = sim_find_mapping(w->worker->job->dev, address);
+   const struct sim_mapping *found =
+      sim_find_mapping(w->worker->job->dev, address);
 
    if (found)
       *cached = *found;
@@ -99,7 +101,8 @@ resolve_global(struct exec x, unsigned bytes, struct access *access)
    const unsigned first = __builtin_ctz(x.mask);
    const uint64_t address = src64(x, 0, first) + (int32_t)x.u->imm;
    struct sim_mapping *mapping =
-      &x.w->worker->mappings[(uintptr_t)x.u / sizeof(*x.u) % SIM_MAPPING_CACHE_SIZE];
+      &x.w->worker
+          ->mappings[(uintptr_t)x.u / sizeof(*x.u) % SIM_MAPPING_CACHE_SIZE];
 
    if (unlikely(!holds(mapping, address, bytes) || address % bytes)) {
       look_up_mapping(x.w, address, mapping);
@@ -111,12 +114,12 @@ resolve_global(struct exec x, unsigned bytes, struct access *access)
    const uint32_t *high = src_row(x, 0) + SIM_LANES, low = src_row(x, 0)[first];
    const uint32_t reach = 1u << 30;
    uint32_t before = MIN2(address - mapping->va, MIN2(low, reach));
-   uint32_t after =
-      MIN2(mapping->va + mapping->size - bytes - address, MIN2(~low, reach - 1));
+   uint32_t after = MIN2(mapping->va + mapping->size - bytes - address,
+                         MIN2(~low, reach - 1));
 
-   access->mask =
-      x.mask & LANES_WHERE(high[lane] == high[first]) &
-      find_offsets(x, (uint32_t)address - before, before + after, bytes, access);
+   access->mask = x.mask & LANES_WHERE(high[lane] == high[first]) &
+                  find_offsets(x, (uint32_t)address - before, before + after,
+                               bytes, access);
    access->base = mapping->host + (address - mapping->va - before);
    access->first = first;
    access->mapping = mapping;
@@ -134,20 +137,23 @@ resolve(struct exec x, enum space space, unsigned bytes, struct access *access)
                      access);
       access->base = worker->shared + worker->shared_start;
    } else {
-      resolve_window(x, space, 0, worker->job->launch->cbuf_size, bytes, access);
+      resolve_window(x, space, 0, worker->job->launch->cbuf_size, bytes,
+                     access);
       access->base = (uint8_t *)x.w->cbuf;
    }
 }
 
 /* Global lanes may lie in several mappings, and then take several turns. */
 #define foreach_access(space, bytes, access)                                   \
-   for (struct access access; x.mask && (resolve(x, space, bytes, &access), true); \
+   for (struct access access;                                                  \
+        x.mask && (resolve(x, space, bytes, &access), true);                   \
         x.mask &= (space) == SPACE_GLOBAL ? ~access.mask : 0)
 
 LANE_INLINE bool
 is_strided(const struct access *access, unsigned stride)
 {
-   const uint32_t origin = access->offset[access->first] - access->first * stride;
+   const uint32_t origin =
+      access->offset[access->first] - access->first * stride;
 
    return !(access->mask &
             LANES_WHERE(access->offset[lane] != origin + lane * stride));
@@ -171,7 +177,8 @@ size_in_words(enum sm90_size size)
 }
 
 LANE_INLINE void
-load_lane(struct exec x, enum sm90_size size, unsigned lane, const uint8_t *from)
+load_lane(struct exec x, enum sm90_size size, unsigned lane,
+          const uint8_t *from)
 {
    uint32_t *row = dst_row(x, 0);
 
@@ -242,7 +249,8 @@ note_writes(struct exec x, enum space space, unsigned bytes,
       return;
    }
 
-   worker->counts.bytes_written += (uint64_t)bytes * __builtin_popcount(access->mask);
+   worker->counts.bytes_written +=
+      (uint64_t)bytes * __builtin_popcount(access->mask);
    if (unlikely(worker->l1)) {
       foreach_active_lane(lane, access->mask)
          sim_l1_note_write(worker->l1, access->mapping,
@@ -305,7 +313,8 @@ access_local(struct exec x, bool is_store)
       prepare_local(x.w, at, at + words);
       for (size_t i = 0; i < words; i++) {
          if (is_store)
-            blend_row(x.w->local[at + i], src_row(x, 2) + i * SIM_LANES, x.mask);
+            blend_row(x.w->local[at + i], src_row(x, 2) + i * SIM_LANES,
+                      x.mask);
          else
             write_row(x, i, x.w->local[at + i]);
       }
@@ -317,7 +326,8 @@ access_local(struct exec x, bool is_store)
 
       prepare_local(x.w, at, at + words);
       for (size_t i = 0; i < words; i++) {
-         uint8_t *word = (uint8_t *)&x.w->local[at + i][lane] + access.offset[lane] % 4;
+         uint8_t *word =
+            (uint8_t *)&x.w->local[at + i][lane] + access.offset[lane] % 4;
          if (is_store)
             memcpy(word, &src_row(x, 2)[i * SIM_LANES + lane], MIN2(bytes, 4));
          else
@@ -376,13 +386,14 @@ atomic_result(const struct sm90_instr *instr, uint64_t old, uint64_t data,
 /* Only global memory is shared between host threads. */
 #define UPDATE(type, pointer, read_source)                                     \
    ({                                                                          \
-      type *at = (type *)(pointer), old = __atomic_load_n(at, __ATOMIC_RELAXED), new; \
+      type *at = (type *)(pointer),                                            \
+           old = __atomic_load_n(at, __ATOMIC_RELAXED), new;                   \
       do {                                                                     \
          new = atomic_result(instr, old, read_source(x, 2, lane),              \
                              read_source(x, 3, lane));                         \
       } while (space == SPACE_GLOBAL && new != old &&                          \
-               !__atomic_compare_exchange_n(at, &old, new, true, __ATOMIC_SEQ_CST, \
-                                            __ATOMIC_RELAXED));                \
+               !__atomic_compare_exchange_n(                                   \
+                  at, &old, new, true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));   \
       if (space != SPACE_GLOBAL)                                               \
          *at = new;                                                            \
       old;                                                                     \

@@ -37,9 +37,10 @@ shuffle_source(enum sm90_shfl mode, int32_t lane, uint32_t b, uint32_t c)
    if (mode == SM90_SHFL_UP)
       return lane - step >= limit ? lane - step : -1;
 
-   int32_t from = mode == SM90_SHFL_DOWN   ? lane + step
-                  : mode == SM90_SHFL_BFLY ? lane ^ step
-                                           : (lane & segment) | (step & ~segment);
+   int32_t from = mode == SM90_SHFL_DOWN ? lane + step
+                  : mode == SM90_SHFL_BFLY
+                     ? lane ^ step
+                     : (lane & segment) | (step & ~segment);
    return from <= limit ? from : -1;
 }
 
@@ -48,10 +49,10 @@ permute_lanes(uint32_t *result, const uint32_t *values, const uint32_t *from)
 {
 #ifdef __AVX512F__
    for (unsigned i = 0; i < SIM_LANES; i += 16) {
-      _mm512_store_si512(result + i,
-                         _mm512_permutex2var_epi32(_mm512_load_si512(values),
-                                                   _mm512_load_si512(from + i),
-                                                   _mm512_load_si512(values + 16)));
+      _mm512_store_si512(
+         result + i, _mm512_permutex2var_epi32(_mm512_load_si512(values),
+                                               _mm512_load_si512(from + i),
+                                               _mm512_load_si512(values + 16)));
    }
 #else
    foreach_lane(lane)
@@ -162,7 +163,8 @@ HANDLER(reduce)
    const struct sm90_mods *mod = &instr_of(x)->mod;
    const bool biased = mod->is_signed && mod->mode >= SM90_REDUX_MIN;
 
-   broadcast(for_all_lanes(x), reduce_lanes(x, mod->mode, biased ? SIGN_BIT : 0));
+   broadcast(for_all_lanes(x),
+             reduce_lanes(x, mod->mode, biased ? SIGN_BIT : 0));
 }
 
 HANDLER(to_uniform)
@@ -202,9 +204,8 @@ HANDLER(program_counter)
    uint64_t pc =
       x.w->block->program->va + (uint64_t)instr_index(x) * SM90_INSTR_SIZE;
 
-   broadcast64(x, instr->op == SM90_OP_LEPC
-                     ? pc
-                     : pc + SM90_INSTR_SIZE + instr->offset);
+   broadcast64(
+      x, instr->op == SM90_OP_LEPC ? pc : pc + SM90_INSTR_SIZE + instr->offset);
 }
 
 HANDLER(barrier_set)

@@ -217,7 +217,8 @@ advance(struct checker *c, struct step *step)
 }
 
 static bool
-walk(struct checker *c, enum flight flight, uint32_t first, unsigned released_by)
+walk(struct checker *c, enum flight flight, uint32_t first,
+     unsigned released_by)
 {
    const struct summary *from = &c->summaries[first];
    const uint64_t written = flight == PENDING_SOURCES ? 0 : from->writes;
@@ -243,7 +244,8 @@ walk(struct checker *c, enum flight flight, uint32_t first, unsigned released_by
           !check_pair(c, flight, first, step))
          return false;
       if (here->is_control &&
-          sim_exit_of(c->program->instrs[step.index].sm90.op) == SIM_EXIT_JUMP &&
+          sim_exit_of(c->program->instrs[step.index].sm90.op) ==
+             SIM_EXIT_JUMP &&
           !check_jump(c, flight, first, step))
          return false;
 
@@ -264,7 +266,8 @@ check_control_bits(struct checker *c, uint32_t index)
                       control.stall, sm90_op_infos[instr->op].min_stall,
                       sim_describe(c->program, index).text);
    }
-   if (control.keep && (control.stall > SM90_MAX_KEEP_STALL || !control.stall)) {
+   if (control.keep &&
+       (control.stall > SM90_MAX_KEEP_STALL || !control.stall)) {
       return sim_fail(c->error, "stall of %u with the keep bit set: %s",
                       control.stall, sim_describe(c->program, index).text);
    }

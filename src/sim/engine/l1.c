@@ -76,7 +76,8 @@ sim_l1_read(struct sim_l1 *l1, const struct sim_mapping *mapping,
    uint64_t start = offset - offset % SECTOR_SIZE;
    struct sector *sector = sector_for(l1, mapping->va + start, constant);
 
-   if (sector->epoch != l1->current->epoch || sector->va != mapping->va + start) {
+   if (sector->epoch != l1->current->epoch ||
+       sector->va != mapping->va + start) {
       sector->epoch = l1->current->epoch;
       sector->va = mapping->va + start;
       memcpy(sector->bytes, mapping->host + start,

@@ -68,11 +68,13 @@ struct exec {
 #define HANDLER_WITH(name, variants, ...)                                      \
    LANE_INLINE void name##_body(struct exec x);                                \
    HANDLER_VARIANT(name, rows, -1)                                             \
-   variants static const struct sim_handler name = {{name##_rows, __VA_ARGS__}}; \
+   variants static const struct sim_handler name = {                           \
+      {name##_rows, __VA_ARGS__}};                                             \
    LANE_INLINE void name##_body(struct exec x)
 
-#define HANDLER(name)   HANDLER_WITH(name, )
-#define HANDLER_0(name) HANDLER_WITH(name, HANDLER_VARIANT(name, 0, 0), name##_0)
+#define HANDLER(name) HANDLER_WITH(name, )
+#define HANDLER_0(name)                                                        \
+   HANDLER_WITH(name, HANDLER_VARIANT(name, 0, 0), name##_0)
 #define HANDLER_1(name)                                                        \
    HANDLER_WITH(name, HANDLER_VARIANT(name, 1, 1), NULL, name##_1)
 #define HANDLER_12(name)                                                       \
@@ -149,25 +151,41 @@ apply_sign(struct exec x, int i, uint32_t word)
 LANE_INLINE float
 as_float(uint32_t bits)
 {
-   return (union { uint32_t u; float f; }){bits}.f;
+   return (union {
+             uint32_t u;
+             float f;
+          }){bits}
+      .f;
 }
 
 LANE_INLINE uint32_t
 float_bits(float value)
 {
-   return (union { float f; uint32_t u; }){value}.u;
+   return (union {
+             float f;
+             uint32_t u;
+          }){value}
+      .u;
 }
 
 LANE_INLINE double
 as_double(uint64_t bits)
 {
-   return (union { uint64_t u; double f; }){bits}.f;
+   return (union {
+             uint64_t u;
+             double f;
+          }){bits}
+      .f;
 }
 
 LANE_INLINE uint64_t
 double_bits(double value)
 {
-   return (union { double f; uint64_t u; }){value}.u;
+   return (union {
+             double f;
+             uint64_t u;
+          }){value}
+      .u;
 }
 
 LANE_INLINE float
@@ -215,9 +233,9 @@ blend_row(uint32_t *row, const uint32_t *values, uint32_t mask)
 {
 #ifdef __AVX512F__
    for (unsigned i = 0; i < SIM_LANES; i += 16) {
-      _mm512_store_si512(row + i, _mm512_mask_blend_epi32(
-                                     mask >> i, _mm512_load_si512(row + i),
-                                     _mm512_load_si512(values + i)));
+      _mm512_store_si512(
+         row + i, _mm512_mask_blend_epi32(mask >> i, _mm512_load_si512(row + i),
+                                          _mm512_load_si512(values + i)));
    }
 #else
    if (mask == SIM_ALL_LANES) {
@@ -328,7 +346,8 @@ compare(struct exec x, uint32_t less, uint32_t equal, uint32_t greater)
    uint32_t cmp = x.u->aux[0];
 
    return (less & -(cmp & 1)) | (equal & -(cmp >> 1 & 1)) |
-          (greater & -(cmp >> 2 & 1)) | (~(less | equal | greater) & -(cmp >> 3));
+          (greater & -(cmp >> 2 & 1)) |
+          (~(less | equal | greater) & -(cmp >> 3));
 }
 
 LANE_INLINE uint32_t
@@ -356,7 +375,7 @@ LANE_INLINE uint32_t
 look_up(uint32_t lut, uint32_t a, uint32_t b, uint32_t c)
 {
 #define MUX(s, yes, no) ((no) ^ ((s) & ((yes) ^ (no))))
-#define PAIR(n)         MUX(c, -(lut >> ((n) + 1) & 1), -(lut >> (n) & 1))
+#define PAIR(n)         MUX(c, -(lut >> ((n) + 1) & 1), -(lut >> (n)&1))
    return MUX(a, MUX(b, PAIR(6), PAIR(4)), MUX(b, PAIR(2), PAIR(0)));
 #undef PAIR
 #undef MUX

@@ -18,13 +18,13 @@
 #include "util/u_atomic.h"
 #include "engine.h"
 
-#define MAX_REGISTERS     255
-#define REGISTERS_PER_SM  65536
-#define MAX_SHARED_SIZE   (228 * 1024)
-#define MAX_LOCAL_SIZE    (512 * 1024)
-#define MAX_GRID_X        0x7fffffff
-#define MAX_GRID_YZ       0xffff
-#define MAX_BLOCK_Z       64
+#define MAX_REGISTERS    255
+#define REGISTERS_PER_SM 65536
+#define MAX_SHARED_SIZE  (228 * 1024)
+#define MAX_LOCAL_SIZE   (512 * 1024)
+#define MAX_GRID_X       0x7fffffff
+#define MAX_GRID_YZ      0xffff
+#define MAX_BLOCK_Z      64
 
 /* Blocks that a warp runs before others get a turn. */
 #define TIME_SLICE        4096
@@ -87,7 +87,8 @@ prepare_warp(struct sim_worker *worker, unsigned index)
 
    if (w->local_capacity < launch->local_size) {
       free(w->local);
-      w->local = alloc_lines(ALIGN_POT((size_t)launch->local_size, 4) * SIM_LANES);
+      w->local =
+         alloc_lines(ALIGN_POT((size_t)launch->local_size, 4) * SIM_LANES);
       w->local_capacity = launch->local_size;
    }
 
@@ -203,8 +204,9 @@ start_cta(struct sim_worker *worker, uint64_t turn)
 {
    const struct sim_job *job = worker->job;
    const struct sim_launch *launch = job->launch;
-   uint64_t index = ((unsigned __int128)turn * job->cta_stride + job->cta_offset) %
-                    job->cta_count;
+   uint64_t index =
+      ((unsigned __int128)turn * job->cta_stride + job->cta_offset) %
+      job->cta_count;
 
    for (unsigned i = 0; i < 3; i++) {
       worker->cta[i] = index % launch->grid[i];
@@ -307,9 +309,9 @@ check_launch(const struct sim_launch *launch, struct sim_error *error)
    if (launch->shared_size > MAX_SHARED_SIZE ||
        launch->local_size > MAX_LOCAL_SIZE ||
        launch->cbuf_size > SIM_MAX_CBUF_SIZE)
-      return sim_fail(error,
-                      "too much memory: %u bytes shared, %u local, %u constant",
-                      launch->shared_size, launch->local_size, launch->cbuf_size);
+      return sim_fail(
+         error, "too much memory: %u bytes shared, %u local, %u constant",
+         launch->shared_size, launch->local_size, launch->cbuf_size);
    return true;
 }
 
@@ -343,9 +345,11 @@ run_job(struct sim_job *job)
 
    job->kernel = job->entry->program;
    job->cbuf = cbuf + 1;
-   job->threads_per_cta = launch->block[0] * launch->block[1] * launch->block[2];
+   job->threads_per_cta =
+      launch->block[0] * launch->block[1] * launch->block[2];
    job->warps_per_cta = DIV_ROUND_UP(job->threads_per_cta, SIM_LANES);
-   job->cta_count = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+   job->cta_count =
+      (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
    job->cta_stride = 1;
    if (job->dev->options.seed && job->cta_count)
       shuffle_ctas(job);

@@ -188,7 +188,8 @@ print_kernels(const struct sim_device *dev, FILE *file)
               "%-28s %8" PRIu64 " %9" PRIu64 " %13" PRIu64 " %10" PRIu64
               " %9.2f %9.2f %10.1f %10.1f %9.1f\n",
               k->name, k->launches, k->ctas, k->counts.instructions,
-              k->counts.slowest_instructions, (double)k->counts.bytes_read / 1e6,
+              k->counts.slowest_instructions,
+              (double)k->counts.bytes_read / 1e6,
               (double)k->counts.bytes_written / 1e6,
               (double)k->cycles / CYCLES_PER_US,
               (double)k->counts.slowest_cycles / CYCLES_PER_US,
@@ -228,16 +229,17 @@ print_hot_blocks(const struct sim_device *dev, FILE *file)
          break;
       printed += block->count;
 
-      fprintf(file,
-              "\n%s: %.1f%% of instructions, %" PRIu64 " runs, %.1f lanes\n",
-              block->program->name,
-              100.0 * (double)spot->instructions / (double)dev->totals.instructions,
-              spot->runs, average_lanes(spot));
+      fprintf(
+         file, "\n%s: %.1f%% of instructions, %" PRIu64 " runs, %.1f lanes\n",
+         block->program->name,
+         100.0 * (double)spot->instructions / (double)dev->totals.instructions,
+         spot->runs, average_lanes(spot));
       for (size_t i = block->first; i < block->first + block->count; i++) {
          char text[SM90_TEXT_SIZE];
          uint64_t words[2];
 
-         memcpy(words, block->program->fetched + i * sizeof(words), sizeof(words));
+         memcpy(words, block->program->fetched + i * sizeof(words),
+                sizeof(words));
          sm90_format_line(words, i * sizeof(words), text);
          fprintf(file, "  %s\n", text);
       }
@@ -252,8 +254,9 @@ sim_profile_print(struct sim_device *dev, FILE *file)
 
    pthread_mutex_lock(&dev->lock);
    fprintf(file,
-           "mygpu simulator: %" PRIu64 " launches, %" PRIu64 " copies of %" PRIu64
-           " bytes, %" PRIu64 " host waits, %" PRIu64 " warp instructions\n",
+           "mygpu simulator: %" PRIu64 " launches, %" PRIu64
+           " copies of %" PRIu64 " bytes, %" PRIu64 " host waits, %" PRIu64
+           " warp instructions\n",
            totals->launches, totals->copies, totals->copy_bytes, totals->waits,
            totals->instructions);
    print_kernels(dev, file);

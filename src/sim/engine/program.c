@@ -173,10 +173,9 @@ decode_one(struct decoder *d, uint32_t index)
    memcpy(words, d->code + (size_t)index * SM90_INSTR_SIZE, sizeof(words));
    if (!sm90_decode(words, instr) ||
        (instr->op == SM90_OP_BRA && instr->offset % SM90_INSTR_SIZE)) {
-      return sim_fail(d->error,
-                      "illegal instruction at +0x%x: 0x%016" PRIx64
-                      "%016" PRIx64,
-                      index * SM90_INSTR_SIZE, words[1], words[0]);
+      return sim_fail(
+         d->error, "illegal instruction at +0x%x: 0x%016" PRIx64 "%016" PRIx64,
+         index * SM90_INSTR_SIZE, words[1], words[0]);
    }
    count_operands(program, instr);
 
@@ -258,7 +257,8 @@ model_cycles(struct sim_program *program)
       u_foreach_bit(sb, instr->control.wait)
          now = MAX2(now, released[sb]);
       u_foreach_bit(sb, instr->control.write)
-         released[sb] = MAX2(released[sb], now + sm90_typical_latency(instr->op));
+         released[sb] =
+            MAX2(released[sb], now + sm90_typical_latency(instr->op));
       u_foreach_bit(sb, instr->control.read)
          released[sb] = MAX2(released[sb], now + sm90_issue_cycles(instr->op));
 

@@ -22,7 +22,8 @@ set_rounding(enum sm90_rnd rnd, const void *results)
 #endif
 #ifndef __FMA__
    /* The C library's fma() looks at more than the vector unit's mode. */
-   fesetround((int[]){FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO}[rnd]);
+   fesetround(
+      (int[]){FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO}[rnd]);
 #endif
    __asm__ volatile("" : : "r"(results) : "memory");
 }

@@ -10,7 +10,6 @@
 #include "util/u_dynarray.h"
 #include "program.h"
 
-
 struct translator {
    const struct sim_target *target;
    struct util_dynarray uops;
@@ -139,7 +138,9 @@ add_uniform_address(struct translator *t, const struct sm90_instr *instr,
 {
    struct sim_uop add = *uop;
 
-   add.fn = (instr->src[1].regs == 2 ? t->target->address64 : t->target->address32)->fn[0];
+   add.fn =
+      (instr->src[1].regs == 2 ? t->target->address64 : t->target->address32)
+         ->fn[0];
    add.dst = SIM_ROW_TEMP * SIM_ROW_SIZE;
    emit(t, add);
    uop->src[0] = add.dst;
@@ -195,9 +196,11 @@ static void
 translate_block(struct translator *t, struct sim_block *block)
 {
    const struct sim_instr *instrs = block->program->instrs;
-   const struct sm90_instr *last = &instrs[block->first + block->count - 1].sm90;
+   const struct sm90_instr *last =
+      &instrs[block->first + block->count - 1].sm90;
 
-   for (uint32_t i = 0; i < block->count - (block->exit != SIM_EXIT_NEXT); i++) {
+   for (uint32_t i = 0; i < block->count - (block->exit != SIM_EXIT_NEXT);
+        i++) {
       t->index = block->first + i;
       translate_instr(t, &instrs[t->index].sm90);
    }

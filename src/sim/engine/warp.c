@@ -26,7 +26,8 @@ last_instr(const struct sim_block *block)
 }
 
 static void
-poison_rows(struct sim_warp *w, unsigned first, uint16_t *ready, uint16_t needed)
+poison_rows(struct sim_warp *w, unsigned first, uint16_t *ready,
+            uint16_t needed)
 {
    if (needed <= *ready)
       return;
@@ -126,7 +127,8 @@ release(struct sim_warp *w, uint32_t lanes)
    }
 
    while (count--)
-      push_split(w, released[count].block->next, released[count].mask, SIM_READY);
+      push_split(w, released[count].block->next, released[count].mask,
+                 SIM_READY);
 }
 
 static bool
@@ -169,8 +171,9 @@ stop_at_barrier(struct sim_warp *w)
 
    sim_warp_fault(w, last_instr(split->block), (int)first_lane(split->mask),
                   "%s: lanes 0x%08x wait here, and lanes 0x%08x elsewhere",
-                  split->wait == SIM_WAIT_BARRIER ? "barrier in a divergent warp"
-                                                  : "deadlock",
+                  split->wait == SIM_WAIT_BARRIER
+                     ? "barrier in a divergent warp"
+                     : "deadlock",
                   split->mask, w->alive & ~split->mask);
 }
 
@@ -239,7 +242,8 @@ jump(struct sim_warp *w, uint32_t mask)
       for (unsigned i = 0; i < SIM_LANES; i++)
          differences |= (low[i] ^ low[lane]) | (high[i] ^ high[lane]);
       for (unsigned i = 0; differences && i < SIM_LANES; i++)
-         together &= ~((uint32_t)(low[i] != low[lane] || high[i] != high[lane]) << i);
+         together &=
+            ~((uint32_t)(low[i] != low[lane] || high[i] != high[lane]) << i);
 
       const struct sim_block *to =
          find_jump_target(w, lane, (uint64_t)high[lane] << 32 | low[lane]);
@@ -328,7 +332,8 @@ count_block(struct sim_warp *w, const struct sim_block *block)
 static void
 rotate_splits(struct sim_warp *w)
 {
-   memmove(&w->splits[1], &w->splits[0], w->split_count++ * sizeof(w->splits[0]));
+   memmove(&w->splits[1], &w->splits[0],
+           w->split_count++ * sizeof(w->splits[0]));
    w->splits[0] = (struct sim_split){w->block, w->active, SIM_READY};
    schedule(w);
 }

@@ -73,10 +73,10 @@ extern const unsigned sm90_form_count;
 static inline struct sm90_operand *
 sm90_slot(const struct sm90_instr *instr, unsigned slot)
 {
-   const struct sm90_operand *operand =
-      slot == SM90_SLOT_GUARD ? &instr->guard
-      : slot < SM90_SLOT_SRC  ? &instr->dst[slot - SM90_SLOT_DST]
-                              : &instr->src[slot - SM90_SLOT_SRC];
+   const struct sm90_operand *operand = slot == SM90_SLOT_GUARD ? &instr->guard
+                                        : slot < SM90_SLOT_SRC
+                                           ? &instr->dst[slot - SM90_SLOT_DST]
+                                           : &instr->src[slot - SM90_SLOT_SRC];
    return (struct sm90_operand *)operand;
 }
 
