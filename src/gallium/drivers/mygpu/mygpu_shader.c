@@ -37,6 +37,10 @@ compile(const struct mygpu_shader *shader, struct mygpu_variant *variant,
 
    mygpu_preprocess_nir(nir);
 
+   /* Before each access gets its own bounds check. */
+   if (shader->ssbo_count)
+      NIR_PASS(_, nir, nir_ext_merge_accesses, nir_var_mem_ssbo);
+
    if (key->clamp_vertex_color)
       NIR_PASS(_, nir, nir_lower_clamp_color_outputs);
 

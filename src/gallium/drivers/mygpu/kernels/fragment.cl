@@ -96,11 +96,11 @@ mygpu_smooth_coverage(const global struct mygpu_prim *prim, float2 position)
 }
 
 /* Returns the covered samples that pass. */
-uint
-mygpu_test_late(const global struct mygpu_draw *draw,
-                const global struct mygpu_prim *prim, local uchar *pixel,
-                float2 corner, uint covered, uint has_depth, float depth,
-                int reference, uint format, uint samples)
+static inline uint
+test_late(const global struct mygpu_draw *draw,
+          const global struct mygpu_prim *prim, local uchar *pixel,
+          float2 corner, uint covered, uint has_depth, float depth,
+          int reference, uint format, uint samples)
 {
    const global struct mygpu_fragment_state *state = draw->state.fragment;
    const float3 plane =
@@ -111,7 +111,7 @@ mygpu_test_late(const global struct mygpu_draw *draw,
    };
    float z[MYGPU_MAX_SAMPLES];
 
-   for (uint s = 0; s < MYGPU_MAX_SAMPLES; s++) {
+   for (uint s = 0; s < samples; s++) {
       z[s] = has_depth ? depth
                        : sample_depth(plane, from_origin(prim, corner), s,
                                       tested_samples(prim->flags, samples));
@@ -119,3 +119,18 @@ mygpu_test_late(const global struct mygpu_draw *draw,
 
    return test_depth_stencil(test, pixel, z, covered, samples);
 }
+
+/* A function for each count, so that the loops over samples are unrolled. */
+#define DEFINE_TEST_LATE(samples)                                              \
+   uint mygpu_test_late_##samples(                                             \
+      const global struct mygpu_draw *draw,                                    \
+      const global struct mygpu_prim *prim, local uchar *pixel, float2 corner, \
+      uint covered, uint has_depth, float depth, int reference, uint format)   \
+   {                                                                           \
+      return test_late(draw, prim, pixel, corner, covered, has_depth, depth,   \
+                       reference, format, samples);                            \
+   }
+
+DEFINE_TEST_LATE(1)
+DEFINE_TEST_LATE(4)
+DEFINE_TEST_LATE(8)

@@ -154,12 +154,14 @@ test_late(nir_builder *b, const struct fragment *f)
    nir_def *pixel = pixel_in_tile(b, MYGPU_ZS_ATTACHMENT,
                                   key->samples * mygpu_zs_size(key->zs_format));
 
-   return mygpu_test_late(
+   return (key->samples == 1   ? mygpu_test_late_1
+           : key->samples == 4 ? mygpu_test_late_4
+                               : mygpu_test_late_8)(
       b, mygpu_draw_address(b), mygpu_prim_address(b), nir_u2u64(b, pixel),
       mygpu_pixel_corner(b), f->coverage, nir_imm_int(b, f->depth != NULL),
       f->depth ? f->depth : nir_imm_float(b, 0.0f),
       f->stencil ? nir_iand_imm(b, f->stencil, 0xff) : nir_imm_int(b, -1),
-      nir_imm_int(b, key->zs_format), nir_imm_int(b, key->samples));
+      nir_imm_int(b, key->zs_format));
 }
 
 /* Returns the samples that were written. */
