@@ -242,6 +242,30 @@ check_textures(int changes)
    return check_and_close_target(&targets[1]) && first;
 }
 
+/* Mesa invalidates its persistent vertex buffer each time that it fills. */
+static bool
+check_immediate_mode(void)
+{
+   static struct target target;
+
+   open_target(&target);
+   random_bytes(target.model, sizeof(target.model));
+   glBegin(GL_POINTS);
+
+   for (int i = 0; i < WIDTH * HEIGHT; i++) {
+      const int x = i % WIDTH, y = i / WIDTH;
+
+      glColor4ubv((const GLubyte *)&target.model[y][x]);
+      glVertex2d(x + 0.5, y + 0.5);
+      for (int filler = 0; filler < 40; filler++)
+         glVertex2d(-9, -9);
+   }
+
+   glEnd();
+   glColor4f(1, 1, 1, 1);
+   return check_and_close_target(&target);
+}
+
 /* Object coordinates are pixels, and also choose the texel at that place. */
 static void
 set_up_drawing(void)
@@ -276,11 +300,12 @@ main(void)
    app_open_gl(0, 0, 0);
    set_up_drawing();
 
-   printf("1..6\n");
+   printf("1..7\n");
    ok &= report(check_buffer(small, GL_STATIC_DRAW), "small device buffer");
    ok &= report(check_buffer(large, GL_STATIC_DRAW), "large device buffer");
    ok &= report(check_buffer(small, GL_STREAM_DRAW), "small host buffer");
    ok &= report(check_buffer(large, GL_STREAM_DRAW), "large host buffer");
+   ok &= report(check_immediate_mode(), "immediate mode");
    ok &= report(check_textures(100), "uploads, blits and draws keep order");
    ok &= report(check_textures(0), "new textures are zero");
    return !ok;

@@ -50,6 +50,9 @@ struct mygpu_resource {
    /* The bytes of a buffer that may have been written.  */
    struct util_range valid;
 
+   /* A buffer is not renamed while it has any. */
+   unsigned persistent_maps;
+
    /* A new staging texture is usually overwritten whole, so it is zeroed only
     * if something else comes first.
     */

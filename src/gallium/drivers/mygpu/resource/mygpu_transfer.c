@@ -41,7 +41,7 @@ write_conflicts(struct mygpu_context *ctx, struct mygpu_resource *rsc)
 static bool
 can_rename(const struct mygpu_resource *rsc)
 {
-   return !(rsc->base.flags & PIPE_RESOURCE_FLAG_MAP_PERSISTENT);
+   return p_atomic_read(&rsc->persistent_maps) == 0;
 }
 
 /* Takes over the caller's reference. */
@@ -65,10 +65,12 @@ discard_buffer(struct mygpu_context *ctx, struct mygpu_resource *rsc,
 
    if (write_conflicts(ctx, rsc)) {
       struct mygpu_mem *mem = mygpu_resource_allocate(rsc, !will_overwrite);
-      if (!mem)
-         return;
 
-      replace_memory(ctx, rsc, mem);
+      /* Either way, an unsynchronised map may follow. */
+      if (mem)
+         replace_memory(ctx, rsc, mem);
+      else
+         mygpu_mem_wait(ctx, rsc->mem, MYGPU_WRITE);
    }
 
    util_range_set_empty(&rsc->valid);
@@ -183,6 +185,8 @@ create_transfer(struct mygpu_context *ctx, struct pipe_resource *resource,
       transfer->base.level = level;
       transfer->base.usage = usage;
       transfer->base.box = *box;
+      if (usage & PIPE_MAP_PERSISTENT)
+         p_atomic_inc(&mygpu_resource(resource)->persistent_maps);
    }
 
    return transfer;
@@ -191,6 +195,9 @@ create_transfer(struct mygpu_context *ctx, struct pipe_resource *resource,
 static void
 destroy_transfer(struct mygpu_context *ctx, struct mygpu_transfer *transfer)
 {
+   if (transfer->base.usage & PIPE_MAP_PERSISTENT)
+      p_atomic_dec(&mygpu_resource(transfer->base.resource)->persistent_maps);
+
    mygpu_mem_reference(&transfer->staging_memory, NULL);
    pipe_resource_reference(&transfer->staging_texture, NULL);
    pipe_resource_reference(&transfer->base.resource, NULL);
