@@ -35,6 +35,8 @@ compile(const struct mygpu_shader *shader, struct mygpu_variant *variant,
    const struct mygpu_key *key = &variant->key;
    const bool compute = nir->info.stage == MESA_SHADER_COMPUTE;
 
+   /* The kernels write transform feedback, from the vertices in memory. */
+   nir->xfb_info = NULL;
    mygpu_preprocess_nir(nir);
 
    /* Before each access gets its own bounds check. */

@@ -21,7 +21,7 @@
 #define MYGPU_MAX_COUNTER_BUFFERS 8
 
 /* A shader may read this much of any uniform block, however short. */
-#define MYGPU_MIN_UBO_SIZE 32
+#define MYGPU_MIN_UBO_SIZE 16
 #define MYGPU_MAX_UBO_SIZE 65536
 
 struct mygpu_vertex_key {

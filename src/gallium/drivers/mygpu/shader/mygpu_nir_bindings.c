@@ -92,6 +92,35 @@ def_bytes(const nir_def *def)
    return def->num_components * def->bit_size / 8;
 }
 
+/* Outside the block, reads its start: every block has MYGPU_MIN_UBO_SIZE bytes.
+ */
+static nir_def *
+load_checked(nir_builder *b, const nir_intrinsic_instr *intr,
+             struct range range)
+{
+   const unsigned size = intr->def.bit_size / 8;
+   const unsigned step = MYGPU_MIN_UBO_SIZE / size;
+   nir_def *components[NIR_MAX_VEC_COMPONENTS];
+
+   for (unsigned first = 0; first < intr->def.num_components; first += step) {
+      const unsigned count = MIN2(intr->def.num_components - first, step);
+      nir_def *offset = nir_iadd_imm(b, intr->src[1].ssa, first * size);
+
+      offset = nir_bcsel(b, is_inside(b, range, offset, count * size), offset,
+                         nir_imm_int(b, 0));
+
+      nir_def *piece = nir_load_global_constant(
+         b, count, intr->def.bit_size,
+         nir_iadd(b, range.address, nir_u2u64(b, offset)),
+         .align_mul = MIN2(nir_intrinsic_align(intr), NIR_EXT_MAX_ACCESS_SIZE));
+
+      for (unsigned i = 0; i < count; i++)
+         components[first + i] = nir_channel(b, piece, i);
+   }
+
+   return nir_vec(b, components, intr->def.num_components);
+}
+
 static nir_def *
 load_ubo(nir_builder *b, nir_intrinsic_instr *intr,
          struct mygpu_ubo_extents *extents)
@@ -100,7 +129,6 @@ load_ubo(nir_builder *b, nir_intrinsic_instr *intr,
    const bool known_block = nir_src_is_const(intr->src[0]);
    const unsigned block =
       known_block ? MIN2(nir_src_as_uint(intr->src[0]), MYGPU_MAX_UBOS - 1) : 0;
-   nir_def *offset = intr->src[1].ssa;
 
    const struct range range =
       known_block && block == 0
@@ -109,26 +137,18 @@ load_ubo(nir_builder *b, nir_intrinsic_instr *intr,
          : load_range(b, BINDING(b, ubos), intr->src[0].ssa,
                       b->shader->info.num_ubos);
 
-   if (known_block && nir_src_is_const(intr->src[1]) &&
-       nir_src_as_uint(intr->src[1]) + bytes <= MYGPU_MAX_UBO_SIZE) {
-      extents->bytes[block] =
-         MAX2(extents->bytes[block], nir_src_as_uint(intr->src[1]) + bytes);
-   } else {
-      /* Every block has MYGPU_MIN_UBO_SIZE bytes to read. */
-      assert(bytes <= MYGPU_MIN_UBO_SIZE);
-      offset = nir_bcsel(b, is_inside(b, range, offset, bytes), offset,
-                         nir_imm_int(b, 0));
-   }
+   if (!known_block || !nir_src_is_const(intr->src[1]) ||
+       nir_src_as_uint(intr->src[1]) + bytes > MYGPU_MAX_UBO_SIZE)
+      return load_checked(b, intr, range);
 
-   /* Blocks start on 16 bytes, and a rejected offset of 0 is aligned too. */
-   const unsigned alignment = MIN2(nir_intrinsic_align(intr), 16);
-   const bool constant = nir_def_is_const(offset);
+   const unsigned offset = nir_src_as_uint(intr->src[1]);
+   extents->bytes[block] = MAX2(extents->bytes[block], offset + bytes);
 
+   /* Blocks start on 16 bytes. */
    return nir_load_global_constant(
       b, intr->def.num_components, intr->def.bit_size,
-      nir_iadd(b, range.address, nir_u2u64(b, offset)),
-      .align_mul = constant ? 16 : alignment,
-      .align_offset = constant ? nir_src_as_uint(intr->src[1]) % 16 : 0);
+      nir_iadd_imm(b, range.address, offset), .align_mul = 16,
+      .align_offset = offset % 16);
 }
 
 /* The components of an access that one instruction makes. */
