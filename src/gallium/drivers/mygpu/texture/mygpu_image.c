@@ -223,12 +223,9 @@ lower_for_image(nir_builder *b, nir_instr *instr, const void *data,
 }
 
 static bool
-is_image_access(const nir_instr *instr, const void *data)
+is_image_access(const nir_intrinsic_instr *intr)
 {
-   if (instr->type != nir_instr_type_intrinsic)
-      return false;
-
-   switch (nir_instr_as_intrinsic(instr)->intrinsic) {
+   switch (intr->intrinsic) {
    case nir_intrinsic_image_size:
    case nir_intrinsic_image_samples:
    case nir_intrinsic_image_load:
@@ -241,19 +238,26 @@ is_image_access(const nir_instr *instr, const void *data)
    }
 }
 
-static nir_def *
-lower_image(nir_builder *b, nir_instr *instr, void *table)
+static bool
+lower_image(nir_builder *b, nir_intrinsic_instr *intr, void *table)
 {
-   nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
+   if (!is_image_access(intr))
+      return false;
+
    const unsigned count = BITSET_LAST_BIT(b->shader->info.images_used);
    unsigned first = 0, last = CLAMP(count, 1, MYGPU_MAX_IMAGES) - 1;
 
    if (nir_src_is_const(intr->src[0]))
       first = last = MIN2(nir_src_as_uint(intr->src[0]), last);
 
+   b->cursor = nir_before_instr(&intr->instr);
    nir_def *result =
-      mygpu_table_lower(b, table, instr, intr->src[0].ssa, first, last);
-   return result ? result : NIR_LOWER_INSTR_PROGRESS_REPLACE;
+      mygpu_table_lower(b, table, &intr->instr, intr->src[0].ssa, first, last);
+
+   if (result)
+      nir_def_rewrite_uses(&intr->def, result);
+   nir_instr_remove(&intr->instr);
+   return true;
 }
 
 bool
@@ -264,6 +268,6 @@ mygpu_nir_lower_images(nir_shader *nir, const struct mygpu_image_key *keys,
                                sizeof(struct mygpu_image_desc), table_address,
                                lower_for_image};
 
-   return nir_shader_lower_instructions(nir, is_image_access, lower_image,
-                                        &table);
+   return nir_shader_intrinsics_pass(nir, lower_image, nir_metadata_none,
+                                     &table);
 }
