@@ -176,12 +176,20 @@ HANDLER_1(min_max_ftz)
 
 HANDLER_1(select_float)
 {
-   EACH_LANE(pick(pred_src(x, 2), lane, float_bits(FA), float_bits(FB)));
+   LANES(uint32_t, result);
+
+   PICK_LANES(result, pred_src(x, 2), float_bits(FA), float_bits(FB));
+   write_row(x, 0, result);
 }
 
 #define COMPARE(a, b)                                                          \
-   compare(x, LANES_WHERE((a) < (b)), LANES_WHERE((a) == (b)),                 \
-           LANES_WHERE((a) > (b)))
+   compare(x, LANES_COMPARE(F32, a, LT, b), LANES_COMPARE(F32, a, EQ, b),      \
+           LANES_COMPARE(F32, b, LT, a))
+
+SIMPLE_COMPARISON(less, F32, FA, LT, FB)
+SIMPLE_COMPARISON(greater, F32, FB, LT, FA)
+SIMPLE_COMPARISON(at_most, F32, FA, LE, FB)
+SIMPLE_COMPARISON(at_least, F32, FB, LE, FA)
 
 LANE_INLINE uint32_t
 compare_floats(struct exec x)
@@ -204,7 +212,8 @@ HANDLER_1(set_float)
 
 HANDLER(set_predicate_double)
 {
-   write_comparison(x, COMPARE(DA, DB));
+   write_comparison(x, compare(x, LANES_WHERE(DA < DB), LANES_WHERE(DA == DB),
+                               LANES_WHERE(DA > DB)));
 }
 
 /* Hosts differ in which NaN they pass on, so that is decided here. */
@@ -353,6 +362,21 @@ select_arithmetic(const struct sm90_instr *instr,
    return plain;
 }
 
+static const struct sim_handler *
+select_float_comparison(const struct sm90_instr *instr)
+{
+   static const struct sim_handler *const simple[SM90_CMP_T + 1] = {
+      [SM90_CMP_LT] = &less,
+      [SM90_CMP_GT] = &greater,
+      [SM90_CMP_LE] = &at_most,
+      [SM90_CMP_GE] = &at_least,
+   };
+
+   return is_simple_comparison(instr) && simple[instr->mod.cmp]
+             ? simple[instr->mod.cmp]
+             : &set_predicate;
+}
+
 SELECTOR(float)
 {
    static const struct sim_handler *const mufu[] = {
@@ -388,7 +412,7 @@ SELECTOR(float)
    case SM90_OP_FSET:
       return &set_float;
    case SM90_OP_FSETP:
-      return &set_predicate;
+      return select_float_comparison(instr);
    case SM90_OP_MUFU:
       return mufu[instr->mod.mode];
    case SM90_OP_DADD:

@@ -18,7 +18,10 @@ HANDLER_0(move)
 
 HANDLER_1(select_word)
 {
-   EACH_LANE(pick(pred_src(x, 2), lane, A, B));
+   LANES(uint32_t, result);
+
+   PICK_LANES(result, pred_src(x, 2), A, B);
+   write_row(x, 0, result);
 }
 
 HANDLER_1(add2)
@@ -33,7 +36,7 @@ HANDLER_1(add3)
 
 HANDLER_1(add2_carry_out)
 {
-   uint32_t carry = LANES_WHERE(A + B < A);
+   uint32_t carry = LANES_COMPARE(U32, A + B, LT, A);
 
    EACH_LANE(A + B);
    write_pred(x, 0, carry);
@@ -139,7 +142,7 @@ HANDLER_1(min_max_unsigned)
 LANE_INLINE void
 compare_integers(struct exec x, uint32_t less)
 {
-   uint32_t equal = LANES_WHERE(A == B);
+   uint32_t equal = LANES_COMPARE(U32, A, EQ, B);
    uint32_t holds = compare(x, less, equal, ~(less | equal));
 
    if (unlikely(x.u->aux[2]))
@@ -149,12 +152,43 @@ compare_integers(struct exec x, uint32_t less)
 
 HANDLER_1(compare_signed)
 {
-   compare_integers(x, LANES_WHERE((int32_t)A < (int32_t)B));
+   compare_integers(x, LANES_COMPARE(S32, A, LT, B));
 }
 
 HANDLER_1(compare_unsigned)
 {
-   compare_integers(x, LANES_WHERE(A < B));
+   compare_integers(x, LANES_COMPARE(U32, A, LT, B));
+}
+
+SIMPLE_COMPARISON(equal, U32, A, EQ, B)
+SIMPLE_COMPARISON(unequal, U32, A, NE, B)
+SIMPLE_COMPARISON(below, U32, A, LT, B)
+SIMPLE_COMPARISON(above, U32, B, LT, A)
+SIMPLE_COMPARISON(not_below, U32, B, LE, A)
+SIMPLE_COMPARISON(not_above, U32, A, LE, B)
+SIMPLE_COMPARISON(less, S32, A, LT, B)
+SIMPLE_COMPARISON(greater, S32, B, LT, A)
+SIMPLE_COMPARISON(not_less, S32, B, LE, A)
+SIMPLE_COMPARISON(not_greater, S32, A, LE, B)
+
+static const struct sim_handler *
+select_integer_comparison(const struct sm90_instr *instr, struct sim_uop *uop)
+{
+   static const struct sim_handler *const simple[][2] = {
+      [SM90_CMP_LT] = {&below, &less},
+      [SM90_CMP_EQ] = {&equal, &equal},
+      [SM90_CMP_LE] = {&not_above, &not_greater},
+      [SM90_CMP_GT] = {&above, &greater},
+      [SM90_CMP_NE] = {&unequal, &unequal},
+      [SM90_CMP_GE] = {&not_below, &not_less},
+   };
+
+   if (instr->mod.cmp != SM90_CMP_F && is_simple_comparison(instr))
+      return simple[instr->mod.cmp][instr->mod.is_signed];
+
+   select_comparison(instr, uop);
+   uop->aux[2] = instr->src[3].file != SM90_FILE_NONE;
+   return instr->mod.is_signed ? &compare_signed : &compare_unsigned;
 }
 
 LANE_INLINE void
@@ -197,7 +231,7 @@ HANDLER_1(shift_add_high)
          result[lane] = (expression);                                          \
       write_row(x, 0, result);                                                 \
       if (has_pred_dst(x, 0))                                                  \
-         write_pred(x, 0, LANES_WHERE(result[lane]));                          \
+         write_pred(x, 0, LANES_COMPARE(U32, result[lane], NE, 0));            \
    }
 
 LOGIC(logic_and, A &B)
@@ -246,20 +280,21 @@ HANDLER(predicate_logic)
 LANE_INLINE uint32_t
 bit_count(struct exec x, uint32_t count, uint32_t size)
 {
-   count &= x.u->aux[0] ? size - 1 : ~0u;
+   count &= (size - 1) | (x.u->aux[0] - 1u);
    return MIN2(count, size);
 }
 
+/* These take counts up to 32. */
 LANE_INLINE uint32_t
 shift_left(uint32_t value, uint32_t count)
 {
-   return count < 32 ? value << count % 32 : 0;
+   return value << count % 32 & ((count >> 5) - 1);
 }
 
 LANE_INLINE uint32_t
 shift_right(uint32_t value, uint32_t count)
 {
-   return count < 32 ? value >> count % 32 : 0;
+   return value >> count % 32 & ((count >> 5) - 1);
 }
 
 #define COUNT bit_count(x, B, 32)
@@ -305,16 +340,38 @@ HANDLER_1(shift_wide)
              (mod.hi ? 32 : 0));
 }
 
-static const struct sim_handler *
-select_shift(const struct sm90_mods *mod)
+/* The usual shifts, by a constant below 32 that is in aux[1]. */
+HANDLER_1(left_constant)
 {
+   EACH_LANE(A << x.u->aux[1]);
+}
+
+HANDLER_1(right_constant)
+{
+   EACH_LANE(C >> x.u->aux[1]);
+}
+
+HANDLER_1(right_signed_constant)
+{
+   EACH_LANE((int32_t)C >> x.u->aux[1]);
+}
+
+static const struct sim_handler *
+select_shift(const struct sm90_instr *instr)
+{
+   const struct sm90_mods *mod = &instr->mod;
+   const bool constant =
+      instr->src[1].file == SM90_FILE_IMM && instr->src[1].value < 32;
+
    if (mod->mode == SM90_SHF_S64 || mod->mode == SM90_SHF_U64)
       return &shift_wide;
    if (!mod->right)
-      return mod->hi ? &left_high : &left_low;
+      return mod->hi ? &left_high : constant ? &left_constant : &left_low;
    if (!mod->hi)
       return &right_low;
-   return mod->mode == SM90_SHF_S32 ? &right_high_signed : &right_high;
+   if (mod->mode == SM90_SHF_S32)
+      return constant ? &right_signed_constant : &right_high_signed;
+   return constant ? &right_constant : &right_high;
 }
 
 /* Each nibble picks a byte, and with its top bit, that byte's sign. */
@@ -330,8 +387,54 @@ permute_bytes(uint32_t low, uint32_t high, uint32_t selector)
    return result;
 }
 
+#ifdef __AVX2__
+#ifdef __AVX512BW__
+typedef int8_t byte_vector __attribute__((vector_size(64)));
+#define SHUFFLE_BYTES(a, b)                                                    \
+   (byte_vector) _mm512_shuffle_epi8((__m512i)(a), (__m512i)(b))
+#else
+typedef int8_t byte_vector __attribute__((vector_size(32)));
+#define SHUFFLE_BYTES(a, b)                                                    \
+   (byte_vector) _mm256_shuffle_epi8((__m256i)(a), (__m256i)(b))
+#endif
+
+/* With one selector for all lanes, the host has an instruction for it. */
+LANE_INLINE void
+permute_bytes_alike(struct exec x)
+{
+   const uint32_t selectors = _pdep_u32(src(x, 1, 0), 0x0f0f0f0f);
+   LANES(uint32_t, from_low);
+   LANES(uint32_t, from_high);
+   LANES(uint32_t, signs);
+   LANES(uint32_t, result);
+
+   /* An index with its top bit set gives zero. */
+   foreach_lane(lane) {
+      from_low[lane] = (selectors & 0x03030303) |
+                       (selectors & 0x04040404) << 5 | lane % 4 * 0x04040404;
+      from_high[lane] = from_low[lane] ^ 0x80808080;
+      signs[lane] = (selectors >> 3 & 0x01010101) * 0xff;
+   }
+
+   for (unsigned i = 0; i < SIM_LANES; i += sizeof(byte_vector) / 4) {
+#define AT(row) (*(byte_vector *)((row) + i))
+      byte_vector bytes = SHUFFLE_BYTES(AT(src_row(x, 0)), AT(from_low)) |
+                          SHUFFLE_BYTES(AT(src_row(x, 2)), AT(from_high));
+      AT(result) = (bytes & ~AT(signs)) | ((bytes < 0) & AT(signs));
+#undef AT
+   }
+   write_row(x, 0, result);
+}
+#endif
+
 HANDLER_12(permute)
 {
+#ifdef __AVX2__
+   if (x.scalar_src == 1) {
+      permute_bytes_alike(x);
+      return;
+   }
+#endif
    EACH_LANE(permute_bytes(A, C, B));
 }
 
@@ -392,7 +495,7 @@ highest_bit(struct exec x, uint32_t value)
 
    /* Clearing the next bit keeps the conversion from rounding up. */
    uint32_t position = (float_bits((float)(value & ~(value >> 1))) >> 23) - 127;
-   return value ? position ^ x.u->aux[1] * 31 : ~0u;
+   return (position ^ x.u->aux[1] * 31) | -(uint32_t)(value == 0);
 }
 
 HANDLER(find_leading)
@@ -457,9 +560,7 @@ SELECTOR(integer)
       return mod.is_signed ? &min_max_signed : &min_max_unsigned;
    CASE_BOTH(ISETP):
    CASE_BOTH(ISETP_EX):
-      select_comparison(instr, uop);
-      uop->aux[2] = instr->src[3].file != SM90_FILE_NONE;
-      return mod.is_signed ? &compare_signed : &compare_unsigned;
+      return select_integer_comparison(instr, uop);
    CASE_BOTH(LEA):
       return with_aux(&shift_add, uop, mod.shift, false);
    CASE_BOTH(LEA_HI):
@@ -471,7 +572,7 @@ SELECTOR(integer)
    CASE_BOTH(PLOP3):
       return with_aux(&predicate_logic, uop, mod.lut, mod.lut2);
    CASE_BOTH(SHF):
-      return with_aux(select_shift(&mod), uop, mod.wrap, 0);
+      return with_aux(select_shift(instr), uop, mod.wrap, instr->src[1].value);
    CASE_BOTH(PRMT):
       return &permute;
    CASE_BOTH(BMSK):

@@ -12,6 +12,9 @@
 
 #include "lanes.h"
 
+/* Stops the C compiler from picking an array out of vectors, word by word. */
+#define KEEP_IN_MEMORY(array) __asm__("" : "+m"(array))
+
 enum space {
    SPACE_GLOBAL,
    SPACE_SHARED,
@@ -57,7 +60,8 @@ find_offsets(struct exec x, uint32_t start, uint32_t last, unsigned bytes,
 
    foreach_lane(lane)
       access->offset[lane] = A + imm - start;
-   return LANES_WHERE((A + imm - start <= last) & !((A + imm) & (bytes - 1)));
+   return LANES_COMPARE(U32, access->offset[lane], LE, last) &
+          LANES_COMPARE(U32, (A + imm) & (bytes - 1), EQ, 0);
 }
 
 /* For the spaces with 32-bit addresses, which are good in [start, end). */
@@ -94,12 +98,10 @@ look_up_mapping(struct sim_warp *w, uint64_t address,
       *cached = *found;
 }
 
-/* Resolves the first lane, and all others near it in the same mapping. */
-LANE_INLINE void
-resolve_global(struct exec x, unsigned bytes, struct access *access)
+/* The mapping that holds a lane's access. Faults if there is none. */
+LANE_INLINE const struct sim_mapping *
+find_mapping(struct exec x, unsigned lane, uint64_t address, unsigned bytes)
 {
-   const unsigned first = __builtin_ctz(x.mask);
-   const uint64_t address = src64(x, 0, first) + (int32_t)x.u->imm;
    struct sim_mapping *mapping =
       &x.w->worker
           ->mappings[(uintptr_t)x.u / sizeof(*x.u) % SIM_MAPPING_CACHE_SIZE];
@@ -107,8 +109,24 @@ resolve_global(struct exec x, unsigned bytes, struct access *access)
    if (unlikely(!holds(mapping, address, bytes) || address % bytes)) {
       look_up_mapping(x.w, address, mapping);
       if (!holds(mapping, address, bytes) || address % bytes)
-         fault(x.w, x.u, SPACE_GLOBAL, first, address, bytes);
+         fault(x.w, x.u, SPACE_GLOBAL, lane, address, bytes);
    }
+   return mapping;
+}
+
+LANE_INLINE uint64_t
+global_address(struct exec x, unsigned lane)
+{
+   return src64(x, 0, lane) + (int32_t)x.u->imm;
+}
+
+/* Resolves the first lane, and all others near it in the same mapping. */
+LANE_INLINE void
+resolve_global(struct exec x, unsigned bytes, struct access *access)
+{
+   const unsigned first = __builtin_ctz(x.mask);
+   const uint64_t address = global_address(x, first);
+   const struct sim_mapping *mapping = find_mapping(x, first, address, bytes);
 
    /* Keeps to addresses that share the first one's high register. */
    const uint32_t *high = src_row(x, 0) + SIM_LANES, low = src_row(x, 0)[first];
@@ -117,7 +135,7 @@ resolve_global(struct exec x, unsigned bytes, struct access *access)
    uint32_t after = MIN2(mapping->va + mapping->size - bytes - address,
                          MIN2(~low, reach - 1));
 
-   access->mask = x.mask & LANES_WHERE(high[lane] == high[first]) &
+   access->mask = x.mask & LANES_COMPARE(U32, high[lane], EQ, high[first]) &
                   find_offsets(x, (uint32_t)address - before, before + after,
                                bytes, access);
    access->base = mapping->host + (address - mapping->va - before);
@@ -125,22 +143,65 @@ resolve_global(struct exec x, unsigned bytes, struct access *access)
    access->mapping = mapping;
 }
 
-LANE_INLINE void
-resolve(struct exec x, enum space space, unsigned bytes, struct access *access)
+/* Shared or constant memory. */
+struct window {
+   uint8_t *host;
+   uint32_t start, end;
+};
+
+LANE_INLINE struct window
+window_of(struct exec x, enum space space)
 {
    const struct sim_worker *worker = x.w->worker;
 
+   if (space == SPACE_SHARED)
+      return (struct window){worker->shared, worker->shared_start,
+                             worker->shared_end};
+   return (struct window){(uint8_t *)x.w->cbuf, 0,
+                          worker->job->launch->cbuf_size};
+}
+
+LANE_INLINE void
+resolve(struct exec x, enum space space, unsigned bytes, struct access *access)
+{
    if (space == SPACE_GLOBAL) {
       resolve_global(x, bytes, access);
-   } else if (space == SPACE_SHARED) {
-      resolve_window(x, space, worker->shared_start, worker->shared_end, bytes,
-                     access);
-      access->base = worker->shared + worker->shared_start;
    } else {
-      resolve_window(x, space, 0, worker->job->launch->cbuf_size, bytes,
-                     access);
-      access->base = (uint8_t *)x.w->cbuf;
+      struct window window = window_of(x, space);
+
+      resolve_window(x, space, window.start, window.end, bytes, access);
+      access->base = window.host + window.start;
    }
+}
+
+/* The host address of all lanes, or NULL if they differ. */
+LANE_INLINE const uint8_t *
+resolve_uniform(struct exec x, enum space space, unsigned bytes)
+{
+   const unsigned first = __builtin_ctz(x.mask);
+   const uint32_t *low = src_row(x, 0), *high = low + SIM_LANES;
+
+   if (space == SPACE_GLOBAL) {
+      if (x.mask &
+          LANES_COMPARE(
+             U32, (low[lane] ^ low[first]) | (high[lane] ^ high[first]), NE, 0))
+         return NULL;
+
+      const uint64_t address = global_address(x, first);
+      const struct sim_mapping *mapping =
+         find_mapping(x, first, address, bytes);
+      return mapping->host + (address - mapping->va);
+   }
+
+   if (x.mask & LANES_COMPARE(U32, low[lane], NE, low[first]))
+      return NULL;
+
+   const struct window window = window_of(x, space);
+   const uint32_t address = low[first] + x.u->imm;
+   if (unlikely(address < window.start ||
+                (uint64_t)address + bytes > window.end || address % bytes))
+      fault(x.w, x.u, space, first, address, bytes);
+   return window.host + address;
 }
 
 /* Global lanes may lie in several mappings, and then take several turns. */
@@ -155,8 +216,8 @@ is_strided(const struct access *access, unsigned stride)
    const uint32_t origin =
       access->offset[access->first] - access->first * stride;
 
-   return !(access->mask &
-            LANES_WHERE(access->offset[lane] != origin + lane * stride));
+   return !(access->mask & LANES_COMPARE(U32, access->offset[lane], NE,
+                                         origin + lane * stride));
 }
 
 LANE_INLINE uint32_t
@@ -186,26 +247,61 @@ load_lane(struct exec x, enum sm90_size size, unsigned lane,
       row[word * SIM_LANES + lane] = read_word(from, size, word);
 }
 
+/* Up to so many lanes, visiting each beats working on whole rows. */
+#define FEW_LANES 6
+
+/* Copies the lanes' data to an array in which each follows the last. */
+LANE_INLINE void
+gather(uint8_t *packed, size_t bytes, const struct access *access)
+{
+   const uint32_t first = access->offset[access->first];
+   LANES(uint32_t, offset);
+
+   if (access->mask == SIM_ALL_LANES && is_strided(access, bytes)) {
+      foreach_lane(lane)
+         memcpy(packed + lane * bytes, access->base + first + lane * bytes,
+                bytes);
+      return;
+   }
+
+   /* Idle lanes repeat a good address, so that the loop has no branch. */
+   PICK_LANES(offset, access->mask, access->offset[lane], first);
+   KEEP_IN_MEMORY(offset);
+#pragma GCC unroll 32
+   foreach_lane(lane)
+      memcpy(packed + lane * bytes, access->base + offset[lane], bytes);
+}
+
 LANE_INLINE void
 load_lanes(struct exec x, enum sm90_size size, const struct access *access)
 {
-   const uint8_t *first = access->base + access->offset[access->first];
-   LANES(uint32_t, values);
+   const size_t bytes = size_in_bytes(size);
+   _Alignas(64) uint32_t packed[SIM_LANES * 4];
+   _Alignas(64) uint32_t rows[4][SIM_LANES];
 
    x.mask = access->mask;
-   if (is_strided(access, 0)) {
-      for (unsigned word = 0; word < size_in_words(size); word++) {
-         foreach_lane(lane)
-            values[lane] = read_word(first, size, word);
-         write_row(x, word, values);
-      }
-   } else if (x.mask == SIM_ALL_LANES) {
-      foreach_lane(lane)
-         load_lane(x, size, lane, access->base + access->offset[lane]);
-   } else {
+   if (__builtin_popcount(x.mask) <= FEW_LANES) {
       foreach_active_lane(lane, x.mask)
          load_lane(x, size, lane, access->base + access->offset[lane]);
+      return;
    }
+
+   gather((uint8_t *)packed, bytes, access);
+   KEEP_IN_MEMORY(packed);
+   foreach_lane(lane) {
+      for (size_t word = 0; word < size_in_words(size); word++)
+         rows[word][lane] =
+            read_word((uint8_t *)packed + lane * bytes, size, word);
+   }
+   for (unsigned word = 0; word < size_in_words(size); word++)
+      write_row(x, word, rows[word]);
+}
+
+/* aux[0] is set if L1 may serve the load. */
+LANE_INLINE bool
+may_be_stale(struct exec x, enum space space)
+{
+   return space == SPACE_GLOBAL && unlikely(x.w->worker->l1) && x.u->aux[0];
 }
 
 static void
@@ -220,22 +316,47 @@ load_through_l1(struct exec x, enum sm90_size size, const struct access *access)
    }
 }
 
-/* aux[0] is set if L1 may serve it. */
 LANE_INLINE void
-load(struct exec x, enum space space, enum sm90_size size)
+load_varying(struct exec x, enum space space, enum sm90_size size)
 {
-   struct sim_worker *worker = x.w->worker;
-   const unsigned bytes = size_in_bytes(size);
-
-   if (space == SPACE_GLOBAL)
-      worker->counts.bytes_read += (uint64_t)bytes * __builtin_popcount(x.mask);
-
-   foreach_access(space, bytes, access) {
-      if (space == SPACE_GLOBAL && unlikely(worker->l1) && x.u->aux[0])
+   foreach_access(space, size_in_bytes(size), access) {
+      if (may_be_stale(x, space))
          load_through_l1(x, size, &access);
       else
          load_lanes(x, size, &access);
    }
+}
+
+/* Returns false if the lanes have different addresses. */
+LANE_INLINE bool
+load_uniform(struct exec x, enum space space, enum sm90_size size)
+{
+   const uint8_t *from = may_be_stale(x, space)
+                            ? NULL
+                            : resolve_uniform(x, space, size_in_bytes(size));
+   LANES(uint32_t, values);
+
+   if (!from)
+      return false;
+
+#pragma GCC unroll 4
+   for (unsigned word = 0; word < size_in_words(size); word++) {
+      const uint32_t value = read_word(from, size, word);
+      foreach_lane(lane)
+         values[lane] = value;
+      write_row(x, word, values);
+   }
+   return true;
+}
+
+LANE_INLINE void
+load(struct exec x, enum space space, enum sm90_size size)
+{
+   if (space == SPACE_GLOBAL)
+      x.w->worker->counts.bytes_read +=
+         (uint64_t)size_in_bytes(size) * __builtin_popcount(x.mask);
+   if (!load_uniform(x, space, size))
+      load_varying(x, space, size);
 }
 
 LANE_INLINE void
@@ -259,21 +380,44 @@ note_writes(struct exec x, enum space space, unsigned bytes,
 }
 
 LANE_INLINE void
+scatter(const uint8_t *packed, size_t bytes, const struct access *access)
+{
+   uint8_t *base = access->base;
+
+   if (access->mask != SIM_ALL_LANES) {
+      foreach_active_lane(lane, access->mask)
+         memcpy(base + access->offset[lane], packed + lane * MAX2(bytes, 4),
+                bytes);
+   } else if (bytes >= 4 && is_strided(access, bytes)) {
+      memcpy(base + access->offset[0], packed, SIM_LANES * bytes);
+   } else {
+#pragma GCC unroll 32
+      foreach_lane(lane)
+         memcpy(base + access->offset[lane], packed + lane * MAX2(bytes, 4),
+                bytes);
+   }
+}
+
+LANE_INLINE void
 store(struct exec x, enum space space, enum sm90_size size)
 {
-   const unsigned bytes = size_in_bytes(size);
+   const size_t words = size_in_words(size);
    const uint32_t *data = src_row(x, 2);
+   _Alignas(64) uint32_t packed[SIM_LANES * 4];
 
-   foreach_access(space, bytes, access) {
-      uint8_t *base = access.base;
-
-      foreach_active_lane(lane, access.mask) {
-         uint32_t words[4];
-         for (size_t word = 0; word < size_in_words(size); word++)
-            words[word] = data[word * SIM_LANES + lane];
-         memcpy(base + access.offset[lane], words, bytes);
+   if (words > 1) {
+      foreach_lane(lane) {
+         for (size_t word = 0; word < words; word++)
+            packed[lane * words + word] = data[word * SIM_LANES + lane];
       }
-      note_writes(x, space, bytes, &access);
+      KEEP_IN_MEMORY(packed);
+      data = packed;
+   }
+
+   foreach_access(space, size_in_bytes(size), access) {
+      KEEP_IN_MEMORY(access.offset);
+      scatter((const uint8_t *)data, size_in_bytes(size), &access);
+      note_writes(x, space, size_in_bytes(size), &access);
    }
 }
 

@@ -119,7 +119,7 @@ HANDLER(match)
 
    for (uint32_t left = x.mask; left;) {
       const uint32_t value = src_row(x, 0)[__builtin_ctz(left)];
-      const uint32_t same = LANES_WHERE(A == value) & x.mask;
+      const uint32_t same = LANES_COMPARE(U32, A, EQ, value) & x.mask;
 
       foreach_lane(lane)
          result[lane] = A == value ? same : result[lane];
@@ -284,6 +284,10 @@ SELECTOR(warp)
 static void
 end(struct sim_warp *w, const struct sim_uop *u, uint32_t mask)
 {
+#ifdef __AVX__
+   /* Handlers are built to leave this out. */
+   _mm256_zeroupper();
+#endif
 }
 
 static void

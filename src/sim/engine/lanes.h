@@ -228,14 +228,38 @@ pick(uint32_t mask, unsigned lane, uint32_t yes, uint32_t no)
    return mask & lane_bits[lane] ? yes : no;
 }
 
+/* An array with `yes` in the lanes of a mask, and `no` in the others. */
+#ifdef __AVX512F__
+#define PICK_LANES(results, mask, yes, no)                                     \
+   do {                                                                        \
+      LANES(uint32_t, yes_);                                                   \
+      foreach_lane(lane) {                                                     \
+         yes_[lane] = (yes);                                                   \
+         (results)[lane] = (no);                                               \
+      }                                                                        \
+      for (unsigned i_ = 0; i_ < SIM_LANES; i_ += 16)                          \
+         _mm512_store_si512(                                                   \
+            (results) + i_,                                                    \
+            _mm512_mask_blend_epi32((mask) >> i_,                              \
+                                    _mm512_load_si512((results) + i_),         \
+                                    _mm512_load_si512(yes_ + i_)));            \
+   } while (0)
+#else
+#define PICK_LANES(results, mask, yes, no)                                     \
+   foreach_lane(lane)                                                          \
+   (results)[lane] = pick(mask, lane, yes, no)
+#endif
+
 LANE_INLINE void
 blend_row(uint32_t *row, const uint32_t *values, uint32_t mask)
 {
 #ifdef __AVX512F__
    for (unsigned i = 0; i < SIM_LANES; i += 16) {
-      _mm512_store_si512(
-         row + i, _mm512_mask_blend_epi32(mask >> i, _mm512_load_si512(row + i),
-                                          _mm512_load_si512(values + i)));
+      if (likely(mask == SIM_ALL_LANES))
+         _mm512_store_si512(row + i, _mm512_load_si512(values + i));
+      else
+         _mm512_mask_store_epi32(row + i, mask >> i,
+                                 _mm512_load_si512(values + i));
    }
 #else
    if (mask == SIM_ALL_LANES) {
@@ -307,6 +331,48 @@ sign_mask(const uint32_t *words)
       sign_mask(holds_);                                                       \
    })
 
+/*
+ * The lanes where `a` relates to `b` as LT, LE, EQ or NE says, both being U32,
+ * S32 or F32. For floats NE holds if they are unordered.
+ */
+#define LANES_COMPARE(type, a, relation, b)                                    \
+   ({                                                                          \
+      LANES(TYPE_##type, left_);                                               \
+      LANES(TYPE_##type, right_);                                              \
+      foreach_lane(lane) {                                                     \
+         left_[lane] = (TYPE_##type)(a);                                       \
+         right_[lane] = (TYPE_##type)(b);                                      \
+      }                                                                        \
+      COMPARE_ARRAYS(type, left_, relation, right_);                           \
+   })
+
+#define TYPE_U32 uint32_t
+#define TYPE_S32 int32_t
+#define TYPE_F32 float
+
+#ifdef __AVX512F__
+/* The C compiler would go from masks to vectors and back. */
+#define HALF_U32(a, relation, b)                                               \
+   _mm512_cmp_epu32_mask(_mm512_load_si512(a), _mm512_load_si512(b),           \
+                         _MM_CMPINT_##relation)
+#define HALF_S32(a, relation, b)                                               \
+   _mm512_cmp_epi32_mask(_mm512_load_si512(a), _mm512_load_si512(b),           \
+                         _MM_CMPINT_##relation)
+#define HALF_F32(a, relation, b)                                               \
+   _mm512_cmp_ps_mask(_mm512_load_ps(a), _mm512_load_ps(b),                    \
+                      _MM_CMPINT_##relation)
+#define COMPARE_ARRAYS(type, a, relation, b)                                   \
+   (uint32_t) _mm512_kunpackw(HALF_##type((a) + 16, relation, (b) + 16),       \
+                              HALF_##type(a, relation, b))
+#else
+#define RELATION_LT <
+#define RELATION_LE <=
+#define RELATION_EQ ==
+#define RELATION_NE !=
+#define COMPARE_ARRAYS(type, a, relation, b)                                   \
+   LANES_WHERE((a)[lane] RELATION_##relation(b)[lane])
+#endif
+
 LANE_INLINE uint32_t
 pred_src(struct exec x, unsigned i)
 {
@@ -349,6 +415,21 @@ compare(struct exec x, uint32_t less, uint32_t equal, uint32_t greater)
           (greater & -(cmp >> 2 & 1)) |
           (~(less | equal | greater) & -(cmp >> 3));
 }
+
+/* The usual comparison has one result, which is ANDed with src[2]. */
+LANE_INLINE bool
+is_simple_comparison(const struct sm90_instr *instr)
+{
+   return instr->mod.bool_op == SM90_BOOL_AND && !instr->mod.ftz &&
+          !sim_is_register(instr->dst[1]) &&
+          instr->src[3].file == SM90_FILE_NONE;
+}
+
+#define SIMPLE_COMPARISON(name, type, a, relation, b)                          \
+   HANDLER_1(name)                                                             \
+   {                                                                           \
+      write_pred(x, 0, LANES_COMPARE(type, a, relation, b) & pred_src(x, 2));  \
+   }
 
 LANE_INLINE uint32_t
 combine(struct exec x, uint32_t value)

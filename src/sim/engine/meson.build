@@ -11,8 +11,8 @@ sim_args = {
 sim_targets = {'portable' : []}
 if host_machine.cpu_family() == 'x86_64'
   sim_targets += {
-    'x86_64_v3' : ['-march=x86-64-v3'],
-    'x86_64_v4' : ['-march=x86-64-v4', '-mprefer-vector-width=512'],
+    'x86_64_v3' : ['-march=x86-64-v3', '-mno-vzeroupper'],
+    'x86_64_v4' : ['-march=x86-64-v4', '-mno-vzeroupper', '-mprefer-vector-width=512'],
   }
 endif
 
