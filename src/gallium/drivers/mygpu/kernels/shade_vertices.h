@@ -15,7 +15,7 @@
 struct vertex_table {
    /* Each corner's arguments. */
    uint2 keys[CHUNK_CORNERS];
-   /* Some corner with each hash. A collision only shades a vertex twice. */
+   /* Some corner with each hash. */
    uchar buckets[HASH_BUCKETS];
    /* The corners to shade, and the place of each in that list. */
    uchar unique[CHUNK_CORNERS];
@@ -31,6 +31,42 @@ hash_vertex(uint2 key)
    return (key.x + (rest >> 24)) % HASH_BUCKETS;
 }
 
+/* Finds for each corner the one that stands for all with its key. Keys that
+ * lose their bucket to another try again.
+ */
+static inline void
+find_owners(uint3 ids, uint input, uint corners,
+            local struct vertex_table *table, uint owners[3])
+{
+   uint pending = (1u << corners) - 1;
+
+   do {
+      mygpu_warp_barrier();
+      for (uint k = 0; k < 3; k++) {
+         const uint corner = k * MYGPU_CHUNK_SLOTS + mygpu_lane();
+         const uint2 key = (uint2)(pick(ids, k), input);
+
+         if (pending & 1u << k) {
+            table->keys[corner] = key;
+            table->buckets[hash_vertex(key)] = corner;
+         }
+      }
+      mygpu_warp_barrier();
+
+      for (uint k = 0; k < 3; k++) {
+         const uint2 key = (uint2)(pick(ids, k), input);
+
+         if (pending & 1u << k) {
+            owners[k] = table->buckets[hash_vertex(key)];
+
+            const uint2 theirs = table->keys[owners[k]];
+            if (theirs.x == key.x && theirs.y == key.y)
+               pending &= ~(1u << k);
+         }
+      }
+   } while (mygpu_any(pending != 0));
+}
+
 /* Returns how many vertices there are, and each corner's place among them. */
 static inline uint
 list_vertices(uint3 ids, uint input, uint corners,
@@ -38,31 +74,11 @@ list_vertices(uint3 ids, uint input, uint corners,
 {
    uint owners[3] = {0}, count = 0;
 
-   mygpu_warp_barrier();
-   for (uint k = 0; k < 3; k++) {
-      const uint corner = k * MYGPU_CHUNK_SLOTS + mygpu_lane();
-      const uint2 key = (uint2)(pick(ids, k), input);
-
-      if (k < corners) {
-         table->keys[corner] = key;
-         table->buckets[hash_vertex(key)] = corner;
-      }
-   }
-   mygpu_warp_barrier();
+   find_owners(ids, input, corners, table, owners);
 
    for (uint k = 0; k < 3; k++) {
       const uint corner = k * MYGPU_CHUNK_SLOTS + mygpu_lane();
-      const uint2 key = (uint2)(pick(ids, k), input);
-      bool owns = false;
-
-      if (k < corners) {
-         const uint other = table->buckets[hash_vertex(key)];
-         const uint2 theirs = table->keys[other];
-
-         owners[k] = theirs.x == key.x && theirs.y == key.y ? other : corner;
-         owns = owners[k] == corner;
-      }
-
+      const bool owns = k < corners && owners[k] == corner;
       const uint all = mygpu_ballot(owns);
       if (owns) {
          table->unique[count + mygpu_rank(all)] = corner;

@@ -245,8 +245,9 @@ centre_item(struct tessellation t, uint item)
    if (t.mode.domain != MYGPU_TESS_QUADS) {
       const uint ring = strip_rings(t);
 
-      return (tess_prim)(ring_point(t, ring, item, 0),
-                         ring_point(t, ring, 1, 0), ring_point(t, ring, 2, 0));
+      /* The corners come in the order that hardware uses: v, w, u. */
+      return (tess_prim)(ring_point(t, ring, item ? item - 1 : 2, 0),
+                         ring_point(t, ring, 0, 0), ring_point(t, ring, 1, 0));
    }
 
    const uint width = grid_cells(t).x + t.mode.points;
