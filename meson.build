@@ -7,8 +7,9 @@
 # Mesa reads these last, after src/compiler/nir_ext and the driver.
 mygpu_subdirs = ['src/sim', 'tools', 'tests', 'bench']
 
-mygpu_c_args = [
-  '-Werror',
+# Another compiler's new warning should not stop a user's release build.
+mygpu_c_args = with_mesa_ndebug ? [] : ['-Werror']
+mygpu_c_args += [
   '-Wextra',
   '-Wno-missing-field-initializers',
   '-Wno-override-init',
