@@ -43,7 +43,7 @@ enum mygpu_caller {
 };
 
 struct mygpu_pass_summary {
-   bool rasterizes, has_gs;
+   bool rasterizes, shades, has_gs;
 
    /* The GPU shares the arena out. Otherwise the draws have reserved these. */
    bool planned;

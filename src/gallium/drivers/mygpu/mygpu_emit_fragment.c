@@ -235,9 +235,10 @@ describe_tests(struct mygpu_context *ctx, struct mygpu_fragment_state *state)
 
    state->depth_compare =
       compare_range(tests_depth(ctx) ? zs->depth_func : PIPE_FUNC_ALWAYS);
-   if (tests_depth(ctx))
-      state->flags |=
-         MYGPU_TEST_DEPTH | (zs->depth_writemask ? MYGPU_TEST_DEPTH_WRITE : 0);
+   if (tests_depth(ctx) && zs->depth_writemask)
+      state->flags |= MYGPU_TEST_DEPTH_WRITE;
+   if (mygpu_is_multisampled(ctx))
+      state->flags |= MYGPU_PRIM_MULTISAMPLE;
 
    if (ctx->rasterizer->depth_clamp)
       state->flags |= MYGPU_TEST_DEPTH_CLAMP;
@@ -273,6 +274,10 @@ emit_state(struct mygpu_context *ctx)
       state.flags |=
          MYGPU_TEST_SHADE | (variant->key.fragment.late ? MYGPU_TEST_LATE : 0);
    }
+
+   if (!(state.flags & MYGPU_TEST_LATE) &&
+       (tests_depth(ctx) || tests_stencil(ctx)))
+      state.flags |= MYGPU_TEST_EARLY;
 
    if (rast->poly_stipple_enable) {
       state.polygon_pattern =

@@ -246,7 +246,7 @@ add_tiles(struct submission *s)
          ? mygpu_zs_format(&ctx->framebuffer.zsbuf)
          : MYGPU_ZS_NONE;
    struct job *job =
-      add_job(s, STEP_BACK, MYGPU_TILE(zs, mygpu_framebuffer_samples(ctx) / 4),
+      add_job(s, STEP_BACK, MYGPU_TILE(zs, mygpu_tile_lanes(ctx)),
               summary->rasterizes || summary->cleared);
 
    if (!job)
@@ -255,8 +255,8 @@ add_tiles(struct submission *s)
    struct mygpu_pass *pass = &job->params.pass;
    job->launch.shared_size =
       mygpu_lay_out_tiles(ctx, pass, job->launch.shared_size);
-   job->launch.grid[0] = DIV_ROUND_UP(pass->width, 1 << pass->tile_shift[0]);
-   job->launch.grid[1] = DIV_ROUND_UP(pass->height, 1 << pass->tile_shift[1]);
+   job->launch.grid[0] = DIV_ROUND_UP(pass->width, 1 << pass->tile_shift);
+   job->launch.grid[1] = DIV_ROUND_UP(pass->height, MYGPU_TILE_HEIGHT);
    job->launch.grid[2] = pass->layers;
    provide_for_callees(s, job, MYGPU_CALLER_TILE);
 }

@@ -40,6 +40,8 @@ mygpu_surface_layers(const struct pipe_surface *surface)
 /* The layers that every attachment has. */
 unsigned mygpu_framebuffer_layers(const struct mygpu_context *ctx);
 
+enum mygpu_lanes mygpu_tile_lanes(const struct mygpu_context *ctx);
+
 /* Puts the tiles after the kernel's own shared memory. Returns their end. */
 unsigned mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
                              unsigned shared_size);

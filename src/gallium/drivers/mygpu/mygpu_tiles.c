@@ -10,11 +10,14 @@
 #include "mygpu_pass.h"
 #include "resource/mygpu_resource.h"
 
-/* Larger tiles cost less for each pixel, if they leave enough of them and
- * enough shared memory to fill the GPU.
+/* Wider tiles cost less for each pixel, if they leave enough of them and enough
+ * shared memory to fill the GPU.
  */
-#define MIN_TILES_PER_SM     8
-#define MAX_LARGE_TILE_BYTES (32 * 1024)
+#define MIN_TILES_PER_SM    8
+#define MAX_WIDE_TILE_BYTES (32 * 1024)
+
+/* Tiles this wide give a large primitive a full step in each row. */
+#define FULL_STEP_SHIFT 4
 
 /* What is left of shared memory beside the kernel's own and the padding. */
 #define MAX_TILE_BYTES (176 * 1024)
@@ -79,23 +82,51 @@ pixel_size(const struct mygpu_context *ctx, unsigned i)
              mygpu_attachment(&ctx->framebuffer, i)->format);
 }
 
-static void
-choose_tile_size(const struct mygpu_context *ctx, struct mygpu_pass *pass)
+enum mygpu_lanes
+mygpu_tile_lanes(const struct mygpu_context *ctx)
+{
+   const unsigned samples = mygpu_framebuffer_samples(ctx);
+
+   return samples == 8             ? MYGPU_LANES_8_SAMPLES
+          : samples == 4           ? MYGPU_LANES_4_SAMPLES
+          : ctx->batch.pass.shades ? MYGPU_LANES_PIXEL
+                                   : MYGPU_LANES_RUN;
+}
+
+static unsigned
+choose_tile_shift(const struct mygpu_context *ctx,
+                  const struct mygpu_pass *pass)
 {
    const unsigned min_tiles =
       MIN_TILES_PER_SM * mygpu_device_info(ctx->screen->dev)->sm_count;
-   unsigned shift = MYGPU_MIN_TILE_SHIFT, bytes = 0;
+   const uint64_t columns = (uint64_t)pass->width *
+                            DIV_ROUND_UP(pass->height, MYGPU_TILE_HEIGHT) *
+                            pass->layers;
+   const unsigned widest =
+      util_logbase2(MYGPU_MAX_TILE_STEPS / mygpu_framebuffer_samples(ctx));
 
-   u_foreach_bit(i, ctx->batch.pass.used)
-      bytes += pixel_size(ctx, i);
+   /* A row is at least a quad, and 16 bytes of each attachment. */
+   unsigned shift = util_logbase2(
+      mygpu_tile_lanes(ctx) == MYGPU_LANES_RUN ? 2 * MYGPU_RUN_PIXELS : 2);
+   unsigned column_bytes = 0;
 
-   while (mygpu_framebuffer_samples(ctx) == 1 && shift < MYGPU_MAX_TILE_SHIFT &&
-          (pass->width * pass->height) >> (2 * shift + 2) >= min_tiles &&
-          bytes << (2 * shift + 2) <= MAX_LARGE_TILE_BYTES)
+   u_foreach_bit(i, ctx->batch.pass.used) {
+      shift = MAX2(shift, util_logbase2(DIV_ROUND_UP(16, pixel_size(ctx, i))));
+      column_bytes += MYGPU_TILE_HEIGHT * pixel_size(ctx, i);
+   }
+
+   /* Narrow tiles spread crowded places over more warps, if there are any. */
+   const bool sparse = !ctx->batch.pass.planned &&
+                       ctx->batch.pass.chunks * MYGPU_CHUNK_SLOTS < columns;
+
+   while (shift < widest &&
+          (columns >> (shift + 1) >= min_tiles ||
+           (sparse && shift < FULL_STEP_SHIFT)) &&
+          column_bytes << (shift + 1) <=
+             (shift < FULL_STEP_SHIFT ? MAX_TILE_BYTES : MAX_WIDE_TILE_BYTES))
       shift++;
 
-   pass->tile_shift[0] = shift;
-   pass->tile_shift[1] = shift - (bytes << (2 * shift) > MAX_TILE_BYTES);
+   return shift;
 }
 
 unsigned
@@ -105,7 +136,7 @@ mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
    const struct mygpu_pass_summary *summary = &ctx->batch.pass;
    struct mygpu_attachment attachments[MYGPU_ATTACHMENTS];
 
-   choose_tile_size(ctx, pass);
+   pass->tile_shift = choose_tile_shift(ctx, pass);
 
    u_foreach_bit(i, summary->used) {
       const struct pipe_surface *surface =
@@ -114,13 +145,13 @@ mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
       const unsigned size = pixel_size(ctx, i);
       struct mygpu_attachment *a = &attachments[pass->attachment_count];
 
-      /* The padding puts the rows of a warp's patch in different banks. */
+      /* The padding puts the two rows of a quad in different banks. */
       pass->tiles[i] = (struct mygpu_tile_layout){
          .offset = ALIGN_POT(shared_size, 16),
-         .pitch = (size << pass->tile_shift[0]) + CLAMP(8 * size, 16, 64),
+         .pitch = ALIGN_POT((size << pass->tile_shift) + 64, 128) - 64,
       };
       shared_size =
-         pass->tiles[i].offset + (pass->tiles[i].pitch << pass->tile_shift[1]);
+         pass->tiles[i].offset + pass->tiles[i].pitch * MYGPU_TILE_HEIGHT;
 
       *a = (struct mygpu_attachment){
          .clear = summary->clears[i],

@@ -103,6 +103,20 @@ sample_depth(float3 plane, float2 corner, uint s, uint samples)
    return fma(plane.y, p.x, fma(plane.z, p.y, plane.x));
 }
 
+/* The depths of a pixel's samples, or of a run of pixels. */
+static inline void
+find_depths(float *z, float3 plane, float2 corner, uint flags, uint samples,
+            uint run)
+{
+   if (samples > 1 && (flags & MYGPU_PRIM_MULTISAMPLE)) {
+      for (uint s = 0; s < samples; s++)
+         z[s] = sample_depth(plane, corner, s, samples);
+   } else {
+      for (uint s = 0; s < samples * run; s++)
+         z[s] = sample_depth(plane, corner + (float2)(s / samples, 0.0f), 0, 1);
+   }
+}
+
 static inline uint
 stored_depth(float z, uint format)
 {
@@ -132,27 +146,21 @@ stencil_op(uint op, uint value, uint reference)
    return op == STENCIL_INVERT ? ~value : result;
 }
 
-/* Updates the covered samples, and returns those that pass. */
-static inline uint
-test_stencil(struct zs_pixel *zs, struct mygpu_stencil_face face,
-             uint reference, uint covered, uint depth_passed, uint samples)
+/* Updates a covered sample's value. Returns whether it passes. */
+static inline bool
+test_stencil(uint *value, struct mygpu_stencil_face face, uint reference,
+             bool covered, bool depth_passed)
 {
-   uint passed = 0;
+   const uint old = *value & 0xff;
+   const bool pass =
+      compare(face.compare, reference & face.value_mask, old & face.value_mask);
+   const uint op = !pass          ? face.fail_op
+                   : depth_passed ? face.pass_op
+                                  : face.depth_fail_op;
+   const uint mask = covered ? face.write_mask : 0;
 
-   for (uint s = 0; s < samples; s++) {
-      const uint old = zs->stencil[s] & 0xff;
-      const bool pass = compare(face.compare, reference & face.value_mask,
-                                old & face.value_mask);
-      const uint op = !pass                     ? face.fail_op
-                      : depth_passed & (1 << s) ? face.pass_op
-                                                : face.depth_fail_op;
-      const uint mask = covered & (1 << s) ? face.write_mask : 0;
-
-      zs->stencil[s] = (stencil_op(op, old, reference) & mask) | (old & ~mask);
-      passed |= pass ? 1 << s : 0;
-   }
-
-   return passed;
+   *value = (stencil_op(op, old, reference) & mask) | (old & ~mask);
+   return pass;
 }
 
 /* What a pixel is tested with. A negative reference means the state's own. */
@@ -165,59 +173,64 @@ struct zs_test {
    uint format;
 };
 
-static inline uint
-test_group(struct zs_test t, local uchar *group, const float *z, uint covered,
-           uint samples)
+static inline void
+test_group(struct zs_test t, local uchar *group, const float *z, int *outside,
+           uint points, bool stencil)
 {
-   struct zs_pixel zs = load_zs(group, t.format, samples);
-   uint depth[ZS_GROUP], passed = 0;
+   struct zs_pixel zs = load_zs(group, t.format, points);
+   struct mygpu_stencil_face face;
 
-   for (uint s = 0; s < samples; s++) {
-      depth[s] = stored_depth(z[s], t.format);
-      passed |= compare(t.depth_compare, depth[s], zs.depth[s]) ? 1 << s : 0;
+   if (stencil)
+      face = t.draw->state.fragment->stencil[t.prim->flags & MYGPU_PRIM_FRONT];
+
+   for (uint s = 0; s < points; s++) {
+      const uint depth = stored_depth(z[s], t.format);
+      const bool covered = outside[s] >= 0;
+      bool pass = covered & compare(t.depth_compare, depth, zs.depth[s]);
+
+      if (stencil) {
+         pass &= test_stencil(&zs.stencil[s], face,
+                              t.reference < 0 ? face.reference : t.reference,
+                              covered, pass);
+      }
+
+      zs.depth[s] = pass && (!stencil || (t.flags & MYGPU_TEST_DEPTH_WRITE))
+                       ? depth
+                       : zs.depth[s];
+      outside[s] = pass ? 0 : -1;
    }
-   passed &= covered;
 
-   if (zs_has_stencil(t.format) && (t.flags & MYGPU_TEST_STENCIL)) {
-      const struct mygpu_stencil_face face =
-         t.draw->state.fragment->stencil[t.flags & MYGPU_PRIM_FRONT];
-
-      passed &=
-         test_stencil(&zs, face, t.reference < 0 ? face.reference : t.reference,
-                      covered, passed, samples);
-   }
-
-   const uint written = t.flags & MYGPU_TEST_DEPTH_WRITE ? passed : 0;
-   for (uint s = 0; s < samples; s++)
-      zs.depth[s] = written & (1 << s) ? depth[s] : zs.depth[s];
-
-   store_zs(group, &zs, t.format, samples);
-   return passed;
+   if (stencil || (t.flags & MYGPU_TEST_DEPTH_WRITE))
+      store_zs(group, &zs, t.format, points);
 }
 
-/* Returns the covered samples that pass. */
-static inline uint
-test_depth_stencil(struct zs_test t, local uchar *pixel, float *z, uint covered,
-                   uint samples)
+static inline void
+test_groups(struct zs_test t, local uchar *pixel, const float *z, int *outside,
+            uint points, bool stencil)
 {
-   if (t.format == MYGPU_ZS_NONE ||
-       !(t.flags & (MYGPU_TEST_DEPTH | MYGPU_TEST_STENCIL)))
-      return covered;
+   test_group(t, pixel, z, outside, min(points, (uint)ZS_GROUP), stencil);
 
+   if (points > ZS_GROUP) {
+      test_group(t, pixel + ZS_GROUP * mygpu_zs_size(t.format), z + ZS_GROUP,
+                 outside + ZS_GROUP, ZS_GROUP, stencil);
+   }
+}
+
+/* Sets the sign of outside[s] for the points that fail. */
+static inline void
+test_depth_stencil(struct zs_test t, local uchar *pixel, float *z, int *outside,
+                   uint points)
+{
    if (t.flags & MYGPU_TEST_DEPTH_CLAMP) {
       const global struct mygpu_viewport *viewport =
          &t.draw->state.setup->viewports[t.prim->viewport];
 
-      for (uint s = 0; s < samples; s++)
+      for (uint s = 0; s < points; s++)
          z[s] = fmin(fmax(z[s], viewport->depth_min), viewport->depth_max);
    }
 
-   uint passed = test_group(t, pixel, z, covered, min(samples, (uint)ZS_GROUP));
-   if (samples > ZS_GROUP) {
-      passed |= test_group(t, pixel + ZS_GROUP * mygpu_zs_size(t.format),
-                           z + ZS_GROUP, covered >> ZS_GROUP, ZS_GROUP)
-                << ZS_GROUP;
-   }
-
-   return passed;
+   if (zs_has_stencil(t.format) && (t.flags & MYGPU_TEST_STENCIL))
+      test_groups(t, pixel, z, outside, points, true);
+   else
+      test_groups(t, pixel, z, outside, points, false);
 }

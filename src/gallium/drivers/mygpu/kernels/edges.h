@@ -70,8 +70,8 @@ typedef int3 edge_function;
 static inline edge_function
 make_edge(int2 from, int2 to, int2 pixel, uint flags, uint samples)
 {
-   /* The finest grid has 128 steps, so it is measured from its middle. */
-   const int middle = samples == 8 ? 64 : 0;
+   /* No point of a tile is more than 64 steps from here. */
+   const int middle = MYGPU_MAX_TILE_STEPS / 2;
    const int2 d = to - from;
    const int2 origin =
       pixel * PIXEL + grid_start(samples) + (middle << grid_shift(samples));
@@ -95,23 +95,44 @@ edge_at(edge_function e, int2 point)
    return (uint)e.x * point.x + (uint)e.y * point.y + e.z;
 }
 
-/* Sets the sign of outside[s] for each of a pixel's samples past the edge. */
+/* Sets the sign of outside[s] for each point past the edge: the samples of a
+ * pixel, or a run of pixels from it.
+ */
 static inline void
-apply_edge(int *outside, edge_function e, int2 pixel, uint samples)
+apply_edge(int *outside, edge_function e, int2 pixel, uint samples, uint run)
 {
-   e.z = edge_at(e, pixel * (int)samples);
-   for (uint s = 0; s < samples; s++)
-      outside[s] |= edge_at(e, sample_on_grid(s, samples));
+   const int2 first = sample_on_grid(0, samples);
+   const int base = edge_at(e, pixel * (int)samples + first);
+   int values[MYGPU_MAX_SAMPLES];
+
+   for (uint s = 0; s < samples * run; s++) {
+      const int2 step =
+         run > 1 ? (int2)(s, 0) : sample_on_grid(s, samples) - first;
+
+      /* Four points form a lattice, so the last is one addition away. */
+      values[s] = samples * run == 4 && s == 3
+                     ? values[1] + values[2] - base
+                     : edge_at((int3)(e.xy, base), step);
+      outside[s] |= values[s];
+   }
+}
+
+static inline bool
+any_inside(const int *outside, uint points)
+{
+   int all = -1;
+
+   for (uint s = 0; s < points; s++)
+      all &= outside[s];
+   return all >= 0;
 }
 
 static inline uint
-coverage_of(const int *outside, uint samples)
+coverage_of(const int *outside, uint points)
 {
-   if (samples == 1)
-      return outside[0] < 0 ? 0 : BITFIELD_MASK(MYGPU_MAX_SAMPLES);
-
    uint mask = 0;
-   for (uint s = 0; s < samples; s++)
+
+   for (uint s = 0; s < points; s++)
       mask |= outside[s] < 0 ? 0 : 1 << s;
    return mask;
 }

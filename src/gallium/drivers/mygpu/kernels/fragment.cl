@@ -106,18 +106,20 @@ test_late(const global struct mygpu_draw *draw,
    const float3 plane =
       (float3)(prim->depth.at_origin, prim->depth.dx, prim->depth.dy);
    const struct zs_test test = {
-      draw,      prim,   state->flags | prim->flags, state->depth_compare,
-      reference, format,
+      draw, prim, state->flags, state->depth_compare, reference, format,
    };
    float z[MYGPU_MAX_SAMPLES];
 
+   int outside[MYGPU_MAX_SAMPLES];
+
+   find_depths(z, plane, from_origin(prim, corner), state->flags, samples, 1);
    for (uint s = 0; s < samples; s++) {
-      z[s] = has_depth ? depth
-                       : sample_depth(plane, from_origin(prim, corner), s,
-                                      tested_samples(prim->flags, samples));
+      z[s] = has_depth ? depth : z[s];
+      outside[s] = ~covered << (31 - s);
    }
 
-   return test_depth_stencil(test, pixel, z, covered, samples);
+   test_depth_stencil(test, pixel, z, outside, samples);
+   return coverage_of(outside, samples);
 }
 
 /* A function for each count, so that the loops over samples are unrolled. */

@@ -21,7 +21,7 @@
 #define MYGPU_GROUP_SLOTS  (MYGPU_GROUP_CHUNKS * MYGPU_CHUNK_SLOTS)
 
 /* A queued quad has this many bits for its slot. */
-#define MYGPU_SLOT_BITS 22
+#define MYGPU_SLOT_BITS 26
 
 #define MYGPU_SUBPIXEL_BITS 8
 
@@ -32,11 +32,20 @@
 #define MYGPU_GUARD_MAX 24320.0f
 #define MYGPU_MAX_WIDTH 255.0f
 
-/* The width of a tile, as a power of two. Multisampled tiles step in fractions
- * of a pixel, so they are always the narrowest.
- */
-#define MYGPU_MIN_TILE_SHIFT 4
-#define MYGPU_MAX_TILE_SHIFT 6
+/* A tile is a power of two wide, up to this many steps of the sample grid. */
+#define MYGPU_TILE_HEIGHT    16
+#define MYGPU_MAX_TILE_STEPS 128
+
+/* What a lane of the tile kernel works on. */
+enum mygpu_lanes {
+   MYGPU_LANES_PIXEL,
+   MYGPU_LANES_4_SAMPLES,
+   MYGPU_LANES_8_SAMPLES,
+   /* Several pixels of a row, for a single-sampled pass that shades nothing. */
+   MYGPU_LANES_RUN,
+};
+
+#define MYGPU_RUN_PIXELS 4
 
 #define MYGPU_MAX_SAMPLES 8
 
@@ -225,7 +234,7 @@ struct mygpu_pass {
    DEVICE(const struct mygpu_attachment) attachments;
    uint32_t draw_count, attachment_count;
    uint32_t width, height, layers;
-   uint32_t tile_shift[2];
+   uint32_t tile_shift;
    /* A bit for each of the attachments above. */
    uint32_t cleared, written;
    struct mygpu_tile_layout tiles[MYGPU_ATTACHMENTS];

@@ -184,8 +184,8 @@ hits_a_sample(const struct shape *shape, uint samples)
       int outside[MYGPU_MAX_SAMPLES] = {0};
 
       for (uint i = 0; i < 3; i++)
-         apply_edge(outside, edges[i], pixel, samples);
-      if (coverage_of(outside, samples))
+         apply_edge(outside, edges[i], pixel, samples, 1);
+      if (any_inside(outside, samples))
          return true;
 
       pixel = pixel.x < last.x ? (int2)(pixel.x + 1, pixel.y)

@@ -128,7 +128,11 @@ set_quad(struct shape *shape, int2 a, int2 b, int2 c, int2 d)
 static inline bool
 scissor_shape(struct shape *shape, struct mygpu_box box)
 {
-   shape->low = max(shape->low, (int2)(box.x0, box.y0));
-   shape->high = min(shape->high, (int2)(box.x1, box.y1));
+   const int2 low = (int2)(box.x0, box.y0), high = (int2)(box.x1, box.y1);
+   const int2 margins = (shape->low - low) | (high - shape->high);
+
+   shape->prim.flags |= (margins.x | margins.y) < 0 ? MYGPU_PRIM_SCISSORED : 0;
+   shape->low = max(shape->low, low);
+   shape->high = min(shape->high, high);
    return shape->low.x <= shape->high.x && shape->low.y <= shape->high.y;
 }

@@ -196,7 +196,7 @@ struct mygpu_stencil_face {
    uint8_t fail_op, depth_fail_op, pass_op;
 } MYGPU_ALIGNED;
 
-/* The tile kernel tests these together with a primitive's flags. */
+/* A draw has the TEST flags, and MULTISAMPLE as its primitives do. */
 enum mygpu_raster_flags {
    MYGPU_PRIM_FRONT = 1 << 0,
    MYGPU_PRIM_MULTISAMPLE = 1 << 1,
@@ -211,8 +211,12 @@ enum mygpu_raster_flags {
    MYGPU_PRIM_LINE_STIPPLE = 1 << 7,
    MYGPU_PRIM_Y_MAJOR = 1 << 8,
    MYGPU_PRIM_POINT = 1 << 9,
+   /* Some of it lies outside its box. */
+   MYGPU_PRIM_SCISSORED = 1 << 10,
+   MYGPU_PRIM_FREE_FLAG = 1 << 11,
 
-   MYGPU_TEST_DEPTH = 1 << 16,
+   /* The tile kernel runs the depth and stencil tests. */
+   MYGPU_TEST_EARLY = 1 << 16,
    MYGPU_TEST_DEPTH_WRITE = 1 << 17,
    MYGPU_TEST_DEPTH_CLAMP = 1 << 18,
    MYGPU_TEST_STENCIL = 1 << 19,

@@ -32,12 +32,12 @@ transfer_attachment(constant struct mygpu_pass *pass, uint index, int3 origin,
    global uchar *layer = a.address + (ulong)origin.z * a.layer_stride;
 
    /* The block covers whole rows, in pieces of 16 bytes. */
-   const uint row_shift = pass->tile_shift[0] + a.pixel_shift - 4;
+   const uint row_shift = pass->tile_shift + a.pixel_shift - 4;
    const uint thread = get_local_id(0);
    const uint column = (thread & BITFIELD_MASK(row_shift)) * 16;
    const uint x = (origin.x << a.pixel_shift) + column;
    const uint rows =
-      x < a.stride ? min(1u << pass->tile_shift[1], a.height - origin.y) : 0;
+      x < a.stride ? min((uint)MYGPU_TILE_HEIGHT, a.height - origin.y) : 0;
 
    for (uint y = thread >> row_shift; y < rows;
         y += MYGPU_CALLER_THREADS >> row_shift) {

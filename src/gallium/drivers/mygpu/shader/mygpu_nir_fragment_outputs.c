@@ -31,15 +31,42 @@ pixel_in_tile(nir_builder *b, unsigned attachment, unsigned pixel_size)
                        offsetof(struct mygpu_pass, tiles) +
                           attachment * sizeof(struct mygpu_tile_layout),
                        2, 32);
-   nir_def *side = nir_ishl(
-      b, nir_imm_int(b, 1),
-      mygpu_load_param(b, offsetof(struct mygpu_pass, tile_shift), 2, 32));
-   nir_def *xy = nir_iand(b, mygpu_pixel(b), nir_iadd_imm(b, side, -1));
+   nir_def *size = nir_vec2(
+      b, nir_ishl(b, nir_imm_int(b, 1), mygpu_pass_field(b, tile_shift)),
+      nir_imm_int(b, MYGPU_TILE_HEIGHT));
+   nir_def *xy = nir_iand(b, mygpu_pixel(b), nir_iadd_imm(b, size, -1));
 
    return nir_iadd(
       b, nir_imul_imm(b, nir_channel(b, xy, 0), pixel_size),
       nir_iadd(b, nir_imul(b, nir_channel(b, xy, 1), nir_channel(b, layout, 1)),
                nir_channel(b, layout, 0)));
+}
+
+/* The operation is a truth table, indexed by twice the source plus the old. */
+static nir_def *
+logic_op(nir_builder *b, enum pipe_logicop op, nir_def *src, nir_def *old)
+{
+   nir_def *result = nir_imm_zero(b, src->num_components, 32);
+
+   u_foreach_bit(row, op) {
+      result = nir_ior(b, result,
+                       nir_iand(b, row & 2 ? src : nir_inot(b, src),
+                                row & 1 ? old : nir_inot(b, old)));
+   }
+
+   return result;
+}
+
+/* Mesa's blending ignores swizzles, so it gets RGBA with the same range. */
+static enum pipe_format
+blend_format(enum pipe_format format)
+{
+   if (util_format_is_pure_integer(format))
+      return format;
+
+   return util_format_is_unorm(format)   ? PIPE_FORMAT_R8G8B8A8_UNORM
+          : util_format_is_snorm(format) ? PIPE_FORMAT_R8G8B8A8_SNORM
+                                         : PIPE_FORMAT_R32G32B32A32_FLOAT;
 }
 
 /* The words of a sample after blending, before the write mask. */
@@ -51,11 +78,13 @@ blend_sample(nir_builder *b, const struct fragment *f, unsigned i, nir_def *old)
    nir_def *color = f->colors[i];
 
    if (f->key->has_logic_op) {
-      color = nir_color_logicop(b, color, mygpu_format_unpack(b, old, format),
-                                f->key->logic_op, format);
+      if (!util_format_is_float(format) && !util_format_is_srgb(format)) {
+         return logic_op(b, f->key->logic_op,
+                         mygpu_format_pack(b, color, format), old);
+      }
    } else if (state->blend_enable) {
       const nir_lower_blend_rt rt = {
-         .format = format,
+         .format = blend_format(format),
          .rgb = {state->rgb_func, state->rgb_src_factor, state->rgb_dst_factor},
          .alpha = {state->alpha_func, state->alpha_src_factor,
                    state->alpha_dst_factor},
