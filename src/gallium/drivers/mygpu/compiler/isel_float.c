@@ -142,6 +142,15 @@ select_direct(struct isel *ctx, const nir_alu_instr *alu, bool saturate)
    for (unsigned i = 0; i < nir_op_infos[alu->op].num_inputs; i++)
       t.src[i] = modified_src(ctx, isel_alu_src(alu, i));
 
+   /* An exact product of constants needs no register. */
+   if (t.op == SM90_OP_FFMA && t.src[0].file == SM90_FILE_IMM &&
+       t.src[1].file == SM90_FILE_IMM) {
+      const double product = (double)uif(t.src[0].index) * uif(t.src[1].index);
+      if (product == (float)product)
+         t = (struct mgc_template){
+            .op = SM90_OP_FADD, .src = {t.src[2], mgc_imm(fui((float)product))}};
+   }
+
    t.mod.sat = saturate;
    return emit(ctx, &t, alu->def.bit_size);
 }

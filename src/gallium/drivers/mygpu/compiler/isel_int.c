@@ -39,14 +39,52 @@ permute(struct isel *ctx, mgc_operand x, mgc_operand y, unsigned selector)
    return MGC_GPR(&ctx->b, SM90_OP_PRMT, {x, mgc_imm(selector), y});
 }
 
+/* How many low bits of a word may be set. */
+static unsigned
+significant_bits(const struct isel *ctx, mgc_operand x)
+{
+   if (!x.value[0])
+      return x.file == SM90_FILE_IMM ? util_last_bit(x.index) : 32;
+
+   const struct mgc_instr *def = mgc_value(ctx->b.shader, x.value[0])->def;
+   const mgc_operand second = def->src[1];
+
+   switch (def->op) {
+   case SM90_OP_LDG:
+   case SM90_OP_LDS:
+   case SM90_OP_LDL:
+      return def->mod.size == SM90_SIZE_U8    ? 8
+             : def->mod.size == SM90_SIZE_U16 ? 16
+                                              : 32;
+   case SM90_OP_LOP3:
+      return def->mod.lut == (MGC_LUT_A & MGC_LUT_B) && second.file == SM90_FILE_IMM
+                ? util_last_bit(second.index)
+                : 32;
+   case SM90_OP_PRMT:
+      if (!mgc_is_imm(def->src[2], 0) || second.index >> 8 != 0x44)
+         return 32;
+      return second.index >> 4 == 0x444 ? 8 : 16;
+   default:
+      return 32;
+   }
+}
+
+static mgc_operand
+keep_bits(struct isel *ctx, mgc_operand x, uint32_t mask)
+{
+   if (!(BITFIELD_MASK(significant_bits(ctx, x)) & ~mask))
+      return x;
+   if (!mask)
+      return mgc_imm(0);
+   return isel_logic(ctx, MGC_LUT_A & MGC_LUT_B, x, mgc_imm(mask));
+}
+
 static mgc_operand
 extract(struct isel *ctx, mgc_operand x, unsigned first_byte, unsigned bytes,
         bool is_signed)
 {
-   if (first_byte == 0 && !is_signed) {
-      return isel_logic(ctx, MGC_LUT_A & MGC_LUT_B, x,
-                        mgc_imm(BITFIELD_MASK(8 * bytes)));
-   }
+   if (first_byte == 0 && (!is_signed || significant_bits(ctx, x) < 8 * bytes))
+      return keep_bits(ctx, x, BITFIELD_MASK(8 * bytes));
 
    const unsigned fill = is_signed ? 8 | (first_byte + bytes - 1) : 4;
    unsigned selector = 0;
@@ -54,19 +92,6 @@ extract(struct isel *ctx, mgc_operand x, unsigned first_byte, unsigned bytes,
    for (unsigned i = 0; i < 4; i++)
       selector |= (i < bytes ? first_byte + i : fill) << (4 * i);
    return permute(ctx, x, mgc_imm(0), selector);
-}
-
-static bool
-is_zero_extended(const struct isel *ctx, mgc_operand x, unsigned bits)
-{
-   if (!x.value[0])
-      return false;
-
-   const struct mgc_instr *def = mgc_value(ctx->b.shader, x.value[0])->def;
-   return mgc_effects(def).reads || def->reorderable
-             ? def->mod.size == SM90_SIZE_U8 ||
-                  (def->mod.size == SM90_SIZE_U16 && bits == 16)
-             : false;
 }
 
 mgc_operand
@@ -77,7 +102,7 @@ isel_extend(struct isel *ctx, nir_scalar s, bool is_signed)
 
    if (bits == 1)
       return isel_select(ctx, x, mgc_imm(is_signed ? ~0u : 1), mgc_imm(0));
-   if (bits >= 32 || (!is_signed && is_zero_extended(ctx, x, bits)))
+   if (bits >= 32)
       return x;
    return extract(ctx, x, 0, bits / 8, is_signed);
 }
@@ -129,6 +154,13 @@ select_compare(struct isel *ctx, const nir_alu_instr *alu, enum sm90_cmp cmp,
 
    const mgc_operand left = isel_extend(ctx, x, is_signed);
    const mgc_operand right = isel_extend(ctx, y, is_signed);
+
+   /* In this form a test of bits can fold into its LOP3. */
+   if (cmp == SM90_CMP_EQ && mgc_is_imm(right, 0) && isel_match(x, nir_op_iand)) {
+      return mgc_not(
+         MGC_PRED(&ctx->b, SM90_OP_ISETP, {left, right}, .mod.cmp = SM90_CMP_NE));
+   }
+
    return MGC_PRED(&ctx->b, SM90_OP_ISETP, {left, right}, .mod.cmp = cmp,
                    .mod.is_signed = is_signed);
 }
@@ -173,8 +205,10 @@ select_bitwise(struct isel *ctx, const nir_alu_instr *alu, unsigned word)
 
    switch (alu->op) {
    case nir_op_iand:
-      if (mgc_is_imm(src[1], 0) || mgc_is_imm(src[1], ~0u))
-         return src[src[1].index == 0];
+      if (src[0].file == SM90_FILE_IMM)
+         SWAP(src[0], src[1]);
+      if (src[1].file == SM90_FILE_IMM)
+         return keep_bits(ctx, src[0], src[1].index);
       return isel_logic(ctx, MGC_LUT_A & MGC_LUT_B, src[0], src[1]);
    case nir_op_ior:
       if (mgc_is_imm(src[0], 0) || mgc_is_imm(src[1], 0))

@@ -115,7 +115,7 @@ select_derivative(struct isel *ctx, nir_intrinsic_instr *intr, unsigned lane,
          shuffle(ctx, SM90_SHFL_BFLY, own, mgc_imm(lane), SHUFFLE_QUAD);
 
       words[i] =
-         MGC_GPR(&ctx->b, SM90_OP_FSWZADD, {other, own}, .mod.lut = table);
+         MGC_GPR(&ctx->b, SM90_OP_FSWZADD, {own, other}, .mod.lut = table);
    }
 }
 

@@ -195,6 +195,7 @@ optimize_late(nir_shader *nir)
    nir->options = options;
 
    /* The algebraic passes may have brought these back. */
+   NIR_PASS(_, nir, nir_lower_pack);
    NIR_PASS(_, nir, nir_lower_doubles, NULL, options->lower_doubles_options);
    NIR_PASS(_, nir, nir_lower_int64);
    NIR_PASS(_, nir, nir_lower_bit_size, widened_size, NULL);

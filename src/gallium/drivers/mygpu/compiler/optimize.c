@@ -64,6 +64,28 @@ rewrite(struct mgc_instr *I, const struct mgc_template *t)
 
 #define REWRITE(I, ...) rewrite(I, &(struct mgc_template){.op = __VA_ARGS__})
 
+/* a * b + c * d + e is two multiply-adds, if the inner one waits for e. */
+static bool
+fold_into_products(const struct optimizer *opt, struct mgc_instr *I,
+                   const struct mgc_instr *outer, mgc_operand other)
+{
+   struct mgc_instr *inner = foldable_def(opt, outer->src[2], SM90_OP_IMAD);
+
+   if (!inner || outer->src[2].neg || !is_absent(inner->src[2]) ||
+       !REWRITE(inner, SM90_OP_IMAD, {inner->src[0], inner->src[1], other},
+                .mod = inner->mod))
+      return false;
+
+   list_del(&inner->link);
+   list_addtail(&inner->link, &I->link);
+
+   I->op = SM90_OP_IMAD;
+   I->mod = outer->mod;
+   I->num_srcs = 3;
+   memcpy(I->src, outer->src, 3 * sizeof(I->src[0]));
+   return true;
+}
+
 static bool
 fold_into_add(const struct optimizer *opt, struct mgc_instr *I,
               mgc_operand term, mgc_operand other)
@@ -73,8 +95,9 @@ fold_into_add(const struct optimizer *opt, struct mgc_instr *I,
    if (term.neg)
       return false;
 
-   if ((def = foldable_def(opt, term, SM90_OP_IMAD)) &&
-       is_absent(def->src[2])) {
+   if ((def = foldable_def(opt, term, SM90_OP_IMAD))) {
+      if (!is_absent(def->src[2]))
+         return fold_into_products(opt, I, def, other);
       return REWRITE(I, SM90_OP_IMAD, {def->src[0], def->src[1], other},
                      .mod = def->mod);
    }
@@ -239,8 +262,7 @@ mgc_optimize(struct mgc_shader *s)
 
       /* Last, as it would hide comparisons from the rules above. */
       mgc_foreach_instr(block, I) {
-         if (I->op == SM90_OP_ISETP && I->dst[0].value[0] &&
-             mgc_value(s, I->dst[0].value[0])->num_uses)
+         if (I->op == SM90_OP_ISETP)
             fold_bit_test(&opt, I);
       }
    }

@@ -18,7 +18,7 @@ ra_bind(struct ra *ra, uint32_t value, unsigned unit)
 {
    assert(!ra->occupant[unit]);
    ra->occupant[unit] = value;
-   ra->values[value].unit = unit;
+   ra->values[value].unit = ra->values[value].last_unit = unit;
 }
 
 void
@@ -336,7 +336,7 @@ place_results(struct ra *ra, struct mgc_instr *I, bool is_fixed)
 
          ra_bind(ra, dst->value[i], unit);
          BITSET_SET(ra->reserved, unit);
-         ra_web(ra, dst->value[i])->hint = unit;
+         ra_update_hint(ra, dst->value[i]);
       }
    }
 

@@ -23,6 +23,7 @@
 
 struct ra_value {
    uint16_t unit;
+   uint16_t last_unit;
    /* Where it was before the pending copies, if moved_at is the present. */
    uint16_t origin;
    uint32_t moved_at;
@@ -36,6 +37,8 @@ struct ra_value {
    /* Values joined by phis form a web, whose root holds the hints. */
    uint32_t web;
    uint16_t hint;
+   /* The hint holds until here, as the register that a loop expects. */
+   uint32_t hint_until;
    uint8_t vector_place;
    uint32_t vector_ip;
    const mgc_operand *vector;
@@ -66,6 +69,8 @@ struct ra {
 
    struct mgc_block *block;
    uint32_t ip;
+   /* Within the block, or 0. */
+   uint32_t last_call_ip;
    uint32_t occupant[RA_NUM_UNITS];
    struct util_dynarray moved;
    struct util_dynarray copies;
@@ -122,6 +127,8 @@ struct ra_value *ra_web(const struct ra *ra, uint32_t value);
 unsigned ra_pick(struct ra *ra, uint32_t value, struct ra_range range);
 /* What it may cost later to put a value in a register. */
 unsigned ra_penalty(const struct ra *ra, uint32_t value, unsigned unit);
+void ra_update_hint(struct ra *ra, uint32_t value);
+bool ra_is_sensible(const struct ra *ra, uint32_t value, unsigned unit);
 unsigned ra_preferred(const struct ra *ra, uint32_t value);
 
 /* ra_blocks.c */

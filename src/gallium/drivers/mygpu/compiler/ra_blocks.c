@@ -130,9 +130,25 @@ shelter_from_calls(struct ra *ra)
 }
 
 static void
+follow_a_source(struct ra *ra, const struct mgc_instr *phi)
+{
+   const uint32_t value = phi->dst[0].value[0];
+
+   mgc_foreach_src_value(phi, src, i) {
+      const unsigned unit = ra->values[src->value[i]].last_unit;
+
+      if (ra->values[value].unit == RA_NOWHERE && ra_is_sensible(ra, value, unit) &&
+          ra_is_free(ra, unit))
+         ra_bind(ra, value, unit);
+   }
+}
+
+static void
 place_phis(struct ra *ra)
 {
-   /* First those that can stay where their sources went. */
+   const struct mgc_loop *loop = ra->block->loop;
+
+   /* First those that can have the register of their web, then of a source. */
    mgc_foreach_phi(ra->block, phi) {
       const uint32_t value = phi->dst[0].value[0];
       const struct ra_range range = ra_range_of(ra, value);
@@ -141,6 +157,9 @@ place_phis(struct ra *ra)
       if (unit >= range.first && unit < range.end && ra_is_free(ra, unit))
          ra_bind(ra, value, unit);
    }
+
+   mgc_foreach_phi(ra->block, phi)
+      follow_a_source(ra, phi);
 
    mgc_foreach_phi(ra->block, phi) {
       const uint32_t value = phi->dst[0].value[0];
@@ -156,7 +175,13 @@ place_phis(struct ra *ra)
 
       phi->dst[0].file = location.file;
       phi->dst[0].index = location.index;
-      ra_web(ra, value)->hint = unit;
+      ra_update_hint(ra, value);
+
+      if (loop && loop->header == ra->block && unit != RA_NOWHERE) {
+         struct ra_value *web = ra_web(ra, value);
+         web->hint_until = MAX2(web->hint_until, loop->end_ip);
+         ra->wanted_until[unit] = MAX2(ra->wanted_until[unit], loop->end_ip);
+      }
    }
 }
 
@@ -168,6 +193,12 @@ ra_enter_block(struct ra *ra)
    struct util_dynarray *entry = &ra->blocks[block->index].entry;
 
    ra->ip = block->start_ip;
+   ra->last_call_ip = 0;
+   mgc_foreach_instr(block, I) {
+      if (I->op == MGC_OP_CALL)
+         ra->last_call_ip = I->ip;
+   }
+
    if (mgc_num_preds(block) > 0)
       inherit(ra);
    if (mgc_num_preds(block) < 2)

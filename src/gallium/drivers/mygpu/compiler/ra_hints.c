@@ -80,6 +80,7 @@ ra_gather_hints(struct ra *ra)
 
    for (uint32_t value = 0; value < mgc_num_values(s); value++) {
       ra->values[value].unit = ra->values[value].hint = RA_NOWHERE;
+      ra->values[value].last_unit = RA_NOWHERE;
       ra->values[value].web = value;
    }
 
@@ -112,13 +113,25 @@ call_penalty(const struct ra *ra, uint32_t value, unsigned unit)
 unsigned
 ra_penalty(const struct ra *ra, uint32_t value, unsigned unit)
 {
+   const bool is_argument = ra->last_call_ip > ra->ip && unit >= MGC_REG_ARGS &&
+                            unit < MGC_REG_CALLEE + 2;
+
    return call_penalty(ra, value, unit) +
           (ra->busy_until[unit] > ra->ip ? PENALTY_BUSY : 0) +
-          (ra->wanted_until[unit] > ra->ip ? PENALTY_WANTED : 0);
+          (ra->wanted_until[unit] > ra->ip || is_argument ? PENALTY_WANTED : 0);
 }
 
-static bool
-is_sensible(const struct ra *ra, uint32_t value, unsigned unit)
+void
+ra_update_hint(struct ra *ra, uint32_t value)
+{
+   struct ra_value *web = ra_web(ra, value);
+
+   if (web->hint_until < ra->ip || !ra_is_sensible(ra, value, web->hint))
+      web->hint = ra->values[value].unit;
+}
+
+bool
+ra_is_sensible(const struct ra *ra, uint32_t value, unsigned unit)
 {
    return unit != RA_NOWHERE &&
           call_penalty(ra, value, unit) < PENALTY_LOST_IN_CALL;
@@ -129,7 +142,7 @@ ra_preferred(const struct ra *ra, uint32_t value)
 {
    const struct ra_value *web = ra_web(ra, value);
 
-   if (is_sensible(ra, value, web->hint))
+   if (ra_is_sensible(ra, value, web->hint))
       return web->hint;
    if (!web->vector)
       return RA_NOWHERE;
@@ -138,7 +151,7 @@ ra_preferred(const struct ra *ra, uint32_t value)
    mgc_foreach_value(web->vector, i) {
       const unsigned unit = ra->values[web->vector->value[i]].unit;
       if (unit != RA_NOWHERE && unit % web->vector->size == i &&
-          is_sensible(ra, value, unit))
+          ra_is_sensible(ra, value, unit))
          return unit - i + web->vector_place;
    }
    return RA_NOWHERE;
@@ -172,7 +185,7 @@ start_vector(struct ra *ra, uint32_t value, struct ra_range range)
 
    for (unsigned i = 0; i < size; i++) {
       if (i != web->vector_place)
-         ra->wanted_until[best + i] = web->vector_ip;
+         ra->wanted_until[best + i] = MAX2(ra->wanted_until[best + i], web->vector_ip);
    }
    return best + web->vector_place;
 }
