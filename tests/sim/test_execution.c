@@ -311,6 +311,69 @@ match_and_signed_reduction(struct rig *rig)
    return run(rig) && ROW_IS(0, 0x11111111u << lane % 4) && ROW_IS(32, -5);
 }
 
+/* Constant operands have handlers of their own, which vectors.txt misses. */
+static bool
+constant_matches_register(struct rig *rig, struct sm90_instr instr,
+                          uint32_t value)
+{
+   rig->at = 0;
+   sim_invalidate_instructions(rig->dev);
+   prologue(rig);
+   EMIT(IMAD, .dst = {R(1)}, .src = {R_THREAD, IMM(0x9e3779b9)});
+   EMIT(IMAD, .dst = {R(3)}, .src = {R_THREAD, IMM(0x85ebca6b)});
+   move(rig, 2, value);
+
+   instr.dst[0] = R(4);
+   for (unsigned i = 0; i < 2; i++) {
+      instr.src[1] = i ? IMM(value) : R(2);
+      emit(rig, instr);
+      store(rig, 4, 32 * i);
+   }
+   return run(rig) && ROW_IS(32, rig->data[lane]);
+}
+
+static bool
+constant_selectors_and_shifts(struct rig *rig)
+{
+   static const uint16_t selectors[] = {
+      0x4440, 0x4443, 0x7651, 0x4410, 0x4421, 0x7632, 0x4443, 0x4434, 0x8880,
+      0xbbb3, 0x9910, 0xbb32, 0x8810, 0xcc43, 0x5410, 0xf1e3, 0x0123, 0x4444};
+   bool ok = true;
+
+   for (unsigned i = 0; i < 2 * ARRAY_SIZE(selectors); i++) {
+      struct sm90_instr permute = {SM90_OP_PRMT,
+                                   .src = {R(1), NONE, i % 2 ? R(3) : RZ}};
+      ok &= constant_matches_register(rig, permute, selectors[i / 2]);
+   }
+
+   for (unsigned i = 0; i < 32; i++) {
+      struct sm90_instr shift = {SM90_OP_SHF, .src = {R(1), NONE, R(3)},
+                                 .mod = {.mode = i % 4,
+                                         .right = i / 4 % 2,
+                                         .hi = i / 8 % 2,
+                                         .wrap = i / 16}};
+      for (unsigned count = 0; count < 70; count += count % 31 ? 15 : 1)
+         ok &= constant_matches_register(rig, shift, count);
+   }
+   return ok;
+}
+
+static bool
+runs_of_guards(struct rig *rig)
+{
+   move(rig, 1, 0);
+   compare(rig, 0, R_THREAD, SM90_CMP_LT, 16);
+   compare(rig, 1, R_THREAD, SM90_CMP_GE, 32);
+   EMIT(IADD3, .guard = P(1), .dst = {R(1)}, .src = {R(1), IMM(1)});
+   EMIT(IADD3, .guard = P(1), .dst = {R(1)}, .src = {R(1), IMM(2)});
+   EMIT(IADD3, .guard = NOT_P(1), .dst = {R(1)}, .src = {R(1), IMM(4)});
+   EMIT(IADD3, .guard = P(0), .dst = {R(1)}, .src = {R(1), IMM(8)});
+   EMIT(ISETP, .guard = P(0), .dst = {P(0)}, .mod.cmp = SM90_CMP_NE);
+   EMIT(IADD3, .guard = P(0), .dst = {R(1)}, .src = {R(1), IMM(16)});
+   store(rig, 1, 0);
+   return run(rig) && ROW_IS(0, lane < 16 ? 12 : 4);
+}
+
 static bool
 host_rounding_is_kept_apart(struct rig *rig)
 {
@@ -404,6 +467,8 @@ static const struct {
    CASE(compare_and_swap),
    CASE(uniform_datapath),
    CASE(match_and_signed_reduction),
+   CASE(constant_selectors_and_shifts),
+   CASE(runs_of_guards),
    CASE(host_rounding_is_kept_apart),
    CASE(launches_after_fork),
    CASE(copies_are_checked),

@@ -71,7 +71,12 @@ HANDLER_1(add3_carry_out)
 
 HANDLER_12(multiply_add)
 {
-   EACH_LANE(A * B + NEGATED(2));
+   EACH_LANE(A * B + C);
+}
+
+HANDLER_12(multiply_subtract)
+{
+   EACH_LANE(A * B - C);
 }
 
 HANDLER_12(multiply_add_carry)
@@ -241,6 +246,11 @@ LOGIC(logic_or3, A | B | C)
 LOGIC(logic_and_or, (A & B) | C)
 LOGIC(logic_any, look_up(x.u->aux[0], A, B, C))
 
+HANDLER_1(test_bits)
+{
+   write_pred(x, 0, LANES_COMPARE(U32, A & B, NE, 0));
+}
+
 static const struct sim_handler *
 select_logic(const struct sm90_instr *instr, struct sim_uop *uop)
 {
@@ -253,7 +263,7 @@ select_logic(const struct sm90_instr *instr, struct sim_uop *uop)
    uop->aux[0] = lut;
    switch (lut) {
    case 0xc0:
-      return &logic_and;
+      return sim_is_register(instr->dst[0]) ? &logic_and : &test_bits;
    case 0xfc:
       return &logic_or;
    case 0x3c:
@@ -420,7 +430,9 @@ permute_bytes_alike(struct exec x)
 #define AT(row) (*(byte_vector *)((row) + i))
       byte_vector bytes = SHUFFLE_BYTES(AT(src_row(x, 0)), AT(from_low)) |
                           SHUFFLE_BYTES(AT(src_row(x, 2)), AT(from_high));
-      AT(result) = (bytes & ~AT(signs)) | ((bytes < 0) & AT(signs));
+      if (selectors & 0x08080808)
+         bytes = (bytes & ~AT(signs)) | ((bytes < 0) & AT(signs));
+      AT(result) = bytes;
 #undef AT
    }
    write_row(x, 0, result);
@@ -436,6 +448,42 @@ HANDLER_12(permute)
    }
 #endif
    EACH_LANE(permute_bytes(A, C, B));
+}
+
+/* These take a field of A, which ends aux[0] bits below the top and is aux[1]
+ * bits narrower than a word.
+ */
+HANDLER_1(extract_unsigned)
+{
+   EACH_LANE(A << x.u->aux[0] >> x.u->aux[1]);
+}
+
+HANDLER_1(extract_signed)
+{
+   EACH_LANE((int32_t)(A << x.u->aux[0]) >> x.u->aux[1]);
+}
+
+static const struct sim_handler *
+select_permute(const struct sm90_instr *instr, struct sim_uop *uop)
+{
+   if (instr->src[1].file != SM90_FILE_IMM)
+      return &permute;
+
+   const unsigned selector = instr->src[1].value, first = selector & 15;
+   const unsigned bytes =
+      (selector >> 4 & 15) == first + 1 && first < 3 ? 2 : 1;
+   const unsigned rest = selector >> 4 * bytes, each = 0x1111 >> 4 * bytes;
+
+   if (first > 3)
+      return &permute;
+
+   uop->aux[0] = 8 * (4 - first - bytes);
+   uop->aux[1] = 8 * (4 - bytes);
+   if (rest == (8 + first + bytes - 1) * each)
+      return &extract_signed;
+   if ((rest & ~(3 * each)) == 4 * each && !sim_is_register(instr->src[2]))
+      return &extract_unsigned;
+   return &permute;
 }
 
 HANDLER_1(bit_mask)
@@ -545,7 +593,7 @@ SELECTOR(integer)
    CASE_BOTH(IADD3_X):
       return select_add(instr, uop, true);
    CASE_BOTH(IMAD):
-      return &multiply_add;
+      return instr->src[2].neg ? &multiply_subtract : &multiply_add;
    case SM90_OP_IMAD_X:
       return &multiply_add_carry;
    CASE_BOTH(IMAD_WIDE):
@@ -574,7 +622,7 @@ SELECTOR(integer)
    CASE_BOTH(SHF):
       return with_aux(select_shift(instr), uop, mod.wrap, instr->src[1].value);
    CASE_BOTH(PRMT):
-      return &permute;
+      return select_permute(instr, uop);
    CASE_BOTH(BMSK):
       return with_aux(&bit_mask, uop, mod.wrap, 0);
    CASE_BOTH(SGXT):

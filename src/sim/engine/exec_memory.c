@@ -84,7 +84,8 @@ LANE_INLINE bool
 holds(const struct sim_mapping *mapping, uint64_t address, unsigned bytes)
 {
    return address - mapping->va < mapping->size &&
-          address - mapping->va + bytes <= mapping->size;
+          address - mapping->va + bytes <= mapping->size &&
+          address % bytes == 0;
 }
 
 static __attribute__((noinline)) void
@@ -98,17 +99,22 @@ look_up_mapping(struct sim_warp *w, uint64_t address,
       *cached = *found;
 }
 
+LANE_INLINE struct sim_mapping *
+last_mapping(struct exec x)
+{
+   return &x.w->worker->mappings[(uintptr_t)x.u / sizeof(*x.u) %
+                                 SIM_MAPPING_CACHE_SIZE];
+}
+
 /* The mapping that holds a lane's access. Faults if there is none. */
 LANE_INLINE const struct sim_mapping *
 find_mapping(struct exec x, unsigned lane, uint64_t address, unsigned bytes)
 {
-   struct sim_mapping *mapping =
-      &x.w->worker
-          ->mappings[(uintptr_t)x.u / sizeof(*x.u) % SIM_MAPPING_CACHE_SIZE];
+   struct sim_mapping *mapping = last_mapping(x);
 
-   if (unlikely(!holds(mapping, address, bytes) || address % bytes)) {
+   if (unlikely(!holds(mapping, address, bytes))) {
       look_up_mapping(x.w, address, mapping);
-      if (!holds(mapping, address, bytes) || address % bytes)
+      if (!holds(mapping, address, bytes))
          fault(x.w, x.u, SPACE_GLOBAL, lane, address, bytes);
    }
    return mapping;
@@ -174,7 +180,7 @@ resolve(struct exec x, enum space space, unsigned bytes, struct access *access)
    }
 }
 
-/* The host address of all lanes, or NULL if they differ. */
+/* The host address of all lanes, or NULL if they differ or need more work. */
 LANE_INLINE const uint8_t *
 resolve_uniform(struct exec x, enum space space, unsigned bytes)
 {
@@ -188,9 +194,10 @@ resolve_uniform(struct exec x, enum space space, unsigned bytes)
          return NULL;
 
       const uint64_t address = global_address(x, first);
-      const struct sim_mapping *mapping =
-         find_mapping(x, first, address, bytes);
-      return mapping->host + (address - mapping->va);
+      const struct sim_mapping *mapping = last_mapping(x);
+      return holds(mapping, address, bytes)
+                ? mapping->host + (address - mapping->va)
+                : NULL;
    }
 
    if (x.mask & LANES_COMPARE(U32, low[lane], NE, low[first]))
@@ -200,7 +207,7 @@ resolve_uniform(struct exec x, enum space space, unsigned bytes)
    const uint32_t address = low[first] + x.u->imm;
    if (unlikely(address < window.start ||
                 (uint64_t)address + bytes > window.end || address % bytes))
-      fault(x.w, x.u, space, first, address, bytes);
+      return NULL;
    return window.host + address;
 }
 
@@ -317,8 +324,17 @@ load_through_l1(struct exec x, enum sm90_size size, const struct access *access)
 }
 
 LANE_INLINE void
+count_reads(struct exec x, enum space space, enum sm90_size size)
+{
+   if (space == SPACE_GLOBAL)
+      x.w->worker->counts.bytes_read +=
+         (uint64_t)size_in_bytes(size) * __builtin_popcount(x.mask);
+}
+
+LANE_INLINE void
 load_varying(struct exec x, enum space space, enum sm90_size size)
 {
+   count_reads(x, space, size);
    foreach_access(space, size_in_bytes(size), access) {
       if (may_be_stale(x, space))
          load_through_l1(x, size, &access);
@@ -327,7 +343,7 @@ load_varying(struct exec x, enum space space, enum sm90_size size)
    }
 }
 
-/* Returns false if the lanes have different addresses. */
+/* Returns false, having done nothing, if load_varying() must do it. */
 LANE_INLINE bool
 load_uniform(struct exec x, enum space space, enum sm90_size size)
 {
@@ -339,24 +355,19 @@ load_uniform(struct exec x, enum space space, enum sm90_size size)
    if (!from)
       return false;
 
+   /* Read first, because the C compiler fears that the rows overlap them. */
+   uint32_t words[4], *row = dst_row(x, 0);
+   for (unsigned word = 0; word < size_in_words(size); word++)
+      words[word] = read_word(from, size, word);
+
+   count_reads(x, space, size);
 #pragma GCC unroll 4
-   for (unsigned word = 0; word < size_in_words(size); word++) {
-      const uint32_t value = read_word(from, size, word);
+   for (size_t word = 0; word < size_in_words(size); word++) {
       foreach_lane(lane)
-         values[lane] = value;
-      write_row(x, word, values);
+         values[lane] = words[word];
+      blend_row(row + word * SIM_LANES, values, x.mask);
    }
    return true;
-}
-
-LANE_INLINE void
-load(struct exec x, enum space space, enum sm90_size size)
-{
-   if (space == SPACE_GLOBAL)
-      x.w->worker->counts.bytes_read +=
-         (uint64_t)size_in_bytes(size) * __builtin_popcount(x.mask);
-   if (!load_uniform(x, space, size))
-      load_varying(x, space, size);
 }
 
 LANE_INLINE void
@@ -565,6 +576,22 @@ atomic(struct exec x, enum space space, enum sm90_size size)
    {                                                                           \
       function(x, SPACE_##space, SM90_SIZE_##size);                            \
    }
+
+/* The uniform case stands alone, so that it needs no stack frame. */
+#define SIZED_LOAD(function, space, size)                                      \
+   SIZED(load_varying, space, size)                                            \
+   static void function##_##space##_##size##_fn(                               \
+      struct sim_warp *w, const struct sim_uop *u, uint32_t mask)              \
+   {                                                                           \
+      if (load_uniform((struct exec){w, u, mask, -1}, SPACE_##space,           \
+                       SM90_SIZE_##size))                                      \
+         u[1].fn(w, u + 1, w->active);                                         \
+      else                                                                     \
+         load_varying_##space##_##size.fn[0](w, u, mask);                      \
+   }                                                                           \
+   static const struct sim_handler function##_##space##_##size = {             \
+      {function##_##space##_##size##_fn}};
+
 #define ENTRY(function, space, size)                                           \
    [SM90_SIZE_##size] = &function##_##space##_##size,
 
@@ -576,20 +603,20 @@ atomic(struct exec x, enum space space, enum sm90_size size)
                                X(__VA_ARGS__, S16)
 
 /* Defines a handler for each size, and a table of them. */
-#define BY_SIZE(table, sizes, function, space)                                 \
-   sizes(SIZED, function, space)                                               \
+#define BY_SIZE(table, sizes, define, function, space)                               \
+   sizes(define, function, space)                                              \
    static const struct sim_handler *const table[] = {                          \
       sizes(ENTRY, function, space)                                            \
    }
 /* clang-format on */
 
-BY_SIZE(global_loads, LOAD_SIZES, load, GLOBAL);
-BY_SIZE(shared_loads, LOAD_SIZES, load, SHARED);
-BY_SIZE(constant_loads, LOAD_SIZES, load, CONSTANT);
-BY_SIZE(global_stores, STORE_SIZES, store, GLOBAL);
-BY_SIZE(shared_stores, STORE_SIZES, store, SHARED);
-BY_SIZE(global_atomics, ATOMIC_SIZES, atomic, GLOBAL);
-BY_SIZE(shared_atomics, ATOMIC_SIZES, atomic, SHARED);
+BY_SIZE(global_loads, LOAD_SIZES, SIZED_LOAD, load, GLOBAL);
+BY_SIZE(shared_loads, LOAD_SIZES, SIZED_LOAD, load, SHARED);
+BY_SIZE(constant_loads, LOAD_SIZES, SIZED_LOAD, load, CONSTANT);
+BY_SIZE(global_stores, STORE_SIZES, SIZED, store, GLOBAL);
+BY_SIZE(shared_stores, STORE_SIZES, SIZED, store, SHARED);
+BY_SIZE(global_atomics, ATOMIC_SIZES, SIZED, atomic, GLOBAL);
+BY_SIZE(shared_atomics, ATOMIC_SIZES, SIZED, atomic, SHARED);
 
 HANDLER(fence)
 {

@@ -298,7 +298,7 @@ guard(struct sim_warp *w, const struct sim_uop *u, uint32_t active)
    if (mask)
       u[1].fn(w, u + 1, mask);
    else
-      u[2].fn(w, u + 2, active);
+      u[u->imm].fn(w, u + u->imm, active);
 }
 
 static void
@@ -308,7 +308,7 @@ guard_uniform(struct sim_warp *w, const struct sim_uop *u, uint32_t active)
    if (w->pred[u->src[0]] & 1)
       u[1].fn(w, u + 1, SIM_ALL_LANES);
    else
-      u[2].fn(w, u + 2, active);
+      u[u->imm].fn(w, u + u->imm, active);
 }
 
 HANDLER_0(splat)

@@ -55,8 +55,8 @@ struct exec {
 };
 
 #define HANDLER_VARIANT(name, suffix, scalar_src)                              \
-   static void name##_##suffix(struct sim_warp *w, const struct sim_uop *u,    \
-                               uint32_t mask)                                  \
+   static __attribute__((noinline)) void name##_##suffix(                      \
+      struct sim_warp *w, const struct sim_uop *u, uint32_t mask)              \
    {                                                                           \
       name##_body((struct exec){w, u, mask, scalar_src});                      \
       u[1].fn(w, u + 1, w->active);                                            \

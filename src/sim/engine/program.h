@@ -92,7 +92,9 @@ struct sim_target {
    sim_select_fn select[5];
    /* Ends a block. */
    sim_handler_fn end;
-   /* Runs the next uop for the lanes of src[0], or for all if it is uniform. */
+   /* Runs the next uop for the lanes of src[0], or for all if it is uniform.
+    * If there are none, goes on imm uops later.
+    */
    sim_handler_fn guard, guard_uniform;
    /* Copies the scalar to a row. */
    const struct sim_handler *splat;

@@ -149,7 +149,7 @@ add_uniform_address(struct translator *t, const struct sm90_instr *instr,
 static void
 emit_guard(struct translator *t, struct sm90_operand guard)
 {
-   struct sim_uop uop = {.src = {predicate_index(guard)}};
+   struct sim_uop uop = {.imm = 2, .src = {predicate_index(guard)}};
 
    uop.fn = is_uniform(guard) ? t->target->guard_uniform : t->target->guard;
    if (is_uniform(guard) || uop.src[0] != SIM_PRED_TRUE)
@@ -192,6 +192,17 @@ translate_instr(struct translator *t, const struct sm90_instr *original)
    emit(t, uop);
 }
 
+/* Lets a guard that no lane passes skip the like ones after it too. */
+static void
+chain_guards(struct sim_uop *first, struct sim_uop *end, sim_handler_fn guard)
+{
+   for (struct sim_uop *uop = end; uop-- != first;) {
+      if (uop->fn == guard && uop[2].fn == guard &&
+          uop[2].src[0] == uop->src[0])
+         uop->imm += uop[2].imm;
+   }
+}
+
 static void
 translate_block(struct translator *t, struct sim_block *block)
 {
@@ -226,6 +237,7 @@ sim_translate_program(struct sim_program *program,
 
    program->uops = t.uops.data;
    program->uop_instr = t.uop_instr.data;
+   chain_guards(program->uops, util_dynarray_end(&t.uops), target->guard);
 
    /* Only now has the array stopped moving. */
    const struct sim_uop *uop = program->uops;

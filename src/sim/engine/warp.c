@@ -325,7 +325,8 @@ count_block(struct sim_warp *w, const struct sim_block *block)
                        (block - program->blocks)];
 
    count->runs++;
-   count->lanes += util_bitcount(w->active);
+   count->lanes +=
+      w->active == SIM_ALL_LANES ? SIM_LANES : util_bitcount(w->active);
 }
 
 /* Lets other lanes run, in case the active ones spin until those have. */
