@@ -22,6 +22,7 @@ struct clc_layout {
 NORETURN void clc_fail(const char *subject, const char *problem);
 
 /* mygpu_clc_args.c */
+void clc_find_struct_args(nir_function *kernel);
 struct clc_layout clc_derive_layout(const nir_function *kernel);
 void clc_print_args_struct(FILE *out, const nir_function *kernel);
 void clc_bind_args(nir_function *kernel, unsigned variant);

@@ -61,6 +61,14 @@ argument_type(const nir_function *kernel, unsigned index)
    return kernel->params[index].type;
 }
 
+/* Optimisation loses the casts that tell which arguments are structs. */
+void
+clc_find_struct_args(nir_function *kernel)
+{
+   nir_precomp_foreach_arg(kernel, i)
+      kernel->params[i].type = argument_type(kernel, i);
+}
+
 struct clc_layout
 clc_derive_layout(const nir_function *kernel)
 {
@@ -68,7 +76,7 @@ clc_derive_layout(const nir_function *kernel)
    unsigned alignment = 1;
 
    nir_precomp_foreach_arg(kernel, i) {
-      const struct glsl_type *type = argument_type(kernel, i);
+      const struct glsl_type *type = kernel->params[i].type;
 
       layout.type[i] = type;
       layout.offset[i] = align(layout.size, glsl_get_cl_alignment(type));

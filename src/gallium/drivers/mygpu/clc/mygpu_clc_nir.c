@@ -43,8 +43,22 @@ clc_load_library(const uint32_t *spirv, size_t words)
    NIR_PASS(_, nir, nir_inline_functions);
 
    nir_foreach_function_safe(function, nir) {
-      if (!function->is_entrypoint)
+      if (function->is_entrypoint)
+         clc_find_struct_args(function);
+      else
          exec_node_remove(&function->node);
+   }
+
+   /* Every variant starts from a copy, so make it small. */
+   NIR_PASS(_, nir, nir_opt_copy_prop);
+   for (bool progress = true; progress;) {
+      progress = false;
+      NIR_PASS(progress, nir, nir_opt_deref);
+      NIR_PASS(_, nir, nir_split_var_copies);
+      NIR_PASS(progress, nir, nir_lower_vars_to_ssa);
+      NIR_PASS(_, nir, nir_opt_copy_prop);
+      NIR_PASS(_, nir, nir_opt_dce);
+      NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);
    }
 
    return nir;
@@ -132,7 +146,9 @@ extract_kernel(const nir_shader *library, const nir_function *kernel,
       .can_remove_var = is_unreferenced,
       .can_remove_var_data = nir,
    };
-   NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_all, &unreferenced);
+   NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_mem_shared,
+            &unreferenced);
+   NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_mem_constant, NULL);
    return nir;
 }
 
@@ -193,8 +209,6 @@ clc_build_variant(const nir_shader *library, const nir_function *kernel,
 
    NIR_PASS(_, nir, nir_lower_compute_system_values, &ids);
    NIR_PASS(_, nir, nir_lower_convert_alu_types, NULL);
-   NIR_PASS(_, nir, nir_opt_copy_prop);
-   NIR_PASS(_, nir, nir_opt_deref);
    make_constants_private(nir);
 
    /* Clang reaches a vec3 through a pointer to vec4. */
