@@ -42,8 +42,18 @@ enum mygpu_caller {
    MYGPU_CALLERS,
 };
 
+/* What a draw's fragments do. */
+enum mygpu_effect {
+   MYGPU_KEEPS_LEAST_DEPTH = BITFIELD_BIT(0),
+   MYGPU_KEEPS_GREATEST_DEPTH = BITFIELD_BIT(1),
+   /* More than one of those, or anything else. */
+   MYGPU_NEEDS_ORDER = BITFIELD_BIT(2),
+};
+
 struct mygpu_pass_summary {
-   bool rasterizes, shades, has_gs;
+   bool rasterizes, has_gs;
+   /* A mask of what its draws do. */
+   uint32_t effects;
 
    /* The GPU shares the arena out. Otherwise the draws have reserved these. */
    bool planned;

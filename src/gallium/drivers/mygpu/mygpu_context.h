@@ -74,6 +74,7 @@ struct mygpu_emitted {
    uint32_t used, written;
    /* Whether its fragments need the shader, and whether they do anything. */
    bool shades, rasterizes;
+   enum mygpu_effect effect;
 };
 
 struct mygpu_context {

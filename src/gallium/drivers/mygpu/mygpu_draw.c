@@ -214,7 +214,7 @@ add_record(struct mygpu_context *ctx, const struct mygpu_draw *draw)
 
    if (rasterizes) {
       pass->rasterizes = true;
-      pass->shades |= ctx->emitted.shades;
+      pass->effects |= ctx->emitted.effect;
       mygpu_pass_use_attachments(ctx, ctx->emitted.used, ctx->emitted.written);
    }
 }

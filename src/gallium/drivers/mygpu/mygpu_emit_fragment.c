@@ -174,6 +174,23 @@ key_inputs(const struct mygpu_context *ctx, const shader_info *info,
          ctx->rasterizer->sprite_coord_enable & (inputs >> VARYING_SLOT_TEX0);
 }
 
+static enum mygpu_effect
+fragment_effect(const struct mygpu_context *ctx)
+{
+   const enum pipe_compare_func func = ctx->depth_stencil->depth_func;
+
+   if (ctx->emitted.shades || !writes_depth_or_stencil(ctx) ||
+       tests_stencil(ctx) || counts_samples(ctx) ||
+       ctx->rasterizer->depth_clamp || mygpu_framebuffer_samples(ctx) > 1)
+      return MYGPU_NEEDS_ORDER;
+
+   return func == PIPE_FUNC_LESS || func == PIPE_FUNC_LEQUAL
+             ? MYGPU_KEEPS_LEAST_DEPTH
+          : func == PIPE_FUNC_GREATER || func == PIPE_FUNC_GEQUAL
+             ? MYGPU_KEEPS_GREATEST_DEPTH
+             : MYGPU_NEEDS_ORDER;
+}
+
 /* Also works out what the draw's fragments do. */
 static void
 make_key(struct mygpu_context *ctx, struct mygpu_fragment_key *key)
@@ -201,6 +218,8 @@ make_key(struct mygpu_context *ctx, struct mygpu_fragment_key *key)
    emitted->rasterizes = !ctx->rasterizer->rasterizer_discard &&
                          (emitted->written || must_run || counts_samples(ctx));
    emitted->shades = emitted->rasterizes && (colors || must_run || key->late);
+
+   emitted->effect = fragment_effect(ctx);
 
    if (emitted->rasterizes != rasterized)
       ctx->dirty |= MYGPU_DIRTY_PRIM;

@@ -245,19 +245,18 @@ add_tiles(struct submission *s)
       summary->used & BITFIELD_BIT(MYGPU_ZS_ATTACHMENT)
          ? mygpu_zs_format(&ctx->framebuffer.zsbuf)
          : MYGPU_ZS_NONE;
+   const unsigned kernel =
+      mygpu_pass_only_keeps_depth(ctx)
+         ? MYGPU_DEPTH_TILE(zs - 1,
+                            summary->effects == MYGPU_KEEPS_GREATEST_DEPTH)
+         : MYGPU_TILE(zs, mygpu_framebuffer_samples(ctx) / 4);
    struct job *job =
-      add_job(s, STEP_BACK, MYGPU_TILE(zs, mygpu_tile_lanes(ctx)),
-              summary->rasterizes || summary->cleared);
+      add_job(s, STEP_BACK, kernel, summary->rasterizes || summary->cleared);
 
    if (!job)
       return;
 
-   struct mygpu_pass *pass = &job->params.pass;
-   job->launch.shared_size =
-      mygpu_lay_out_tiles(ctx, pass, job->launch.shared_size);
-   job->launch.grid[0] = DIV_ROUND_UP(pass->width, 1 << pass->tile_shift);
-   job->launch.grid[1] = DIV_ROUND_UP(pass->height, MYGPU_TILE_HEIGHT);
-   job->launch.grid[2] = pass->layers;
+   mygpu_lay_out_tiles(ctx, &job->params.pass, &job->launch);
    provide_for_callees(s, job, MYGPU_CALLER_TILE);
 }
 

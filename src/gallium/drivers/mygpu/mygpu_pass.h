@@ -40,11 +40,12 @@ mygpu_surface_layers(const struct pipe_surface *surface)
 /* The layers that every attachment has. */
 unsigned mygpu_framebuffer_layers(const struct mygpu_context *ctx);
 
-enum mygpu_lanes mygpu_tile_lanes(const struct mygpu_context *ctx);
+/* Whether the depth kernel takes the place of the tile kernel. */
+bool mygpu_pass_only_keeps_depth(const struct mygpu_context *ctx);
 
-/* Puts the tiles after the kernel's own shared memory. Returns their end. */
-unsigned mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
-                             unsigned shared_size);
+/* Sizes the launch, with the tiles after the kernel's own shared memory. */
+void mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
+                         struct mygpu_launch *launch);
 
 enum mygpu_zs_format mygpu_zs_format(const struct pipe_surface *surface);
 

@@ -19,6 +19,8 @@
 /* Tiles this wide give a large primitive a full step in each row. */
 #define FULL_STEP_SHIFT 4
 
+#define MIN_DEPTH_TILES 16
+
 /* What is left of shared memory beside the kernel's own and the padding. */
 #define MAX_TILE_BYTES (176 * 1024)
 
@@ -82,15 +84,18 @@ pixel_size(const struct mygpu_context *ctx, unsigned i)
              mygpu_attachment(&ctx->framebuffer, i)->format);
 }
 
-enum mygpu_lanes
-mygpu_tile_lanes(const struct mygpu_context *ctx)
+bool
+mygpu_pass_only_keeps_depth(const struct mygpu_context *ctx)
 {
-   const unsigned samples = mygpu_framebuffer_samples(ctx);
+   const struct mygpu_pass_summary *summary = &ctx->batch.pass;
+   const unsigned tiles = (ctx->framebuffer.width >> MYGPU_DEPTH_TILE_SHIFT) *
+                          (ctx->framebuffer.height >> MYGPU_DEPTH_TILE_SHIFT);
 
-   return samples == 8             ? MYGPU_LANES_8_SAMPLES
-          : samples == 4           ? MYGPU_LANES_4_SAMPLES
-          : ctx->batch.pass.shades ? MYGPU_LANES_PIXEL
-                                   : MYGPU_LANES_RUN;
+   /* Its tiles are large, so a small target would leave most SMs idle. */
+   return (summary->effects == MYGPU_KEEPS_LEAST_DEPTH ||
+           summary->effects == MYGPU_KEEPS_GREATEST_DEPTH) &&
+          summary->used == BITFIELD_BIT(MYGPU_ZS_ATTACHMENT) &&
+          tiles >= MIN_DEPTH_TILES;
 }
 
 static unsigned
@@ -106,8 +111,7 @@ choose_tile_shift(const struct mygpu_context *ctx,
       util_logbase2(MYGPU_MAX_TILE_STEPS / mygpu_framebuffer_samples(ctx));
 
    /* A row is at least a quad, and 16 bytes of each attachment. */
-   unsigned shift = util_logbase2(
-      mygpu_tile_lanes(ctx) == MYGPU_LANES_RUN ? 2 * MYGPU_RUN_PIXELS : 2);
+   unsigned shift = 1;
    unsigned column_bytes = 0;
 
    u_foreach_bit(i, ctx->batch.pass.used) {
@@ -129,14 +133,23 @@ choose_tile_shift(const struct mygpu_context *ctx,
    return shift;
 }
 
-unsigned
+void
 mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
-                    unsigned shared_size)
+                    struct mygpu_launch *launch)
 {
    const struct mygpu_pass_summary *summary = &ctx->batch.pass;
    struct mygpu_attachment attachments[MYGPU_ATTACHMENTS];
 
-   pass->tile_shift = choose_tile_shift(ctx, pass);
+   const bool depth_only = mygpu_pass_only_keeps_depth(ctx);
+   const unsigned height =
+      depth_only ? 1 << MYGPU_DEPTH_TILE_SHIFT : MYGPU_TILE_HEIGHT;
+   unsigned shared_size = launch->shared_size;
+
+   pass->tile_shift =
+      depth_only ? MYGPU_DEPTH_TILE_SHIFT : choose_tile_shift(ctx, pass);
+   launch->grid[0] = DIV_ROUND_UP(pass->width, 1 << pass->tile_shift);
+   launch->grid[1] = DIV_ROUND_UP(pass->height, height);
+   launch->grid[2] = pass->layers;
 
    u_foreach_bit(i, summary->used) {
       const struct pipe_surface *surface =
@@ -150,8 +163,7 @@ mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
          .offset = ALIGN_POT(shared_size, 16),
          .pitch = ALIGN_POT((size << pass->tile_shift) + 64, 128) - 64,
       };
-      shared_size =
-         pass->tiles[i].offset + pass->tiles[i].pitch * MYGPU_TILE_HEIGHT;
+      shared_size = pass->tiles[i].offset + pass->tiles[i].pitch * height;
 
       *a = (struct mygpu_attachment){
          .clear = summary->clears[i],
@@ -174,5 +186,5 @@ mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
    pass->attachments =
       mygpu_batch_upload(&ctx->batch, attachments,
                          pass->attachment_count * sizeof(attachments[0]));
-   return shared_size;
+   launch->shared_size = shared_size;
 }

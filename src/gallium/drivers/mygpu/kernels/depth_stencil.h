@@ -92,28 +92,25 @@ store_zs(local uchar *pixel, const struct zs_pixel *zs, uint format,
 }
 
 /* The one expression for a sample's depth, whatever the tile or the path. The
- * pixel's corner is given from the primitive's origin, which is exact.
+ * corner is from the primitive's origin, and adding subpixels to it is exact.
  */
 static inline float
-sample_depth(float3 plane, float2 corner, uint s, uint samples)
+sample_depth(float3 plane, float2 corner, int2 subpixels)
 {
-   const float2 p =
-      corner + convert_float2(sample_in_subpixels(s, samples)) * (1.0f / PIXEL);
+   const float2 p = corner + convert_float2(subpixels) * (1.0f / PIXEL);
 
    return fma(plane.y, p.x, fma(plane.z, p.y, plane.x));
 }
 
-/* The depths of a pixel's samples, or of a run of pixels. */
 static inline void
-find_depths(float *z, float3 plane, float2 corner, uint flags, uint samples,
-            uint run)
+find_depths(float *z, float3 plane, float2 corner, uint flags, uint samples)
 {
    if (samples > 1 && (flags & MYGPU_PRIM_MULTISAMPLE)) {
       for (uint s = 0; s < samples; s++)
-         z[s] = sample_depth(plane, corner, s, samples);
+         z[s] = sample_depth(plane, corner, sample_in_subpixels(s, samples));
    } else {
-      for (uint s = 0; s < samples * run; s++)
-         z[s] = sample_depth(plane, corner + (float2)(s / samples, 0.0f), 0, 1);
+      for (uint s = 0; s < samples; s++)
+         z[s] = sample_depth(plane, corner, PIXEL / 2);
    }
 }
 

@@ -112,7 +112,7 @@ test_late(const global struct mygpu_draw *draw,
 
    int outside[MYGPU_MAX_SAMPLES];
 
-   find_depths(z, plane, from_origin(prim, corner), state->flags, samples, 1);
+   find_depths(z, plane, from_origin(prim, corner), state->flags, samples);
    for (uint s = 0; s < samples; s++) {
       z[s] = has_depth ? depth : z[s];
       outside[s] = ~covered << (31 - s);

@@ -5,6 +5,7 @@ mygpu_cl_files = files(
   'copy.cl',
   'amplify.cl',
   'count.cl',
+  'depth_tile.cl',
   'fragment.cl',
   'geometry.cl',
   'texture_decode.cl',

@@ -36,16 +36,8 @@
 #define MYGPU_TILE_HEIGHT    16
 #define MYGPU_MAX_TILE_STEPS 128
 
-/* What a lane of the tile kernel works on. */
-enum mygpu_lanes {
-   MYGPU_LANES_PIXEL,
-   MYGPU_LANES_4_SAMPLES,
-   MYGPU_LANES_8_SAMPLES,
-   /* Several pixels of a row, for a single-sampled pass that shades nothing. */
-   MYGPU_LANES_RUN,
-};
-
-#define MYGPU_RUN_PIXELS 4
+/* The depth kernel's tiles are square. */
+#define MYGPU_DEPTH_TILE_SHIFT 6
 
 #define MYGPU_MAX_SAMPLES 8
 

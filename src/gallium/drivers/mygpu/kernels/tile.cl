@@ -51,12 +51,11 @@ struct warp_state {
 
 /* The lane's first pixel, in the tile, if its quad is in a column. */
 static inline int2
-lane_pixel(struct tile t, uint column)
+lane_pixel(uint column)
 {
    const uint lane = mygpu_lane();
 
-   return (int2)((2 * column + (lane & 1)) * t.run,
-                 2 * mygpu_warp() + ((lane >> 1) & 1));
+   return (int2)(2 * column + (lane & 1), 2 * mygpu_warp() + ((lane >> 1) & 1));
 }
 
 /* How many earlier lanes have something to do at the same pixel. */
@@ -83,7 +82,7 @@ shade_quads(struct tile t, struct warp_state *w)
          ->queues[mygpu_warp()][(w->head + (live ? lane / 4 : 0)) % QUEUE_SIZE];
    w->head += count;
 
-   const int2 pixel = lane_pixel(t, quad.place >> MYGPU_SLOT_BITS);
+   const int2 pixel = lane_pixel(quad.place >> MYGPU_SLOT_BITS);
    const uint coverage = live ? (quad.coverage >> (lane % 4 * 8)) & 0xff : 0;
    const global struct mygpu_draw *draw = &t.pass->draws[w->draw];
 
@@ -125,7 +124,7 @@ queue_quads(struct tile t, struct warp_state *w, uint slot, uint column,
 static inline void
 finish_draw(struct tile t, struct warp_state *w)
 {
-   if (t.run == 1 && w->tail != w->head)
+   if (w->tail != w->head)
       shade_quads(t, w);
 
    if (w->flags & MYGPU_TEST_COUNT) {
@@ -150,8 +149,8 @@ begin_draw(struct tile t, struct warp_state *w, uint draw)
 }
 
 static inline void
-test_lane(struct tile t, const struct warp_state *w,
-          const local struct entry *entry, int2 pixel, int *outside)
+test_lane(struct tile t, const struct warp_state *w, const struct entry *entry,
+          int2 pixel, int *outside)
 {
    const struct mygpu_tile_layout layout = t.pass->tiles[MYGPU_ZS_ATTACHMENT];
    const uint at = layout.offset + pixel.y * layout.pitch +
@@ -167,18 +166,17 @@ test_lane(struct tile t, const struct warp_state *w,
    float z[MYGPU_MAX_SAMPLES];
 
    find_depths(z, entry->depth_slot.xyz, entry->corner + convert_float2(pixel),
-               w->flags, t.samples, t.run);
-   test_depth_stencil(test, (local uchar *)(size_t)at, z, outside,
-                      lane_points(t));
+               w->flags, t.samples);
+   test_depth_stencil(test, (local uchar *)(size_t)at, z, outside, t.samples);
 }
 
 /* Quads of one primitive cannot overlap, so then no lane has to wait. */
 static inline void
 test_in_turns(struct tile t, const struct warp_state *w,
-              const local struct entry *entry, int2 pixel, bool overlapping,
+              const struct entry *entry, int2 pixel, bool overlapping,
               int *outside)
 {
-   const bool covered = any_inside(outside, lane_points(t));
+   const bool covered = any_inside(outside, t.samples);
    int turn = overlapping ? lane_turn(pixel, covered) : 0;
 
    for (;; turn--) {
@@ -192,13 +190,13 @@ test_in_turns(struct tile t, const struct warp_state *w,
 }
 
 static inline void
-draw_step(struct tile t, struct warp_state *w, const local struct entry *entry,
+draw_step(struct tile t, struct warp_state *w, const struct entry *entry,
           uint column, bool live, bool overlapping)
 {
-   const int2 pixel = lane_pixel(t, column);
+   const int2 pixel = lane_pixel(column);
    int outside[MYGPU_MAX_SAMPLES];
 
-   for (uint s = 0; s < lane_points(t); s++)
+   for (uint s = 0; s < t.samples; s++)
       outside[s] = live ? 0 : -1;
 
    find_coverage(t, entry, pixel, w->flags, outside);
@@ -207,12 +205,11 @@ draw_step(struct tile t, struct warp_state *w, const local struct entry *entry,
       test_in_turns(t, w, entry, pixel, overlapping, outside);
 
    if ((w->flags & (MYGPU_TEST_COUNT | MYGPU_TEST_LATE)) == MYGPU_TEST_COUNT)
-      w->samples_passed +=
-         mygpu_bit_count(coverage_of(outside, lane_points(t)));
+      w->samples_passed += mygpu_bit_count(coverage_of(outside, t.samples));
 
-   if (t.run == 1 && (w->flags & MYGPU_TEST_SHADE))
+   if (w->flags & MYGPU_TEST_SHADE)
       queue_quads(t, w, entry_slot(entry), column,
-                  coverage_of(outside, lane_points(t)));
+                  coverage_of(outside, t.samples));
 }
 
 /* Draws the first entries of a list that are from one draw, a lane's worth at
@@ -295,38 +292,38 @@ draw_tile(struct tile t, local struct tile_shared *shared)
    for (;;) {
       const bool first = walk.slots.next == 0;
       uint slot;
-      const uint count =
-         walk_next_batch(t.pass, &walk, &shared->lists, t.origin,
-                         t.origin + tile_size(t) - 1, &slot);
+      const uint count = walk_next_batch(
+         t.pass, &walk, &shared->lists, t.origin, t.origin + t.size - 1, &slot);
 
       if (!count)
          break;
       if (first)
-         transfer_tile(t.pass, origin, TILE_LOAD);
+         transfer_tile(t.pass, origin, MYGPU_TILE_HEIGHT, TILE_LOAD);
       draw_batch(t, &w, slot, count);
    }
 
    if (walk.slots.end) {
       finish_draw(t, &w);
       mygpu_block_barrier();
-      transfer_tile(t.pass, origin, TILE_STORE);
+      transfer_tile(t.pass, origin, MYGPU_TILE_HEIGHT, TILE_STORE);
    } else {
-      transfer_tile(t.pass, origin, TILE_CLEAR);
+      transfer_tile(t.pass, origin, MYGPU_TILE_HEIGHT, TILE_CLEAR);
    }
 }
 
-/* The grid is smaller than the target only when shaders need scratch memory. */
+/* The grid is smaller than the target only when shaders need scratch memory.
+ * The variants have 1, 4 and 8 samples.
+ */
 KERNEL(MYGPU_CALLER_THREADS)
-mygpu_tile(constant struct mygpu_pass *pass, uint zs_format__5, uint lanes__4)
+mygpu_tile(constant struct mygpu_pass *pass, uint zs_format__5, uint samples__3)
 {
    local struct tile_shared shared;
    struct tile t = {
       .pass = pass,
       .zs_format = zs_format__5,
-      .samples = lanes__4 == MYGPU_LANES_8_SAMPLES   ? 8
-                 : lanes__4 == MYGPU_LANES_4_SAMPLES ? 4
-                                                     : 1,
-      .run = lanes__4 == MYGPU_LANES_RUN ? MYGPU_RUN_PIXELS : 1,
+      .size = (int2)(1 << pass->tile_shift, MYGPU_TILE_HEIGHT),
+      .samples = samples__3 ? 4 * samples__3 : 1,
+      .run = 1,
    };
 
    for (t.layer = get_group_id(2); t.layer < pass->layers;

@@ -10,12 +10,12 @@
 #include "kernels/depth_stencil.h"
 
 /*
- * A lane has the samples of one pixel or, in a pass that shades nothing, a run
- * of pixels. Either way they are its points. Four lanes make a quad.
+ * A lane has the samples of one pixel or, in the depth kernel, a run
+ * of pixels. Either way they are its points.
  */
 struct tile {
    constant struct mygpu_pass *pass;
-   int2 origin;
+   int2 origin, size;
    uint layer;
    uint zs_format, samples, run;
 };
@@ -24,18 +24,6 @@ static inline uint
 lane_points(struct tile t)
 {
    return t.samples * t.run;
-}
-
-static inline int
-quad_shift(struct tile t)
-{
-   return t.run == 1 ? 1 : 3;
-}
-
-static inline int2
-tile_size(struct tile t)
-{
-   return (int2)(1 << t.pass->tile_shift, MYGPU_TILE_HEIGHT);
 }
 
 /* These add to a primitive's flags, for one tile. */
@@ -64,13 +52,13 @@ struct entry {
 };
 
 static inline int4
-entry_box(const local struct entry *entry)
+entry_box(const struct entry *entry)
 {
    return ((int4)(entry->edge0_box.w) >> (int4)(0, 8, 16, 24)) & 0xff;
 }
 
 static inline uint
-entry_slot(const local struct entry *entry)
+entry_slot(const struct entry *entry)
 {
    return as_uint(entry->depth_slot.w);
 }
@@ -90,16 +78,17 @@ edge_range(edge_function e, int2 low, int2 high, int samples)
 
 /* Returns a bit for each row of quads that the primitive may touch. */
 static inline uint
-make_entry(struct tile t, uint slot, local struct entry *entry)
+make_entry(struct tile t, uint slot, struct entry *entry)
 {
    const global struct mygpu_prim *prim = &t.pass->prims[slot];
    const struct mygpu_box box = t.pass->slot_boxes[slot];
    const int2 low = max((int2)(box.x0, box.y0) - t.origin, 0);
-   const int2 high = min((int2)(box.x1, box.y1) - t.origin, tile_size(t) - 1);
+   const int2 high = min((int2)(box.x1, box.y1) - t.origin, t.size - 1);
 
-   /* Lanes go over whole quads. */
-   const int2 in_quad = (int2)(BITFIELD_MASK(quad_shift(t)), 1);
-   const int2 ragged = (low | ~high) & in_quad;
+   /* The tile kernel goes over the box's quads, and the other over more. */
+   const int2 outer_low = t.run == 1 ? low & ~1 : (int2)(0);
+   const int2 outer_high = t.run == 1 ? high | 1 : t.size - 1;
+   const int2 ragged = (low - outer_low) | (outer_high - high);
    uint flags = prim->flags;
    const uint samples = tested_samples(flags, t.samples);
 
@@ -114,8 +103,7 @@ make_entry(struct tile t, uint slot, local struct entry *entry)
          make_edge(corners[i], corners[(i + 1) % 4], t.origin, flags, samples);
       edges[i] = flags & skipped ? (int3)(0) : edges[i];
 
-      const int2 range =
-         edge_range(edges[i], low & ~in_quad, high | in_quad, samples);
+      const int2 range = edge_range(edges[i], outer_low, outer_high, samples);
       outside |= range.y;
       flags |= range.x < 0 ? ENTRY_EDGES : 0;
    }
@@ -153,9 +141,9 @@ trim_span(float2 span, edge_function e, int first_row, int last_row)
  * one. The whole warp must call this.
  */
 static inline int2
-quad_span(struct tile t, const local struct entry *entry, uint row)
+quad_span(struct tile t, const struct entry *entry, uint row)
 {
-   const int2 quads = entry_box(entry).xz >> quad_shift(t);
+   const int2 quads = entry_box(entry).xz >> 1;
 
    /* Trimming pays only where it can save a step. */
    if (!mygpu_any(quads.y - quads.x >= 4 && (entry->flags & ENTRY_EDGES)))
@@ -171,7 +159,7 @@ quad_span(struct tile t, const local struct entry *entry, uint row)
    span = trim_span(span, entry->edge3.xyz, first, last);
 
    /* Half a step each way covers the rounding. */
-   const int shift = quad_shift(t) + MYGPU_SUBPIXEL_BITS - grid_shift(samples);
+   const int shift = 1 + MYGPU_SUBPIXEL_BITS - grid_shift(samples);
    const int2 trimmed =
       convert_int2(
          fmin(fmax(span + (float2)(0.5f, 0.5f), 0.0f), (float)(1 << 16))) >>
@@ -183,7 +171,7 @@ quad_span(struct tile t, const local struct entry *entry, uint row)
 
 /* The rules that few primitives have, for one pixel. */
 static inline uint
-rare_coverage(struct tile t, const local struct entry *entry, int2 in_tile)
+rare_coverage(struct tile t, const struct entry *entry, int2 in_tile)
 {
    const uint flags = entry->flags;
    const global struct mygpu_prim *prim = &t.pass->prims[entry_slot(entry)];
@@ -216,7 +204,7 @@ rare_coverage(struct tile t, const local struct entry *entry, int2 in_tile)
 }
 
 static inline void
-apply_rare_rules(struct tile t, const local struct entry *entry, int2 pixel,
+apply_rare_rules(struct tile t, const struct entry *entry, int2 pixel,
                  uint flags, int *outside)
 {
    const int4 box = entry_box(entry);
@@ -237,8 +225,8 @@ apply_rare_rules(struct tile t, const local struct entry *entry, int2 pixel,
 }
 
 static inline void
-apply_edges(const local struct entry *entry, int2 pixel, uint flags,
-            uint samples, uint run, int *outside)
+apply_edges(const struct entry *entry, int2 pixel, uint flags, uint samples,
+            uint run, int *outside)
 {
    apply_edge(outside, entry->edge0_box.xyz, pixel, samples, run);
    apply_edge(outside, entry->edge1_draw.xyz, pixel, samples, run);
@@ -251,7 +239,7 @@ apply_edges(const local struct entry *entry, int2 pixel, uint flags,
  * flags are the same in every lane.
  */
 static inline void
-find_coverage(struct tile t, const local struct entry *entry, int2 pixel,
+find_coverage(struct tile t, const struct entry *entry, int2 pixel,
               uint draw_flags, int *outside)
 {
    const uint all_samples = BITFIELD_MASK(t.samples);

@@ -22,7 +22,7 @@ enum tile_transfer {
 
 static inline void
 transfer_attachment(constant struct mygpu_pass *pass, uint index, int3 origin,
-                    enum tile_transfer transfer)
+                    uint height, enum tile_transfer transfer)
 {
    const struct mygpu_attachment a = pass->attachments[index];
    const bool cleared = pass->cleared & BITFIELD_BIT(index);
@@ -36,32 +36,33 @@ transfer_attachment(constant struct mygpu_pass *pass, uint index, int3 origin,
    const uint thread = get_local_id(0);
    const uint column = (thread & BITFIELD_MASK(row_shift)) * 16;
    const uint x = (origin.x << a.pixel_shift) + column;
-   const uint rows =
-      x < a.stride ? min((uint)MYGPU_TILE_HEIGHT, a.height - origin.y) : 0;
+   const uint rows = x < a.stride ? min(height, a.height - origin.y) : 0;
 
-   for (uint y = thread >> row_shift; y < rows;
-        y += MYGPU_CALLER_THREADS >> row_shift) {
-      global uint4 *memory =
-         (global uint4 *)(layer + x + (ulong)(origin.y + y) * a.stride);
-      local uint4 *tile =
-         (local uint4 *)(size_t)(a.tile.offset + column + y * a.tile.pitch);
+   const uint first = thread >> row_shift,
+              step = MYGPU_CALLER_THREADS >> row_shift;
+   global uchar *memory = layer + x + (ulong)(origin.y + first) * a.stride;
+   uint at = a.tile.offset + column + first * a.tile.pitch;
 
-      if (transfer == TILE_STORE) {
-         *memory = *tile;
-         continue;
-      }
+   for (uint y = first; y < rows; y += step) {
+      local uint4 *tile = (local uint4 *)(size_t)at;
+      uint4 bytes = transfer == TILE_STORE ? *tile : value;
 
-      const uint4 bytes = reads ? (*memory & keep) | value : value;
+      if (transfer != TILE_STORE && reads)
+         bytes |= *(global uint4 *)memory & keep;
+
       if (transfer == TILE_LOAD)
          *tile = bytes;
       else
-         *memory = bytes;
+         *(global uint4 *)memory = bytes;
+
+      memory += step * a.stride;
+      at += step * a.tile.pitch;
    }
 }
 
 /* The origin's z is its layer. */
 static inline void
-transfer_tile(constant struct mygpu_pass *pass, int3 origin,
+transfer_tile(constant struct mygpu_pass *pass, int3 origin, uint height,
               enum tile_transfer transfer)
 {
    const uint attachments = transfer == TILE_CLEAR ? pass->cleared
@@ -70,5 +71,5 @@ transfer_tile(constant struct mygpu_pass *pass, int3 origin,
                                : BITFIELD_MASK(pass->attachment_count);
 
    for (uint left = attachments; left; left &= left - 1)
-      transfer_attachment(pass, mygpu_find_lsb(left), origin, transfer);
+      transfer_attachment(pass, mygpu_find_lsb(left), origin, height, transfer);
 }
