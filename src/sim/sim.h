@@ -64,7 +64,7 @@ void sim_unmap(struct sim_device *dev, uint64_t va, uint64_t size);
 /* The host address of a range, or NULL unless one mapping holds all of it. */
 void *sim_translate(struct sim_device *dev, uint64_t va, uint64_t size);
 
-/* Fills fresh memory with poison. */
+/* Fills fresh memory, which starts on a word, with poison. */
 void sim_poison(void *host, size_t size);
 
 /* Work of the copy engine. All three count in the profile. */

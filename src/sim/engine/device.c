@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <wchar.h>
 
 #include "util/os_time.h"
 #include "util/rand_xor.h"
@@ -224,12 +225,13 @@ sim_timestamp(void)
 void
 sim_poison(void *host, size_t size)
 {
-   static const uint32_t line[16] = {[0 ... 15] = SIM_POISON};
-   uint8_t *at = host;
+   static const uint32_t word = SIM_POISON;
+   const size_t words = size / sizeof(word);
 
-   for (; size >= sizeof(line); size -= sizeof(line), at += sizeof(line))
-      memcpy(at, line, sizeof(line));
-   memcpy(at, line, size);
+   /* The C library picks the host's widest stores. */
+   static_assert(sizeof(wchar_t) == sizeof(word), "wmemset fills words");
+   wmemset(host, (wchar_t)word, words);
+   memcpy((uint32_t *)host + words, &word, size % sizeof(word));
 }
 
 /* The first mapping that ends after `va`, or the end of the array. */

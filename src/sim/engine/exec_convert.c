@@ -65,22 +65,19 @@ HANDLER(round_double)
    EACH_LANE_64(double_bits(whole[lane]));
 }
 
+/* Written without branches, which would keep the loops from being vectors. */
 LANE_INLINE uint32_t
-float_to_signed(float value, uint32_t nan)
+float_to_int32(float value, bool is_signed, uint32_t nan)
 {
-   float low = value > -0x1p31f ? value : -0x1p31f;
-   uint32_t result = (int32_t)(low < 0x1p31f ? low : 0);
+   const float least = is_signed ? -0x1p31f : 0;
+   const float limit = is_signed ? 0x1p31f : 0x1p32f;
+   const uint32_t over = -(uint32_t)(value >= limit);
+   const uint32_t invalid = -(uint32_t)__builtin_isunordered(value, value);
+   float inside =
+      as_float(float_bits(value > least ? value : least) & ~(over | invalid));
+   uint32_t result = is_signed ? (uint32_t)(int32_t)inside : (uint32_t)inside;
 
-   return isnan(value) ? nan : value < 0x1p31f ? result : INT32_MAX;
-}
-
-LANE_INLINE uint32_t
-float_to_unsigned(float value, uint32_t nan)
-{
-   float low = value > 0 ? value : 0;
-   uint32_t result = (uint32_t)(low < 0x1p32f ? low : 0);
-
-   return isnan(value) ? nan : value < 0x1p32f ? result : UINT32_MAX;
+   return result | over >> is_signed | (nan & invalid);
 }
 
 HANDLER(float_to_int)
@@ -90,9 +87,9 @@ HANDLER(float_to_int)
 
    round_floats(x, whole);
    if (has(x, IS_SIGNED))
-      EACH_LANE(float_to_signed(whole[lane], nan));
+      EACH_LANE(float_to_int32(whole[lane], true, nan));
    else
-      EACH_LANE(float_to_unsigned(whole[lane], nan));
+      EACH_LANE(float_to_int32(whole[lane], false, nan));
 }
 
 static uint64_t

@@ -31,6 +31,16 @@ HANDLER_1(add2)
 
 HANDLER_1(add3)
 {
+   EACH_LANE(A + B + C);
+}
+
+HANDLER_1(subtract)
+{
+   EACH_LANE(A - B + C);
+}
+
+HANDLER_1(add3_negated)
+{
    EACH_LANE(NEGATED(0) + NEGATED(1) + NEGATED(2));
 }
 
@@ -84,27 +94,45 @@ HANDLER_12(multiply_add_carry)
    EACH_LANE(A * B + INVERTED(2) + PRED_BIT(3));
 }
 
-#define WIDE_UNSIGNED ((uint64_t)A * B + src64(x, 2, lane))
-#define WIDE_SIGNED   ((int64_t)(int32_t)A * (int32_t)B + src64(x, 2, lane))
+/* A * B + a 64-bit C. */
+LANE_INLINE void
+multiply_wide(struct exec x, bool is_signed, bool high_only)
+{
+   LANES(uint32_t, b);
+   LANES(uint32_t, low);
+   LANES(uint32_t, high);
+
+   foreach_lane(lane)
+      b[lane] = B;
+   multiply_high(high, src_row(x, 0), b, is_signed);
+   foreach_lane(lane) {
+      low[lane] = A * B + C;
+      high[lane] += src_row(x, 2)[SIM_LANES + lane] + (low[lane] < C);
+   }
+
+   write_row(x, 0, high_only ? high : low);
+   if (!high_only)
+      write_row(x, 1, high);
+}
 
 HANDLER_1(wide_unsigned)
 {
-   EACH_LANE_64(WIDE_UNSIGNED);
+   multiply_wide(x, false, false);
 }
 
 HANDLER_1(wide_signed)
 {
-   EACH_LANE_64(WIDE_SIGNED);
+   multiply_wide(x, true, false);
 }
 
 HANDLER_1(high_unsigned)
 {
-   EACH_LANE(WIDE_UNSIGNED >> 32);
+   multiply_wide(x, false, true);
 }
 
 HANDLER_1(high_signed)
 {
-   EACH_LANE(WIDE_SIGNED >> 32);
+   multiply_wide(x, true, true);
 }
 
 LANE_INLINE uint32_t
@@ -397,16 +425,8 @@ permute_bytes(uint32_t low, uint32_t high, uint32_t selector)
    return result;
 }
 
-#ifdef __AVX2__
-#ifdef __AVX512BW__
-typedef int8_t byte_vector __attribute__((vector_size(64)));
-#define SHUFFLE_BYTES(a, b)                                                    \
-   (byte_vector) _mm512_shuffle_epi8((__m512i)(a), (__m512i)(b))
-#else
-typedef int8_t byte_vector __attribute__((vector_size(32)));
-#define SHUFFLE_BYTES(a, b)                                                    \
-   (byte_vector) _mm256_shuffle_epi8((__m256i)(a), (__m256i)(b))
-#endif
+#ifdef HOST
+typedef int8_t byte_vector __attribute__((vector_size(sizeof(vector))));
 
 /* With one selector for all lanes, the host has an instruction for it. */
 LANE_INLINE void
@@ -426,14 +446,15 @@ permute_bytes_alike(struct exec x)
       signs[lane] = (selectors >> 3 & 0x01010101) * 0xff;
    }
 
-   for (unsigned i = 0; i < SIM_LANES; i += sizeof(byte_vector) / 4) {
-#define AT(row) (*(byte_vector *)((row) + i))
-      byte_vector bytes = SHUFFLE_BYTES(AT(src_row(x, 0)), AT(from_low)) |
-                          SHUFFLE_BYTES(AT(src_row(x, 2)), AT(from_high));
+   foreach_vector(i) {
+      host_vector bytes =
+         HOST(shuffle_epi8)(HOST_AT(src_row(x, 0), i), HOST_AT(from_low, i)) |
+         HOST(shuffle_epi8)(HOST_AT(src_row(x, 2), i), HOST_AT(from_high, i));
+
       if (selectors & 0x08080808)
-         bytes = (bytes & ~AT(signs)) | ((bytes < 0) & AT(signs));
-      AT(result) = bytes;
-#undef AT
+         bytes = (bytes & ~HOST_AT(signs, i)) |
+                 ((host_vector)((byte_vector)bytes < 0) & HOST_AT(signs, i));
+      HOST_AT(result, i) = bytes;
    }
    write_row(x, 0, result);
 }
@@ -441,7 +462,7 @@ permute_bytes_alike(struct exec x)
 
 HANDLER_12(permute)
 {
-#ifdef __AVX2__
+#ifdef HOST
    if (x.scalar_src == 1) {
       permute_bytes_alike(x);
       return;
@@ -554,15 +575,20 @@ HANDLER(find_leading)
 static const struct sim_handler *
 select_add(const struct sm90_instr *instr, struct sim_uop *uop, bool extended)
 {
-   bool simple = !extended && !sim_is_register(instr->src[2]) &&
-                 !instr->src[0].neg && !instr->src[1].neg && !instr->src[2].neg;
+   const struct sm90_operand *src = instr->src;
+   const bool plain = !extended && !src[0].neg && !src[1].neg && !src[2].neg;
+   const bool two = plain && !sim_is_register(src[2]);
 
    uop->aux[0] = extended;
    if (sim_is_register(instr->dst[2]))
       return &add3_carry_out;
    if (sim_is_register(instr->dst[1]))
-      return simple ? &add2_carry_out : &add3_carry_out;
-   return simple ? &add2 : extended ? &add3_carry_in : &add3;
+      return two ? &add2_carry_out : &add3_carry_out;
+   if (extended)
+      return &add3_carry_in;
+   if (plain)
+      return two ? &add2 : &add3;
+   return src[1].neg && !src[2].neg ? &subtract : &add3_negated;
 }
 
 LANE_INLINE const struct sim_handler *

@@ -227,6 +227,13 @@ is_strided(const struct access *access, unsigned stride)
                                          origin + lane * stride));
 }
 
+/* Where lane 0 of a strided access would be. */
+LANE_INLINE uint8_t *
+first_of_stride(const struct access *access, size_t stride)
+{
+   return access->base + access->offset[access->first] - access->first * stride;
+}
+
 LANE_INLINE uint32_t
 read_word(const uint8_t *from, enum sm90_size size, size_t word)
 {
@@ -287,9 +294,18 @@ load_lanes(struct exec x, enum sm90_size size, const struct access *access)
    _Alignas(64) uint32_t rows[4][SIM_LANES];
 
    x.mask = access->mask;
+   if (size == SM90_SIZE_32 && is_strided(access, 4)) {
+      copy_words(dst_row(x, 0), first_of_stride(access, 4), x.mask);
+      return;
+   }
    if (__builtin_popcount(x.mask) <= FEW_LANES) {
       foreach_active_lane(lane, x.mask)
          load_lane(x, size, lane, access->base + access->offset[lane]);
+      return;
+   }
+
+   if (size == SM90_SIZE_32) {
+      gather_words(dst_row(x, 0), access->base, access->offset, x.mask);
       return;
    }
 
@@ -395,11 +411,13 @@ scatter(const uint8_t *packed, size_t bytes, const struct access *access)
 {
    uint8_t *base = access->base;
 
-   if (access->mask != SIM_ALL_LANES) {
+   if (bytes == 4 && is_strided(access, 4)) {
+      copy_words(first_of_stride(access, 4), packed, access->mask);
+   } else if (access->mask != SIM_ALL_LANES) {
       foreach_active_lane(lane, access->mask)
          memcpy(base + access->offset[lane], packed + lane * MAX2(bytes, 4),
                 bytes);
-   } else if (bytes >= 4 && is_strided(access, bytes)) {
+   } else if (bytes > 4 && is_strided(access, bytes)) {
       memcpy(base + access->offset[0], packed, SIM_LANES * bytes);
    } else {
 #pragma GCC unroll 32

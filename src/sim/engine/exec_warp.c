@@ -45,22 +45,6 @@ shuffle_source(enum sm90_shfl mode, int32_t lane, uint32_t b, uint32_t c)
 }
 
 LANE_INLINE void
-permute_lanes(uint32_t *result, const uint32_t *values, const uint32_t *from)
-{
-#ifdef __AVX512F__
-   for (unsigned i = 0; i < SIM_LANES; i += 16) {
-      _mm512_store_si512(
-         result + i, _mm512_permutex2var_epi32(_mm512_load_si512(values),
-                                               _mm512_load_si512(from + i),
-                                               _mm512_load_si512(values + 16)));
-   }
-#else
-   foreach_lane(lane)
-      result[lane] = values[from[lane]];
-#endif
-}
-
-LANE_INLINE void
 shuffle(struct exec x, enum sm90_shfl mode)
 {
    LANES(uint32_t, values);
@@ -121,8 +105,7 @@ HANDLER(match)
       const uint32_t value = src_row(x, 0)[__builtin_ctz(left)];
       const uint32_t same = LANES_COMPARE(U32, A, EQ, value) & x.mask;
 
-      foreach_lane(lane)
-         result[lane] = A == value ? same : result[lane];
+      PICK_LANES(result, same, same, result[lane]);
       left &= ~same;
    }
    write_row(x, 0, result);

@@ -11,13 +11,9 @@
 #pragma once
 
 #include <math.h>
-#include <string.h>
-
-#ifdef __SSE2__
-#include <immintrin.h>
-#endif
 
 #include "engine.h"
+#include "vector.h"
 
 #define PASTE_TARGET2(name, target) name##_##target
 #define PASTE_TARGET(name, target)  PASTE_TARGET2(name, target)
@@ -33,18 +29,8 @@ SELECTOR(convert);
 SELECTOR(memory);
 SELECTOR(warp);
 
-#define foreach_lane(lane) for (unsigned lane = 0; lane < SIM_LANES; lane++)
-
-#define foreach_active_lane(lane, mask)                                        \
-   for (uint32_t rest_ = (mask), lane;                                         \
-        rest_ && (lane = __builtin_ctz(rest_), true); rest_ &= rest_ - 1)
-
-#define LANES(type, name) _Alignas(64) type name[SIM_LANES]
-
 #define SIGN_BIT      0x80000000u
 #define CANONICAL_NAN 0x7fffffffu
-
-#define LANE_INLINE static ALWAYS_INLINE
 
 /* One run of a handler. `scalar_src` is a constant in each variant. */
 struct exec {
@@ -214,64 +200,6 @@ flush_denormal(float value)
    return as_float(bits & 0x7f800000 ? bits : bits & SIGN_BIT);
 }
 
-/* A table, because older vector units cannot shift each lane differently. */
-static const LANES(uint32_t, lane_bits) = {
-#define FOUR_BITS(n) 1u << (n), 2u << (n), 4u << (n), 8u << (n)
-   FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),  FOUR_BITS(12),
-   FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28),
-#undef FOUR_BITS
-};
-
-LANE_INLINE uint32_t
-pick(uint32_t mask, unsigned lane, uint32_t yes, uint32_t no)
-{
-   return mask & lane_bits[lane] ? yes : no;
-}
-
-/* An array with `yes` in the lanes of a mask, and `no` in the others. */
-#ifdef __AVX512F__
-#define PICK_LANES(results, mask, yes, no)                                     \
-   do {                                                                        \
-      LANES(uint32_t, yes_);                                                   \
-      foreach_lane(lane) {                                                     \
-         yes_[lane] = (yes);                                                   \
-         (results)[lane] = (no);                                               \
-      }                                                                        \
-      for (unsigned i_ = 0; i_ < SIM_LANES; i_ += 16)                          \
-         _mm512_store_si512(                                                   \
-            (results) + i_,                                                    \
-            _mm512_mask_blend_epi32((mask) >> i_,                              \
-                                    _mm512_load_si512((results) + i_),         \
-                                    _mm512_load_si512(yes_ + i_)));            \
-   } while (0)
-#else
-#define PICK_LANES(results, mask, yes, no)                                     \
-   foreach_lane(lane)                                                          \
-   (results)[lane] = pick(mask, lane, yes, no)
-#endif
-
-LANE_INLINE void
-blend_row(uint32_t *row, const uint32_t *values, uint32_t mask)
-{
-#ifdef __AVX512F__
-   for (unsigned i = 0; i < SIM_LANES; i += 16) {
-      if (likely(mask == SIM_ALL_LANES))
-         _mm512_store_si512(row + i, _mm512_load_si512(values + i));
-      else
-         _mm512_mask_store_epi32(row + i, mask >> i,
-                                 _mm512_load_si512(values + i));
-   }
-#else
-   if (mask == SIM_ALL_LANES) {
-      foreach_lane(lane)
-         row[lane] = values[lane];
-   } else {
-      foreach_lane(lane)
-         row[lane] ^= (row[lane] ^ values[lane]) & pick(mask, lane, ~0u, 0);
-   }
-#endif
-}
-
 LANE_INLINE void
 write_row(struct exec x, unsigned word, const uint32_t *values)
 {
@@ -299,79 +227,6 @@ write_row64(struct exec x, const uint64_t *values)
          result_[lane] = (expression);                                         \
       write_row64(x, result_);                                                 \
    } while (0)
-
-/* The lanes whose word has its top bit set. */
-LANE_INLINE uint32_t
-sign_mask(const uint32_t *words)
-{
-   uint32_t mask = 0;
-
-#if defined(__AVX512DQ__)
-   mask = _mm512_kunpackw(_mm512_movepi32_mask(_mm512_load_si512(words + 16)),
-                          _mm512_movepi32_mask(_mm512_load_si512(words)));
-#elif defined(__AVX2__)
-   for (unsigned i = 0; i < SIM_LANES; i += 8)
-      mask |= (uint32_t)_mm256_movemask_ps(*(const __m256 *)(words + i)) << i;
-#elif defined(__SSE2__)
-   for (unsigned i = 0; i < SIM_LANES; i += 4)
-      mask |= (uint32_t)_mm_movemask_ps(*(const __m128 *)(words + i)) << i;
-#else
-   foreach_lane(lane)
-      mask |= words[lane] >> 31 << lane;
-#endif
-   return mask;
-}
-
-/* The mask of lanes for which a condition on `lane` holds. */
-#define LANES_WHERE(condition)                                                 \
-   ({                                                                          \
-      LANES(uint32_t, holds_);                                                 \
-      foreach_lane(lane)                                                       \
-         holds_[lane] = (condition) ? ~0u : 0;                                 \
-      sign_mask(holds_);                                                       \
-   })
-
-/*
- * The lanes where `a` relates to `b` as LT, LE, EQ or NE says, both being U32,
- * S32 or F32. For floats NE holds if they are unordered.
- */
-#define LANES_COMPARE(type, a, relation, b)                                    \
-   ({                                                                          \
-      LANES(TYPE_##type, left_);                                               \
-      LANES(TYPE_##type, right_);                                              \
-      foreach_lane(lane) {                                                     \
-         left_[lane] = (TYPE_##type)(a);                                       \
-         right_[lane] = (TYPE_##type)(b);                                      \
-      }                                                                        \
-      COMPARE_ARRAYS(type, left_, relation, right_);                           \
-   })
-
-#define TYPE_U32 uint32_t
-#define TYPE_S32 int32_t
-#define TYPE_F32 float
-
-#ifdef __AVX512F__
-/* The C compiler would go from masks to vectors and back. */
-#define HALF_U32(a, relation, b)                                               \
-   _mm512_cmp_epu32_mask(_mm512_load_si512(a), _mm512_load_si512(b),           \
-                         _MM_CMPINT_##relation)
-#define HALF_S32(a, relation, b)                                               \
-   _mm512_cmp_epi32_mask(_mm512_load_si512(a), _mm512_load_si512(b),           \
-                         _MM_CMPINT_##relation)
-#define HALF_F32(a, relation, b)                                               \
-   _mm512_cmp_ps_mask(_mm512_load_ps(a), _mm512_load_ps(b),                    \
-                      _MM_CMPINT_##relation)
-#define COMPARE_ARRAYS(type, a, relation, b)                                   \
-   (uint32_t) _mm512_kunpackw(HALF_##type((a) + 16, relation, (b) + 16),       \
-                              HALF_##type(a, relation, b))
-#else
-#define RELATION_LT <
-#define RELATION_LE <=
-#define RELATION_EQ ==
-#define RELATION_NE !=
-#define COMPARE_ARRAYS(type, a, relation, b)                                   \
-   LANES_WHERE((a)[lane] RELATION_##relation(b)[lane])
-#endif
 
 LANE_INLINE uint32_t
 pred_src(struct exec x, unsigned i)
