@@ -63,8 +63,11 @@ mygpu_load_vertex_input(nir_builder *b, nir_intrinsic_instr *intr,
                         nir_def *vertex, uint64_t slots)
 {
    nir_def *offset = nir_ext_io_offset(b, intr, slots);
-
-   return mygpu_load_fresh(
+   nir_def *value = mygpu_load_fresh(
       b, nir_iadd(b, mygpu_in_arena(b, vertex), nir_u2u64(b, offset)),
       intr->def.num_components);
+
+   nir_intrinsic_set_align(nir_def_as_intrinsic(value), NIR_EXT_SLOT_SIZE,
+                           4 * nir_intrinsic_component(intr));
+   return value;
 }
