@@ -18,6 +18,7 @@ texture_test_args = {
 on_simulator = [mygpu_run, '--device', 'sim']
 
 foreach name, spec : {
+  'anisotropy' : {'prefix' : on_simulator},
   'compressed' : {'prefix' : on_simulator},
   'formats' : {'helpers' : ['evaluate.c']},
   'resources' : {'prefix' : on_simulator},
