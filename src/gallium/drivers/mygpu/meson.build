@@ -23,6 +23,7 @@ mygpu_files = files(
   'mygpu_state.c',
   'mygpu_submit.c',
   'mygpu_tiles.c',
+  'mygpu_timer.c',
   'shader/mygpu_nir_bindings.c',
   'shader/mygpu_nir_common.c',
   'shader/mygpu_nir_compute.c',

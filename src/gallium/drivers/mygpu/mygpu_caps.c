@@ -241,6 +241,7 @@ mygpu_init_caps(struct mygpu_screen *screen)
    caps->dmabuf = 0;
    caps->constant_buffer_offset_alignment = 16;
    caps->packed_uniforms = true;
+   caps->load_constbuf = true;
    caps->tgsi_texcoord = true;
    caps->invalidate_buffer = true;
 

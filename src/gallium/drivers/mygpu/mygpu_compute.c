@@ -98,12 +98,12 @@ dispatch(struct mygpu_context *ctx, const struct pipe_grid_info *info)
       return false;
    launches[count++] = launch;
 
-   ctx->last_point = mygpu_queue_begin(batch->dev);
+   mygpu_work_begin(ctx);
    mygpu_batch_queue_uploads(batch);
    mygpu_batch_stamp(batch, ctx->last_point);
    for (unsigned i = 0; i < count; i++)
-      mygpu_queue_launch(batch->dev, &launches[i]);
-   mygpu_queue_end(batch->dev);
+      mygpu_work_launch(ctx, &launches[i]);
+   mygpu_work_end(ctx);
    return true;
 }
 

@@ -13,6 +13,7 @@
 #include "mygpu_program.h"
 #include "mygpu_screen.h"
 #include "mygpu_submit.h"
+#include "mygpu_timer.h"
 
 enum mygpu_dirty {
    MYGPU_DIRTY_FRAMEBUFFER = BITFIELD_BIT(0),
@@ -86,6 +87,8 @@ struct mygpu_context {
    struct mygpu_batch batch;
    /* The last point on the queue that this context submitted. */
    uint64_t last_point;
+   /* Times the work being submitted, when profiling. */
+   struct mygpu_timer timer;
 
    /* Shared by every pass, since the queue runs in order. */
    struct mygpu_mem *arena, *scratch;

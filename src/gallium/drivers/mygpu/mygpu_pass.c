@@ -258,6 +258,7 @@ add_tiles(struct submission *s)
 
    mygpu_lay_out_tiles(ctx, &job->params.pass, &job->launch);
    provide_for_callees(s, job, MYGPU_CALLER_TILE);
+   job->params.pass.looped = job->launch.scratch_size;
 }
 
 /* Returns the point at which the steps are done. */
@@ -265,7 +266,7 @@ static uint64_t
 queue_steps(struct submission *s, enum step first, enum step last)
 {
    struct mygpu_batch *batch = &s->ctx->batch;
-   const uint64_t point = s->ctx->last_point = mygpu_queue_begin(batch->dev);
+   const uint64_t point = mygpu_work_begin(s->ctx);
 
    if (first == STEP_START)
       mygpu_batch_queue_uploads(batch);
@@ -275,7 +276,7 @@ queue_steps(struct submission *s, enum step first, enum step last)
       struct job *job = &s->jobs[i];
 
       if (job->step >= first && job->step <= last) {
-         mygpu_queue_launch(batch->dev, &job->launch);
+         mygpu_work_launch(s->ctx, &job->launch);
 
          /* Later rounds draw over this one. */
          if (job->step == STEP_BACK)
@@ -283,7 +284,7 @@ queue_steps(struct submission *s, enum step first, enum step last)
       }
    }
 
-   mygpu_queue_end(batch->dev);
+   mygpu_work_end(s->ctx);
    return point;
 }
 

@@ -7,9 +7,6 @@
 
 #include "mygpu_query.h"
 
-#include "util/os_time.h"
-
-#include "mygpu_kernels.h"
 #include "resource/mygpu_resource.h"
 
 struct mygpu_query {
@@ -258,38 +255,6 @@ get_query_result_resource(struct pipe_context *pipe, struct pipe_query *pquery,
    mygpu_batch_keep(&ctx->batch, rsc->mem, MYGPU_WRITE);
    mygpu_buffer_mark_valid(rsc, offset, offset + (narrow ? 4 : 8));
    mygpu_batch_append(&ctx->batch, MYGPU_LIST_BEFORE, &move, sizeof(move));
-}
-
-uint64_t
-mygpu_get_timestamp(struct pipe_screen *pscreen)
-{
-   struct mygpu_screen *screen = mygpu_screen(pscreen);
-   const struct mygpu_loaded *kernel = mygpu_kernel(screen, MYGPU_MAKE_MOVES);
-   struct mygpu_mem *mem = kernel
-                              ? mygpu_mem_create(screen->dev, MYGPU_HEAP_HOST,
-                                                 sizeof(struct mygpu_move))
-                              : NULL;
-
-   if (!mem)
-      return 0;
-
-   /* The time overwrites the move's own start. */
-   struct mygpu_move *move = mem->map;
-   *move = (struct mygpu_move){
-      .to = mem->va, .limit = UINT64_MAX, .flags = MYGPU_MOVE_TIME};
-
-   const struct mygpu_make_moves_args args = {mem->va, 1};
-   const struct mygpu_launch launch =
-      mygpu_launch_of(kernel, 1, 1, 1, &args, sizeof(args));
-   const uint64_t point = mygpu_queue_begin(screen->dev);
-
-   mygpu_queue_launch(screen->dev, &launch);
-   mygpu_queue_end(screen->dev);
-   mygpu_queue_wait(screen->dev, point, OS_TIMEOUT_INFINITE);
-
-   const uint64_t time = move->to;
-   mygpu_mem_reference(&mem, NULL);
-   return time;
 }
 
 static void

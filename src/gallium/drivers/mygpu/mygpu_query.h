@@ -26,5 +26,3 @@ uint64_t mygpu_query_result(struct mygpu_context *ctx,
  */
 bool mygpu_counter_reset(struct mygpu_context *ctx, struct mygpu_mem **counter,
                          uint64_t value);
-
-uint64_t mygpu_get_timestamp(struct pipe_screen *screen);

@@ -11,12 +11,14 @@
 
 #include "mygpu_context.h"
 #include "mygpu_public.h"
-#include "mygpu_query.h"
+#include "mygpu_timer.h"
 #include "resource/mygpu_resource.h"
 #include "texture/mygpu_format.h"
 
 static const struct debug_named_value debug_options[] = {
    {"flush", MYGPU_DEBUG_FLUSH, "Say why each render pass ends"},
+   {"profile", MYGPU_DEBUG_PROFILE | MYGPU_DEBUG_FLUSH,
+    "Also wait for each launch and print its time"},
    DEBUG_NAMED_VALUE_END,
 };
 

@@ -16,6 +16,7 @@
 
 enum mygpu_debug {
    MYGPU_DEBUG_FLUSH = BITFIELD_BIT(0),
+   MYGPU_DEBUG_PROFILE = BITFIELD_BIT(1),
 };
 
 /* Machine code on the device. */

@@ -24,16 +24,43 @@ mygpu_pass_conflicts(struct mygpu_context *ctx, struct mygpu_mem *mem,
    return mygpu_batch_conflicts(&ctx->batch, mem, access);
 }
 
+uint64_t
+mygpu_work_begin(struct mygpu_context *ctx)
+{
+   if (ctx->screen->debug & MYGPU_DEBUG_PROFILE)
+      mygpu_timer_init(&ctx->timer, ctx->screen);
+
+   ctx->last_point = mygpu_queue_begin(ctx->screen->dev);
+   mygpu_timer_mark(&ctx->timer, ctx->screen->dev, NULL);
+   return ctx->last_point;
+}
+
+void
+mygpu_work_launch(struct mygpu_context *ctx, const struct mygpu_launch *launch)
+{
+   mygpu_queue_launch(ctx->screen->dev, launch);
+   mygpu_timer_mark(&ctx->timer, ctx->screen->dev, launch->name);
+}
+
+void
+mygpu_work_end(struct mygpu_context *ctx)
+{
+   mygpu_queue_end(ctx->screen->dev);
+
+   if (ctx->timer.mem)
+      mygpu_timer_report(&ctx->timer, ctx->screen->dev, ctx->last_point);
+}
+
 static void
-begin_work(struct mygpu_context *ctx, const struct mygpu_use *uses,
-           unsigned use_count, const char *reason)
+begin_using(struct mygpu_context *ctx, const struct mygpu_use *uses,
+            unsigned use_count, const char *reason)
 {
    for (unsigned i = 0; i < use_count; i++) {
       if (mygpu_pass_conflicts(ctx, uses[i].mem, uses[i].access))
          mygpu_flush(ctx, reason);
    }
 
-   ctx->last_point = mygpu_queue_begin(ctx->screen->dev);
+   mygpu_work_begin(ctx);
    for (unsigned i = 0; i < use_count; i++)
       mygpu_mem_stamp(uses[i].mem, uses[i].access, ctx->last_point);
 }
@@ -43,9 +70,9 @@ mygpu_submit_launch(struct mygpu_context *ctx,
                     const struct mygpu_launch *launch,
                     const struct mygpu_use *uses, unsigned use_count)
 {
-   begin_work(ctx, uses, use_count, launch->name);
-   mygpu_queue_launch(ctx->screen->dev, launch);
-   mygpu_queue_end(ctx->screen->dev);
+   begin_using(ctx, uses, use_count, launch->name);
+   mygpu_work_launch(ctx, launch);
+   mygpu_work_end(ctx);
 }
 
 void
@@ -55,10 +82,10 @@ mygpu_submit_copy(struct mygpu_context *ctx, struct mygpu_use dst,
 {
    const struct mygpu_use uses[] = {dst, {src, MYGPU_READ}};
 
-   begin_work(ctx, uses, ARRAY_SIZE(uses), "copy");
+   begin_using(ctx, uses, ARRAY_SIZE(uses), "copy");
    mygpu_queue_copy(ctx->screen->dev, dst.mem->va + dst_offset,
                     src->va + src_offset, size);
-   mygpu_queue_end(ctx->screen->dev);
+   mygpu_work_end(ctx);
 }
 
 static uint64_t

@@ -27,6 +27,12 @@ struct mygpu_use {
    enum mygpu_access access;
 };
 
+/* The queue's own calls, for a context. Begin returns the work's point. */
+uint64_t mygpu_work_begin(struct mygpu_context *ctx);
+void mygpu_work_launch(struct mygpu_context *ctx,
+                       const struct mygpu_launch *launch);
+void mygpu_work_end(struct mygpu_context *ctx);
+
 void mygpu_submit_launch(struct mygpu_context *ctx,
                          const struct mygpu_launch *launch,
                          const struct mygpu_use *uses, unsigned use_count);

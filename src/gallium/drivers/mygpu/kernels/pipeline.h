@@ -227,6 +227,8 @@ struct mygpu_pass {
    uint32_t draw_count, attachment_count;
    uint32_t width, height, layers;
    uint32_t tile_shift;
+   /* Scratch memory has limited the grid to fewer blocks than tiles. */
+   uint32_t looped;
    /* A bit for each of the attachments above. */
    uint32_t cleared, written;
    struct mygpu_tile_layout tiles[MYGPU_ATTACHMENTS];

@@ -289,6 +289,11 @@ draw_tile(struct tile t, local struct tile_shared *shared)
    struct walk walk = {0};
    struct warp_state w = {.shared = shared, .draw = ~0u};
 
+   if (surely_untouched(t.pass, t.origin, t.origin + t.size - 1)) {
+      transfer_tile(t.pass, origin, MYGPU_TILE_HEIGHT, TILE_CLEAR);
+      return;
+   }
+
    for (;;) {
       const bool first = walk.slots.next == 0;
       uint slot;
@@ -311,30 +316,41 @@ draw_tile(struct tile t, local struct tile_shared *shared)
    }
 }
 
-/* The grid is smaller than the target only when shaders need scratch memory.
- * The variants have 1, 4 and 8 samples.
- */
+/* Steps by the size of the grid. Returns false at the end. */
+static inline bool
+next_tile(struct tile *t)
+{
+   t->origin.x += get_num_groups(0) * t->size.x;
+   if (t->origin.x < t->pass->width)
+      return true;
+
+   t->origin = (int2)(get_group_id(0) * t->size.x,
+                      t->origin.y + get_num_groups(1) * t->size.y);
+   if (t->origin.y < t->pass->height)
+      return true;
+
+   t->origin.y = get_group_id(1) * t->size.y;
+   t->layer += get_num_groups(2);
+   return t->layer < t->pass->layers;
+}
+
+/* Its variants are the depth formats, and 1, 4 or 8 samples. */
 KERNEL(MYGPU_CALLER_THREADS)
 mygpu_tile(constant struct mygpu_pass *pass, uint zs_format__5, uint samples__3)
 {
    local struct tile_shared shared;
    struct tile t = {
       .pass = pass,
+      .origin = (int2)(get_group_id(0) << pass->tile_shift,
+                       get_group_id(1) * MYGPU_TILE_HEIGHT),
+      .layer = get_group_id(2),
       .zs_format = zs_format__5,
       .size = (int2)(1 << pass->tile_shift, MYGPU_TILE_HEIGHT),
       .samples = samples__3 ? 4 * samples__3 : 1,
       .run = 1,
    };
 
-   for (t.layer = get_group_id(2); t.layer < pass->layers;
-        t.layer += get_num_groups(2)) {
-      for (t.origin.y = get_group_id(1) * MYGPU_TILE_HEIGHT;
-           t.origin.y < pass->height;
-           t.origin.y += get_num_groups(1) * MYGPU_TILE_HEIGHT) {
-         for (t.origin.x = get_group_id(0) << pass->tile_shift;
-              t.origin.x < pass->width;
-              t.origin.x += get_num_groups(0) << pass->tile_shift)
-            draw_tile(t, &shared);
-      }
-   }
+   do
+      draw_tile(t, &shared);
+   while (pass->looped && next_tile(&t));
 }

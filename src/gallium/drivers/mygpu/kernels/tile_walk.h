@@ -32,19 +32,39 @@ struct walk {
    struct walk_cursor groups, chunks, slots;
 };
 
+static inline bool
+box_touches(struct mygpu_box box, int2 low, int2 high)
+{
+   return (box.x0 <= high.x) & (box.x1 >= low.x) & (box.y0 <= high.y) &
+          (box.y1 >= low.y);
+}
+
+static inline uint
+group_count(constant struct mygpu_pass *pass)
+{
+   return DIV_ROUND_UP(pass->progress[MYGPU_BACK].chunks, MYGPU_GROUP_CHUNKS);
+}
+
+/* In a small pass each warp can tell alone, and with no barrier, that a tile
+ * has nothing to draw.
+ */
+static inline bool
+surely_untouched(constant struct mygpu_pass *pass, int2 low, int2 high)
+{
+   const uint groups = group_count(pass);
+
+   return groups <= MYGPU_WARP_SIZE &&
+          !mygpu_any(mygpu_lane() < groups &&
+                     box_touches(pass->group_boxes[mygpu_lane()], low, high));
+}
+
 /* Appends the candidates whose boxes touch the tile. Returns the new end. */
 static inline uint
 append_touching(local struct walk_lists *lists, local uint *list, uint end,
                 const global struct mygpu_box *boxes, uint candidate,
                 bool valid, int2 low, int2 high)
 {
-   bool touches = false;
-
-   if (valid) {
-      const struct mygpu_box box = boxes[candidate];
-      touches = (box.x0 <= high.x) & (box.x1 >= low.x) & (box.y0 <= high.y) &
-                (box.y1 >= low.y);
-   }
+   const bool touches = valid && box_touches(boxes[candidate], low, high);
 
    uint total;
    const uint at = end + block_rank(touches, lists->counts, &total);
@@ -78,8 +98,7 @@ walk_next_batch(constant struct mygpu_pass *pass, struct walk *w,
                 local struct walk_lists *lists, int2 low, int2 high, uint *slot)
 {
    const uint thread = get_local_id(0);
-   const uint groups =
-      DIV_ROUND_UP(pass->progress[MYGPU_BACK].chunks, MYGPU_GROUP_CHUNKS);
+   const uint groups = group_count(pass);
 
    while (w->slots.end - w->slots.next < WALK_BATCH) {
       uint id;

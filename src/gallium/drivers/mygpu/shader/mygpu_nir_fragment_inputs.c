@@ -149,7 +149,9 @@ input_value(nir_builder *b, nir_intrinsic_instr *intr, const void *data)
    case nir_intrinsic_load_sample_pos_or_center:
       return sample_position(b, key, nir_load_sample_id(b));
    case nir_intrinsic_load_sample_mask_in:
-      return mygpu_argument(b, MYGPU_FS_ARG_COVERAGE);
+      /* Without multisampling a fragment counts as one sample. */
+      return nir_umin_imm(b, mygpu_argument(b, MYGPU_FS_ARG_COVERAGE),
+                          key->multisample ? UINT32_MAX : 1);
    case nir_intrinsic_load_primitive_id:
       return nir_channel(b, flat_slot(b, key, VARYING_SLOT_PRIMITIVE_ID), 0);
    case nir_intrinsic_load_layer_id:

@@ -1,0 +1,91 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+#include "mygpu_timer.h"
+
+#include "util/log.h"
+#include "util/os_time.h"
+
+#include "mygpu_kernels.h"
+
+bool
+mygpu_timer_init(struct mygpu_timer *timer, struct mygpu_screen *screen)
+{
+   *timer =
+      (struct mygpu_timer){.kernel = mygpu_kernel(screen, MYGPU_MAKE_MOVES)};
+
+   if (timer->kernel) {
+      timer->mem =
+         mygpu_mem_create(screen->dev, MYGPU_HEAP_HOST,
+                          MYGPU_TIMER_MARKS * sizeof(struct mygpu_move));
+   }
+
+   return timer->mem;
+}
+
+void
+mygpu_timer_mark(struct mygpu_timer *timer, struct mygpu_device *dev,
+                 const char *name)
+{
+   if (!timer->mem || timer->count == MYGPU_TIMER_MARKS)
+      return;
+
+   /* The time overwrites the start of the move that stores it. */
+   const uint64_t va =
+      timer->mem->va + timer->count * sizeof(struct mygpu_move);
+   const struct mygpu_make_moves_args args = {va, 1};
+   const struct mygpu_launch launch =
+      mygpu_launch_of(timer->kernel, 1, 1, 1, &args, sizeof(args));
+
+   ((struct mygpu_move *)timer->mem->map)[timer->count] = (struct mygpu_move){
+      .to = va, .limit = UINT64_MAX, .flags = MYGPU_MOVE_TIME};
+   timer->names[timer->count++] = name;
+   mygpu_queue_launch(dev, &launch);
+}
+
+static uint64_t
+time_at(const struct mygpu_timer *timer, unsigned mark)
+{
+   return ((const struct mygpu_move *)timer->mem->map)[mark].to;
+}
+
+void
+mygpu_timer_report(struct mygpu_timer *timer, struct mygpu_device *dev,
+                   uint64_t point)
+{
+   mygpu_queue_wait(dev, point, OS_TIMEOUT_INFINITE);
+
+   for (unsigned i = 1; i < timer->count; i++) {
+      mesa_logi("mygpu: %10.1f us  %s",
+                (time_at(timer, i) - time_at(timer, i - 1)) / 1e3,
+                timer->names[i]);
+   }
+
+   if (timer->count > 2) {
+      mesa_logi("mygpu: %10.1f us  in all",
+                (time_at(timer, timer->count - 1) - time_at(timer, 0)) / 1e3);
+   }
+
+   mygpu_mem_reference(&timer->mem, NULL);
+}
+
+uint64_t
+mygpu_get_timestamp(struct pipe_screen *pscreen)
+{
+   struct mygpu_device *dev = mygpu_screen(pscreen)->dev;
+   struct mygpu_timer timer;
+
+   if (!mygpu_timer_init(&timer, mygpu_screen(pscreen)))
+      return 0;
+
+   const uint64_t point = mygpu_queue_begin(dev);
+   mygpu_timer_mark(&timer, dev, NULL);
+   mygpu_queue_end(dev);
+   mygpu_queue_wait(dev, point, OS_TIMEOUT_INFINITE);
+
+   const uint64_t time = time_at(&timer, 0);
+   mygpu_mem_reference(&timer.mem, NULL);
+   return time;
+}
