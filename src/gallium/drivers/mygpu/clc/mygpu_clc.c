@@ -65,6 +65,9 @@ print_variant(FILE *out, char **table, const nir_shader *library,
    nir_shader *nir = clc_build_variant(library, kernel, variant);
    struct mygpu_binary binary;
 
+   /* Launches add shared memory, and the kernels keep within it. */
+   nir->info.cs.has_variable_shared_mem = true;
+
    mygpu_preprocess_nir(nir);
    mygpu_compile_nir(nir, MYGPU_ENTRY_KERNEL, &binary);
    ralloc_free(nir);

@@ -11,8 +11,11 @@
 
 #include "builder.h"
 
-/* Instructions worth predicating to remove an if, and to remove one jump. */
-#define MAX_FLATTENED 14
+/* Instructions worth predicating to remove a divergent if, a uniform one, and
+ * a single jump.
+ */
+#define MAX_DIVERGENT 14
+#define MAX_UNIFORM   4
 #define MAX_HOISTED   3
 
 static struct mgc_instr *
@@ -102,6 +105,7 @@ static bool
 predicate(struct mgc_block *block)
 {
    const mgc_operand condition = branch_of(block)->src[0];
+   const unsigned limit = branch_of(block)->uniform ? MAX_UNIFORM : MAX_DIVERGENT;
    struct mgc_block **succ = block->succ;
 
    if (succ[0] == succ[1]) {
@@ -110,8 +114,8 @@ predicate(struct mgc_block *block)
    }
 
    if (succ[0]->succ[0] == succ[1]->succ[0] &&
-       is_short(succ[0], condition, MAX_FLATTENED) &&
-       is_short(succ[1], condition, MAX_FLATTENED)) {
+       is_short(succ[0], condition, limit) &&
+       is_short(succ[1], condition, limit)) {
       absorb(block, 0);
       absorb(block, 1);
       return true;

@@ -78,6 +78,8 @@ struct mgc_instr {
    uint16_t num_srcs;
    /* A load that no store can affect. */
    bool reorderable;
+   /* A branch that all the active lanes take, or none. */
+   bool uniform;
    struct sm90_mods mod;
    struct sm90_control control;
    int32_t offset;

@@ -314,6 +314,8 @@ select_if(struct isel *ctx, nir_if *nif)
 
    struct mgc_instr *branch =
       MGC_EMIT(&ctx->b, MGC_OP_BRANCH, {isel_src(ctx, nif->condition)});
+   branch->uniform = !nir_src_is_divergent(&nif->condition);
+
    select_list(ctx, &nif->then_list);
    select_list(ctx, &nif->else_list);
 

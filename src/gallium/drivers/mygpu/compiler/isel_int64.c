@@ -110,9 +110,9 @@ select_add(struct isel *ctx, const nir_alu_instr *alu)
       if (neg)
          return subtract(ctx, other, isel_pair(ctx, isel_alu_src(neg, 0)));
 
-      /* Two additions can each take a constant; one multiply-add cannot. */
+      /* An immediate addend would need two moves. */
       if (match_product(ctx, term, &p) &&
-          !(mgc_is_imm(p.y, 1) && mgc_is_constant(other.lo)))
+          !(mgc_is_imm(p.y, 1) && other.lo.file == SM90_FILE_IMM))
          return multiply_add(ctx, p, isel_join(ctx, other));
    }
 

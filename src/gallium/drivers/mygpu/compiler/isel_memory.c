@@ -316,7 +316,7 @@ isel_memory(struct isel *ctx, nir_intrinsic_instr *intr)
       select_atomic(ctx, intr, shared_address(ctx, intr, intr->src[0]));
       return true;
 
-   case nir_intrinsic_load_push_constant:
+   case nir_intrinsic_load_kernel_input:
       select_parameter(ctx, intr);
       return true;
    case nir_intrinsic_load_constant_base_ptr:

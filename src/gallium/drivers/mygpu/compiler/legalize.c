@@ -106,7 +106,9 @@ place_constants(struct mgc_builder *b, struct mgc_instr *I)
        is_inline(I->src[2]))
       commute(I, 2);
 
-   static const unsigned order[] = {0, 2, 1};
+   /* A wide constant is the last to give up its place. */
+   const unsigned last = I->src[2].size > I->src[1].size ? 2 : 1;
+   const unsigned order[] = {0, 3 - last, last};
    for (unsigned i = 0; i < ARRAY_SIZE(order); i++) {
       mgc_operand *src = &I->src[order[i]];
       if (is_inline(*src) && !can_encode(I))

@@ -59,7 +59,8 @@ void mygpu_preprocess_nir(nir_shader *nir);
 void mygpu_optimize_nir(nir_shader *nir);
 
 /* Compiles the entry point, which it changes. A kernel's register limit comes
- * from info.workgroup_size.
+ * from info.workgroup_size, and its shared accesses are clamped to
+ * info.shared_size unless info.cs.has_variable_shared_mem is set.
  */
 void mygpu_compile_nir(nir_shader *nir, enum mygpu_entry entry,
                        struct mygpu_binary *out);

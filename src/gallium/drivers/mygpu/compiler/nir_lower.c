@@ -212,6 +212,7 @@ mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry)
    mgc_nir_lower_derefs(nir);
 
    become_compute(nir, entry);
+   NIR_PASS(_, nir, mgc_nir_lower_parameters);
    lower_compute(nir);
    mgc_nir_lower_variables(nir);
    mgc_nir_clean_up(nir);

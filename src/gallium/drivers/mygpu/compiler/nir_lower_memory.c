@@ -47,17 +47,14 @@ mgc_nir_lower_derefs(nir_shader *nir)
             nir_address_format_64bit_global);
 }
 
+/* Accesses are naturally aligned by now, and memories padded for the widest. */
 static nir_def *
-clamp_offset(nir_builder *b, nir_def *offset, unsigned size,
-             const nir_intrinsic_instr *access, const nir_def *data)
+clamp_offset(nir_builder *b, nir_def *offset, unsigned size, const nir_def *data)
 {
-   const unsigned bytes = data->num_components * data->bit_size / 8;
+   const unsigned bytes = util_next_power_of_two(data->num_components * data->bit_size / 8);
    const unsigned padded = align(MAX2(size, 1), NIR_EXT_MAX_ACCESS_SIZE);
-   const unsigned last =
-      ROUND_DOWN_TO(padded - bytes,
-                    MIN2(nir_intrinsic_align(access), NIR_EXT_MAX_ACCESS_SIZE));
 
-   return nir_umin_imm(b, nir_u2u32(b, offset), last);
+   return nir_umin_imm(b, nir_u2u32(b, offset), padded - bytes);
 }
 
 static bool
@@ -70,19 +67,19 @@ clamp_private_access(nir_builder *b, nir_intrinsic_instr *intr,
    case nir_intrinsic_load_scratch:
       nir_src_rewrite(&intr->src[0],
                       clamp_offset(b, intr->src[0].ssa, b->shader->scratch_size,
-                                   intr, &intr->def));
+                                   &intr->def));
       return true;
 
    case nir_intrinsic_store_scratch:
       nir_src_rewrite(&intr->src[1],
                       clamp_offset(b, intr->src[1].ssa, b->shader->scratch_size,
-                                   intr, intr->src[0].ssa));
+                                   intr->src[0].ssa));
       return true;
 
    case nir_intrinsic_load_constant: {
       nir_def *offset = clamp_offset(
          b, nir_iadd_imm(b, intr->src[0].ssa, nir_intrinsic_base(intr)),
-         b->shader->constant_data_size, intr, &intr->def);
+         b->shader->constant_data_size, &intr->def);
       nir_def *address = nir_iadd(b, nir_load_constant_base_ptr(b, 1, 64),
                                   nir_u2u64(b, offset));
 
@@ -96,6 +93,29 @@ clamp_private_access(nir_builder *b, nir_intrinsic_instr *intr,
    default:
       return false;
    }
+}
+
+static bool
+clamp_shared_access(nir_builder *b, nir_intrinsic_instr *intr, void *bounds)
+{
+   if (!nir_is_shared_access(intr))
+      return false;
+
+   const unsigned size = b->shader->info.shared_size;
+   const nir_def *data = intr->intrinsic == nir_intrinsic_store_shared
+                            ? intr->src[0].ssa
+                            : &intr->def;
+   nir_src *offset = nir_get_io_offset_src(intr);
+
+   b->cursor = nir_before_instr(&intr->instr);
+   nir_def *start =
+      nir_iadd_imm(b, nir_u2u32(b, offset->ssa), nir_intrinsic_base(intr));
+
+   if (nir_unsigned_upper_bound(b->shader, bounds, nir_get_scalar(start, 0)) >= size) {
+      nir_src_rewrite(offset, clamp_offset(b, start, size, data));
+      nir_intrinsic_set_base(intr, 0);
+   }
+   return true;
 }
 
 /* NIR's passes know more about load_global than about its constant twin. */
@@ -133,17 +153,30 @@ one_word(UNUSED nir_intrinsic_op op, UNUSED uint8_t bytes,
    };
 }
 
-/* Builders leave the alignment of parameters unset. */
 static bool
-set_parameter_alignment(UNUSED nir_builder *b, nir_intrinsic_instr *intr,
-                        UNUSED void *data)
+lower_parameter(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
 {
-   if (intr->intrinsic != nir_intrinsic_load_push_constant ||
-       nir_intrinsic_align_mul(intr))
+   if (intr->intrinsic != nir_intrinsic_load_push_constant)
       return false;
 
-   nir_intrinsic_set_align(intr, intr->def.bit_size / 8, 0);
+   const unsigned align_mul = nir_intrinsic_align_mul(intr);
+
+   b->cursor = nir_before_instr(&intr->instr);
+   nir_def_replace(
+      &intr->def,
+      nir_load_kernel_input(b, intr->def.num_components, intr->def.bit_size,
+                            intr->src[0].ssa, .base = nir_intrinsic_base(intr),
+                            .range = nir_intrinsic_range(intr),
+                            .align_mul = align_mul ? align_mul : intr->def.bit_size / 8u,
+                            .align_offset = nir_intrinsic_align_offset(intr)));
    return true;
+}
+
+bool
+mgc_nir_lower_parameters(nir_shader *nir)
+{
+   return nir_shader_intrinsics_pass(nir, lower_parameter,
+                                     nir_metadata_control_flow, NULL);
 }
 
 static bool
@@ -177,12 +210,10 @@ mgc_nir_lower_memory(nir_shader *nir, enum mygpu_entry entry)
       .call = nir_intrinsic_call_mygpu,
    };
    const nir_lower_mem_access_bit_sizes_options parameters = {
-      .modes = nir_var_mem_push_const,
+      .modes = nir_var_uniform,
       .callback = one_word,
    };
 
-   NIR_PASS(_, nir, nir_shader_intrinsics_pass, set_parameter_alignment,
-            nir_metadata_all, NULL);
    NIR_PASS(_, nir, nir_shader_intrinsics_pass, lower_constant_load,
             nir_metadata_control_flow, NULL);
    NIR_PASS(_, nir, nir_lower_atomics, is_native_atomic);
@@ -193,4 +224,12 @@ mgc_nir_lower_memory(nir_shader *nir, enum mygpu_entry entry)
    NIR_PASS(_, nir, nir_lower_mem_access_bit_sizes, &parameters);
    NIR_PASS(_, nir, nir_shader_intrinsics_pass, clamp_private_access,
             nir_metadata_control_flow, NULL);
+
+   if (entry == MYGPU_ENTRY_KERNEL && nir->info.shared_size &&
+       !nir->info.cs.has_variable_shared_mem) {
+      struct hash_table *bounds = _mesa_pointer_hash_table_create(NULL);
+      NIR_PASS(_, nir, nir_shader_intrinsics_pass, clamp_shared_access,
+               nir_metadata_control_flow, bounds);
+      ralloc_free(bounds);
+   }
 }

@@ -13,6 +13,11 @@ bool mgc_nir_opt_addresses(nir_shader *nir);
 bool mgc_nir_opt_lanes(nir_shader *nir);
 void mgc_nir_lower_variables(nir_shader *nir);
 
+/* NIR takes a push constant to be uniform whatever its offset, so this makes
+ * them kernel inputs.
+ */
+bool mgc_nir_lower_parameters(nir_shader *nir);
+
 /* Turns what is left of private and shared variables into memory. */
 void mgc_nir_lower_derefs(nir_shader *nir);
 

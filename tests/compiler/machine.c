@@ -1,0 +1,106 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+#include "machine.h"
+
+#include "sim/sim.h"
+
+#define KERNEL_VA   UINT64_C(0x2000000000)
+#define FUNCTION_VA UINT64_C(0x2100000000)
+#define SCRATCH_VA  UINT64_C(0x2200000000)
+#define STACK_TOP   0xfffdc0u
+
+nir_builder
+begin_shader(unsigned threads)
+{
+   nir_builder b = nir_builder_init_simple_shader(MESA_SHADER_COMPUTE,
+                                                  &mygpu_nir_options, "test");
+
+   b.shader->info.workgroup_size[0] = threads;
+   b.shader->info.workgroup_size[1] = b.shader->info.workgroup_size[2] = 1;
+   b.shader->info.derivative_group = DERIVATIVE_GROUP_LINEAR;
+   b.fp_math_ctrl = nir_fp_no_fast_math;
+   return b;
+}
+
+nir_def *
+load_parameter(nir_builder *b, size_t offset, unsigned bits)
+{
+   return nir_load_push_constant(b, 1, bits, nir_imm_int(b, (int)offset),
+                                 .range = sizeof(struct parameters));
+}
+
+static struct mygpu_binary
+load(struct sim_device *dev, const nir_shader *shader, enum mygpu_entry entry,
+     unsigned debug)
+{
+   struct mygpu_binary binary = {0};
+
+   if (!shader)
+      return binary;
+
+   nir_shader *nir = nir_shader_clone(NULL, shader);
+   mygpu_compile_nir_with_flags(nir, entry, debug, &binary);
+   ralloc_free(nir);
+
+   sim_map(dev, entry == MYGPU_ENTRY_KERNEL ? KERNEL_VA : FUNCTION_VA,
+           binary.code, binary.info.code_size);
+   return binary;
+}
+
+bool
+run_compiled(const struct program *program, unsigned debug, void *memory)
+{
+   struct sim_device *dev = sim_device_create(&(struct sim_options){.threads = 1});
+   const struct mygpu_binary kernel =
+      load(dev, program->kernel, MYGPU_ENTRY_KERNEL, debug);
+   const struct mygpu_binary function =
+      load(dev, program->function, MYGPU_ENTRY_FUNCTION, debug);
+   const unsigned threads = program->kernel->info.workgroup_size[0];
+
+   const struct mygpu_launch_header header = {
+      .code = KERNEL_VA,
+      .scratch = SCRATCH_VA,
+      .scratch_size = kernel.info.scratch_size + function.info.scratch_size,
+      .grid = {program->blocks, 1, 1},
+   };
+   struct parameters parameters = {.memory = MEMORY_VA, .function = FUNCTION_VA};
+   memcpy(parameters.words, program->words, sizeof(parameters.words));
+
+   uint32_t cbuf[(MYGPU_CBUF_PARAMS + sizeof(parameters)) / 4] = {
+      [MYGPU_CBUF_STACK_POINTER / 4] = STACK_TOP};
+   memcpy(&cbuf[MYGPU_CBUF_HEADER / 4], &header, sizeof(header));
+   memcpy(&cbuf[MYGPU_CBUF_PARAMS / 4], &parameters, sizeof(parameters));
+
+   const size_t scratch_size = (size_t)header.scratch_size * program->blocks *
+                               align(threads, MYGPU_WARP_SIZE);
+   void *scratch = malloc(scratch_size + 1);
+   sim_poison(scratch, scratch_size);
+   if (scratch_size)
+      sim_map(dev, SCRATCH_VA, scratch, scratch_size);
+   sim_map(dev, MEMORY_VA, memory, MEMORY_SIZE);
+
+   const struct sim_launch launch = {
+      .code = KERNEL_VA,
+      .registers = MAX2(kernel.info.registers, function.info.registers),
+      .shared_size = MYGPU_SHARED_BASE + kernel.info.shared_size,
+      .shared_reserved = MYGPU_SHARED_BASE,
+      .local_base = STACK_TOP - MYGPU_STACK_SIZE,
+      .local_size = MYGPU_STACK_SIZE,
+      .grid = {program->blocks, 1, 1},
+      .block = {threads, 1, 1},
+      .cbuf = cbuf,
+      .cbuf_size = sizeof(cbuf),
+   };
+   const bool ok = sim_launch(dev, &launch);
+   if (!ok)
+      printf("# %s\n", sim_fault(dev));
+
+   sim_device_destroy(dev);
+   free(scratch);
+   free(kernel.code);
+   free(function.code);
+   return ok;
+}
