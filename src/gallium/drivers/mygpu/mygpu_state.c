@@ -9,6 +9,7 @@
 #include "util/u_helpers.h"
 
 #include "mygpu_context.h"
+#include "resource/mygpu_resource.h"
 
 /* These state objects are plain copies of their templates. */
 #define DEFINE_STATE_OBJECT(name, type, field, flag)                           \
@@ -78,6 +79,16 @@ set_framebuffer_state(struct pipe_context *pipe,
 
    mygpu_flush(ctx, "another framebuffer");
    util_copy_framebuffer_state(&ctx->framebuffer, state);
+
+   for (unsigned i = 0; i <= state->nr_cbufs; i++) {
+      const struct pipe_surface *surface =
+         i < state->nr_cbufs ? &state->cbufs[i] : &state->zsbuf;
+
+      if (surface->texture) {
+         mygpu_resource_initialize(mygpu_resource(surface->texture),
+                                   BITFIELD_BIT(surface->level));
+      }
+   }
 }
 
 static void

@@ -177,12 +177,12 @@ mygpu_blit_with_kernel(struct mygpu_context *ctx,
    if (!kernel)
       return true;
 
-   mygpu_resource_initialize(src);
+   mygpu_resource_initialize(src, BITFIELD_BIT(info->src.level));
    if (key.mask != util_format_get_mask(info->dst.format))
-      mygpu_resource_initialize(dst);
+      mygpu_resource_initialize(dst, BITFIELD_BIT(info->dst.level));
 
    const struct mygpu_use uses[] = {
-      {dst->mem, mygpu_resource_begin_write(dst, &box)},
+      {dst->mem, mygpu_resource_begin_write(dst, info->dst.level, &box)},
       {src->mem, MYGPU_READ},
    };
    const struct mygpu_launch launch = mygpu_launch_of(
@@ -210,7 +210,6 @@ blit(struct pipe_context *pctx, const struct pipe_blit_info *info)
       return;
    }
 
-   mygpu_resource_initialize(mygpu_resource(info->dst.resource));
    mygpu_blitter_save(ctx, conditional);
    util_blitter_blit(ctx->blitter, info, NULL);
 }

@@ -43,4 +43,4 @@ struct mygpu_blit_params {
    float step[3];
 };
 
-nir_shader *mygpu_build_blit_kernel(const void *key);
+nir_shader *mygpu_build_blit_kernel(const void *data);

@@ -180,9 +180,9 @@ resource_copy_region(struct pipe_context *pctx, struct pipe_resource *pdst,
        spans_rows(pdst, dst_level, &dst_box, extent))
       extent.bytes = align(extent.bytes, MYGPU_ROW_ALIGNMENT);
 
-   mygpu_resource_initialize(src);
+   mygpu_resource_initialize(src, BITFIELD_BIT(src_level));
    const struct mygpu_use uses[2] = {
-      {dst->mem, mygpu_resource_begin_write(dst, &dst_box)},
+      {dst->mem, mygpu_resource_begin_write(dst, dst_level, &dst_box)},
       {src->mem, MYGPU_READ},
    };
    copy_rows(mygpu_context(pctx), uses, rows_at(dst, dst_level, &dst_box),
@@ -194,14 +194,14 @@ resource_copy_region(struct pipe_context *pctx, struct pipe_resource *pdst,
 
 bool
 mygpu_zero_device_memory(struct mygpu_screen *screen, struct mygpu_mem *mem,
-                         uint32_t size)
+                         uint32_t offset, uint32_t size)
 {
    const struct mygpu_loaded *kernel = mygpu_kernel(screen, MYGPU_FILL_BOX);
    if (!kernel)
       return false;
 
    const struct mygpu_fill_box_args args = {
-      .dst.address = mem->va,
+      .dst.address = mem->va + offset,
       .shape = choose_shape((struct extent){size, 1, 1}, mem->va),
    };
    const struct mygpu_launch launch =
@@ -247,11 +247,11 @@ fill(struct mygpu_context *ctx, struct pipe_resource *resource, unsigned level,
    repeat_bytes(args.pattern.value, value, size);
    if (keep) {
       repeat_bytes(args.pattern.keep, keep, size);
-      mygpu_resource_initialize(rsc);
+      mygpu_resource_initialize(rsc, BITFIELD_BIT(level));
    }
 
    const struct mygpu_use use = {rsc->mem,
-                                 mygpu_resource_begin_write(rsc, box)};
+                                 mygpu_resource_begin_write(rsc, level, box)};
    const struct mygpu_launch launch =
       launch_of_shape(kernel, &args.shape, extent.layers, &args, sizeof(args));
    mygpu_submit_launch(ctx, &launch, &use, 1);

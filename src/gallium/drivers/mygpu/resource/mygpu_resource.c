@@ -89,6 +89,17 @@ choose_heap(const struct pipe_resource *templ)
    return MYGPU_HEAP_DEVICE;
 }
 
+static bool
+zero_memory(struct mygpu_screen *screen, struct mygpu_mem *mem, uint32_t offset,
+            uint32_t size)
+{
+   if (mem->heap == MYGPU_HEAP_DEVICE)
+      return mygpu_zero_device_memory(screen, mem, offset, size);
+
+   memset((uint8_t *)mem->map + offset, 0, size);
+   return true;
+}
+
 struct mygpu_mem *
 mygpu_resource_allocate(const struct mygpu_resource *rsc, bool zeroed)
 {
@@ -96,29 +107,55 @@ mygpu_resource_allocate(const struct mygpu_resource *rsc, bool zeroed)
    struct mygpu_mem *mem =
       mygpu_mem_create(screen->dev, choose_heap(&rsc->base), rsc->size);
 
-   if (!mem || !zeroed)
-      return mem;
-
-   if (mem->heap == MYGPU_HEAP_HOST)
-      memset(mem->map, 0, rsc->size);
-   else if (!mygpu_zero_device_memory(screen, mem, rsc->size))
+   if (mem && zeroed && !zero_memory(screen, mem, 0, rsc->size))
       mygpu_mem_reference(&mem, NULL);
 
    return mem;
 }
 
-bool
-mygpu_box_covers_resource(const struct pipe_resource *resource,
-                          const struct pipe_box *box)
+/* Returns those of the levels that were stale. Contexts can race to do this. */
+static uint32_t
+take_stale_levels(struct mygpu_resource *rsc, uint32_t levels)
 {
-   return resource->last_level == 0 && box->x == 0 && box->y == 0 &&
-          box->z == 0 && box->width >= resource->width0 &&
-          box->height >= resource->height0 &&
-          box->depth >= util_num_layers(resource, 0);
+   uint32_t stale;
+
+   do {
+      stale = p_atomic_read(&rsc->stale_levels);
+   } while ((stale & levels) && p_atomic_cmpxchg(&rsc->stale_levels, stale,
+                                                 stale & ~levels) != stale);
+
+   return stale & levels;
+}
+
+void
+mygpu_resource_initialize(struct mygpu_resource *rsc, uint32_t levels)
+{
+   unsigned stale = take_stale_levels(rsc, levels);
+
+   while (stale) {
+      int first, count;
+      u_bit_scan_consecutive_range(&stale, &first, &count);
+
+      const uint32_t start = rsc->levels[first].offset;
+      const uint32_t end = first + count > rsc->base.last_level
+                              ? rsc->size
+                              : rsc->levels[first + count].offset;
+      zero_memory(mygpu_screen(rsc->base.screen), rsc->mem, start, end - start);
+   }
+}
+
+static bool
+covers_level(const struct pipe_resource *texture, unsigned level,
+             const struct pipe_box *box)
+{
+   return box->x == 0 && box->y == 0 && box->z == 0 &&
+          box->width >= u_minify(texture->width0, level) &&
+          box->height >= u_minify(texture->height0, level) &&
+          box->depth >= util_num_layers(texture, level);
 }
 
 enum mygpu_access
-mygpu_resource_begin_write(struct mygpu_resource *rsc,
+mygpu_resource_begin_write(struct mygpu_resource *rsc, unsigned level,
                            const struct pipe_box *box)
 {
    if (rsc->base.target == PIPE_BUFFER) {
@@ -129,10 +166,11 @@ mygpu_resource_begin_write(struct mygpu_resource *rsc,
       return in_use ? MYGPU_WRITE : MYGPU_WRITE_UNUSED;
    }
 
-   if (rsc->needs_zeroing && mygpu_box_covers_resource(&rsc->base, box))
-      rsc->needs_zeroing = false;
+   if (covers_level(&rsc->base, level, box))
+      take_stale_levels(rsc, BITFIELD_BIT(level));
+   else
+      mygpu_resource_initialize(rsc, BITFIELD_BIT(level));
 
-   mygpu_resource_initialize(rsc);
    return MYGPU_WRITE;
 }
 
@@ -156,11 +194,12 @@ resource_create(struct pipe_screen *pscreen, const struct pipe_resource *templ)
 
    rsc->base = *templ;
    rsc->base.screen = pscreen;
-   rsc->needs_zeroing =
-      templ->target != PIPE_BUFFER && choose_heap(templ) == MYGPU_HEAP_HOST;
 
-   if (lay_out(rsc))
-      rsc->mem = mygpu_resource_allocate(rsc, !rsc->needs_zeroing);
+   if (lay_out(rsc)) {
+      if (templ->target != PIPE_BUFFER && !rsc->decoded_copies)
+         rsc->stale_levels = BITFIELD_MASK(templ->last_level + 1);
+      rsc->mem = mygpu_resource_allocate(rsc, !rsc->stale_levels);
+   }
 
    if (!rsc->mem) {
       FREE_CL(rsc);

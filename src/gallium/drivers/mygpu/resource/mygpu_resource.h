@@ -53,10 +53,10 @@ struct mygpu_resource {
    /* A buffer is not renamed while it has any. */
    unsigned persistent_maps;
 
-   /* A new staging texture is usually overwritten whole, so it is zeroed only
-    * if something else comes first.
+   /* A texture's new levels are usually overwritten whole, so each is zeroed
+    * only if something else comes first. This has a bit for those that wait.
     */
-   bool needs_zeroing;
+   uint32_t stale_levels;
 
    struct sw_displaytarget *display_target;
    unsigned display_stride;
@@ -90,15 +90,10 @@ mygpu_buffer_mark_valid(struct mygpu_resource *rsc, unsigned start,
    util_range_add(&rsc->base, &rsc->valid, start, end);
 }
 
-/* Call before anything reads a staging texture, or writes only part of it. */
-static inline void
-mygpu_resource_initialize(struct mygpu_resource *rsc)
-{
-   if (rsc->needs_zeroing) {
-      memset(rsc->mem->map, 0, rsc->size);
-      rsc->needs_zeroing = false;
-   }
-}
+#define MYGPU_ALL_LEVELS UINT32_MAX
+
+/* Call before anything reads a mask of levels, or writes only part of them. */
+void mygpu_resource_initialize(struct mygpu_resource *rsc, uint32_t levels);
 
 void mygpu_init_screen_resource_functions(struct pipe_screen *pscreen);
 void mygpu_init_resource_functions(struct pipe_context *pctx);

@@ -19,16 +19,15 @@ uint64_t mygpu_box_offset(const struct mygpu_level *level,
                           enum pipe_format format, unsigned samples,
                           const struct pipe_box *box);
 
-bool mygpu_box_covers_resource(const struct pipe_resource *resource,
-                               const struct pipe_box *box);
-
 /* Call before the GPU overwrites a box. Returns the kind of access that is. */
 enum mygpu_access mygpu_resource_begin_write(struct mygpu_resource *rsc,
+                                             unsigned level,
                                              const struct pipe_box *box);
 
-/* Queues the zeroing of new device memory. The size is a multiple of 16. */
+/* Queues the zeroing of a range, in multiples of 16, that no work has used. */
 bool mygpu_zero_device_memory(struct mygpu_screen *screen,
-                              struct mygpu_mem *mem, uint32_t size);
+                              struct mygpu_mem *mem, uint32_t offset,
+                              uint32_t size);
 
 /* Call after writing a box of whole blocks, if there are decoded copies. */
 void mygpu_decode_box(struct mygpu_context *ctx, struct mygpu_resource *rsc,

@@ -266,7 +266,8 @@ transfer_flush_region(struct pipe_context *pctx, struct pipe_transfer *base,
 
    u_box_1d(base->box.x + box->x, box->width, &range);
 
-   struct mygpu_use dst = {rsc->mem, mygpu_resource_begin_write(rsc, &range)};
+   struct mygpu_use dst = {rsc->mem,
+                           mygpu_resource_begin_write(rsc, 0, &range)};
    if (base->usage & PIPE_MAP_UNSYNCHRONIZED)
       dst.access = MYGPU_WRITE_UNUSED;
 
@@ -364,9 +365,9 @@ map_texture_staging(struct mygpu_context *ctx, struct mygpu_transfer *transfer)
       copy_staging_texture(ctx, transfer, true);
    else if (transfer->base.usage &
             (PIPE_MAP_DISCARD_RANGE | PIPE_MAP_DISCARD_WHOLE_RESOURCE))
-      staging->needs_zeroing = false;
+      staging->stale_levels = 0;
 
-   mygpu_resource_initialize(staging);
+   mygpu_resource_initialize(staging, MYGPU_ALL_LEVELS);
    return map_in_place(ctx, staging, PIPE_MAP_READ);
 }
 
@@ -378,8 +379,8 @@ map_texture_in_place(struct mygpu_context *ctx, struct pipe_transfer *transfer)
    const struct pipe_box *box = &transfer->box;
 
    if (!(transfer->usage & PIPE_MAP_READ))
-      mygpu_resource_begin_write(rsc, box);
-   mygpu_resource_initialize(rsc);
+      mygpu_resource_begin_write(rsc, transfer->level, box);
+   mygpu_resource_initialize(rsc, BITFIELD_BIT(transfer->level));
 
    uint8_t *map = map_in_place(ctx, rsc, transfer->usage);
    if (!map)

@@ -58,7 +58,7 @@ mygpu_image_fill(const struct pipe_image_view *view,
       return;
    }
 
-   mygpu_resource_initialize(mygpu_resource(view->resource));
+   mygpu_resource_initialize(mygpu_resource(view->resource), MYGPU_ALL_LEVELS);
    *key = (struct mygpu_image_key){
       .format = view->format,
       .log2_samples = util_logbase2(MAX2(view->resource->nr_samples, 1)),
