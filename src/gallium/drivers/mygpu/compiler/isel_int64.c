@@ -55,7 +55,7 @@ match_product_of_sign(const struct isel *ctx, nir_scalar s, struct product *p)
    }
 
    p->y = mgc_imm(1);
-   return !nir_scalar_is_const(s) &&
+   return !nir_scalar_is_const(s) && !isel_match(s, nir_op_imul_2x32_64) &&
           match_extension(ctx, s, p->is_signed, &p->x);
 }
 

@@ -54,7 +54,6 @@ const nir_shader_compiler_options mygpu_nir_options = {
    .lower_unpack_snorm_2x16 = true,
    .lower_unpack_unorm_4x8 = true,
    .lower_unpack_snorm_4x8 = true,
-   .has_pack_half_2x16_rtz = true,
    .has_pack_32_4x8 = true,
 
    .lower_int64_options =

@@ -11,9 +11,6 @@
 
 #include "ir.h"
 
-/* From this stall on, another warp may as well have the issue slot. */
-#define YIELD_STALL 4
-
 struct access {
    uint32_t cycle;
    uint8_t pipe;
@@ -49,6 +46,7 @@ worst_latency(struct worst_latencies *worst, enum sm90_file file,
    if (*cycles)
       return *cycles;
 
+   *cycles = sm90_settle_latency(file, pipe);
    for (unsigned next = 0; next < SM90_PIPE_COUNT; next++) {
       /* The compiler emits nothing on the uniform datapath. */
       if (next >= SM90_PIPE_UNIFORM && next <= SM90_PIPE_R2UR)
@@ -95,6 +93,8 @@ earliest_issue(const struct timeline *t, const struct mgc_instr *I)
    const enum sm90_pipe pipe = sm90_op_infos[I->op].pipe;
    uint32_t cycle = ready_to_read(t, &I->guard, pipe, true);
 
+   if (sm90_needs_settled_results(I->op))
+      cycle = MAX2(cycle, t->quiet_at);
    mgc_foreach_src(I, src) {
       const uint32_t ready = ready_to_read(t, src, pipe, false);
       cycle = MAX2(cycle, ready);
@@ -156,7 +156,7 @@ stall_until(const struct timeline *t, struct mgc_instr *I, uint32_t cycle)
 {
    if (cycle > t->cycle + I->control.stall)
       I->control.stall = cycle - t->cycle;
-   I->control.keep = I->control.stall < YIELD_STALL;
+   I->control.keep = sm90_should_keep(I->op, I->control.stall);
 }
 
 void
