@@ -122,13 +122,15 @@ saved_barrier_and_exited_lanes(struct rig *rig)
 }
 
 static bool
-spinning_lanes_let_others_run(struct rig *rig)
+spinning_warps_let_others_run(struct rig *rig)
 {
-   compare(rig, 0, R_THREAD, SM90_CMP_EQ, 0);
+   rig->launch.block[0] = 64;
+   compare(rig, 0, R_THREAD, SM90_CMP_GE, 32);
    unsigned to_writer = branch(rig, P(0));
 
    unsigned top = rig->at;
-   EMIT(LDG, .dst = {R(1)}, .src = {R_DATA}, WORD, .mod.order = SM90_ORDER_GPU);
+   EMIT(LDG, .dst = {R(1)}, .src = {R_DATA}, .offset = 128, WORD,
+        .mod.order = SM90_ORDER_GPU);
    compare(rig, 1, R(1), SM90_CMP_EQ, 0);
    branch_back(rig, P(1), top);
 
@@ -458,7 +460,7 @@ static const struct {
    CASE(lanes_join_only_when_told),
    CASE(loop_with_break),
    CASE(saved_barrier_and_exited_lanes),
-   CASE(spinning_lanes_let_others_run),
+   CASE(spinning_warps_let_others_run),
    CASE(loads_extend_and_gather),
    CASE(every_access_pattern),
    CASE(lanes_in_two_mappings),

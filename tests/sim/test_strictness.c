@@ -67,6 +67,14 @@ short_stall_on_uniform(struct rig *rig, bool broken)
 }
 
 static void
+unsettled_at_bsync(struct rig *rig, bool broken)
+{
+   EMIT(BSSY, .dst = {SM90_B(0)});
+   EMIT(MOV, .dst = {R(1)}, .control = {.stall = 7 - broken});
+   EMIT(BSYNC, .src = {SM90_B(0)});
+}
+
+static void
 overtaken_write(struct rig *rig, bool broken)
 {
    EMIT(DADD, .dst = {R(2)}, .control = {.stall = 6 - broken});
@@ -366,6 +374,13 @@ prefetched_code(struct rig *rig, bool broken)
 }
 
 static void
+unpadded_code(struct rig *rig, bool broken)
+{
+   rig->at = (CODE_SIZE - 1024) / SM90_INSTR_SIZE - 1 + broken;
+   rig->launch.code = CODE_VA + (uint64_t)rig->at * SM90_INSTR_SIZE;
+}
+
+static void
 too_many_threads(struct rig *rig, bool broken)
 {
    rig->launch.block[1] = 32 + broken;
@@ -398,6 +413,7 @@ static const struct {
    RULE(short_stall_before_guard, "stall too short (12 of 13"),
    RULE(short_stall_on_back_edge, "stall too short (12 of 13"),
    RULE(short_stall_on_uniform, "stall too short (5 of 6"),
+   RULE(unsettled_at_bsync, "stall too short (6 of 7"),
    RULE(overtaken_write, "stall too short (5 of 6"),
    RULE(overtaken_read, "stall too short (1 of 2"),
    RULE(below_least_stall, "stall too short (5 of 6"),
@@ -435,6 +451,7 @@ static const struct {
    RULE(rewritten_code, "without an instruction cache flush"),
    RULE(rewritten_callee, "without an instruction cache flush"),
    RULE(prefetched_code, "without an instruction cache flush"),
+   RULE(unpadded_code, "prefetch reaches unmapped address"),
    RULE(too_many_threads, "invalid block"),
    RULE(too_many_registers, "do not fit an SM"),
    RULE(too_much_shared, "too much memory"),

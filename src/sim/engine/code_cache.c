@@ -80,6 +80,19 @@ check_against_cache(struct sim_device *dev, const struct sim_program *program,
    return true;
 }
 
+static bool
+check_padding(struct sim_device *dev, const struct sim_program *program,
+              const char *name, struct sim_error *error)
+{
+   uint64_t last = program->va + code_size(program) + PREFETCH_SIZE - 1;
+
+   return sim_find_mapping(dev, last) ||
+          sim_fail(
+             error,
+             "%s: instruction prefetch reaches unmapped address 0x%" PRIx64,
+             name, last);
+}
+
 static void
 fetch(struct sim_device *dev, struct sim_program *program, struct code code)
 {
@@ -143,7 +156,8 @@ load(struct sim_job *job, uint64_t va, struct sim_error *error)
       sim_fail(error, "%s: %s", name, why.text);
       return NULL;
    }
-   if (!check_against_cache(dev, program, code, error)) {
+   if (!check_padding(dev, program, name, error) ||
+       !check_against_cache(dev, program, code, error)) {
       sim_program_destroy(program);
       return NULL;
    }

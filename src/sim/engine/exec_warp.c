@@ -253,7 +253,7 @@ SELECTOR(warp)
       uop->aux[0] = instr->mod.clear;
       return &barrier_move;
    case SM90_OP_NOP:
-   case SM90_OP_YIELD:
+
    case SM90_OP_ERRBAR:
    case SM90_OP_CGAERRBAR:
    /* No launch is sure to reach every SM, so this flush does not count. */

@@ -200,6 +200,33 @@ check_jump(struct checker *c, enum flight flight, uint32_t first,
           fail_stall(c, first, step, SM90_MAX_LATENCY);
 }
 
+static bool
+check_settled(struct checker *c, uint32_t first, struct step step)
+{
+   const struct sm90_instr *a = &c->program->instrs[first].sm90;
+   unsigned needed = 0;
+
+   for (unsigned i = 0; i < SM90_MAX_DSTS; i++) {
+      if (is_tracked(a->dst[i]))
+         needed = MAX2(needed, sm90_settle_latency(a->dst[i].file,
+                                                   sm90_op_infos[a->op].pipe));
+   }
+   return step.cycles >= needed || fail_stall(c, first, step, needed);
+}
+
+static bool
+check_control(struct checker *c, enum flight flight, uint32_t first,
+              struct step step)
+{
+   enum sm90_op op = c->program->instrs[step.index].sm90.op;
+
+   if (flight == FIXED_LATENCY && sm90_needs_settled_results(op) &&
+       !check_settled(c, first, step))
+      return false;
+   return sim_exit_of(op) != SIM_EXIT_JUMP ||
+          check_jump(c, flight, first, step);
+}
+
 /* Moves to one successor and queues the other. Returns false at an end. */
 static bool
 advance(struct checker *c, struct step *step)
@@ -243,10 +270,7 @@ walk(struct checker *c, enum flight flight, uint32_t first,
       if (((written & here->reads) || ((written | read) & here->writes)) &&
           !check_pair(c, flight, first, step))
          return false;
-      if (here->is_control &&
-          sim_exit_of(c->program->instrs[step.index].sm90.op) ==
-             SIM_EXIT_JUMP &&
-          !check_jump(c, flight, first, step))
+      if (here->is_control && !check_control(c, flight, first, step))
          return false;
 
       going = advance(c, &step);

@@ -5,10 +5,9 @@
 
 /*
  * A warp's control flow. Lanes that part become splits, which run one after
- * another, and join again only at a BSYNC or WARPSYNC that names them.
+ * another, and join again only at a BSYNC or WARPSYNC that names them. Without
+ * YIELD nothing makes a split give way, so lanes must not spin on each other.
  */
-
-#include <string.h>
 
 #include "util/bitscan.h"
 #include "engine.h"
@@ -329,16 +328,6 @@ count_block(struct sim_warp *w, const struct sim_block *block)
       w->active == SIM_ALL_LANES ? SIM_LANES : util_bitcount(w->active);
 }
 
-/* Lets other lanes run, in case the active ones spin until those have. */
-static void
-rotate_splits(struct sim_warp *w)
-{
-   memmove(&w->splits[1], &w->splits[0],
-           w->split_count++ * sizeof(w->splits[0]));
-   w->splits[0] = (struct sim_split){w->block, w->active, SIM_READY};
-   schedule(w);
-}
-
 void
 sim_warp_run(struct sim_warp *w, unsigned blocks)
 {
@@ -363,8 +352,6 @@ sim_warp_run(struct sim_warp *w, unsigned blocks)
    w->cycles += cycles;
    w->worker->counts.instructions += instructions;
    w->worker->counts.issue_cycles += issue_cycles;
-   if (running && w->split_count)
-      rotate_splits(w);
 }
 
 void

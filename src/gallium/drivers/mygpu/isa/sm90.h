@@ -184,6 +184,21 @@ unsigned sm90_waw_latency(enum sm90_file file, enum sm90_pipe first,
 unsigned sm90_war_latency(enum sm90_file file, enum sm90_pipe reader,
                           enum sm90_pipe writer);
 
+/*
+ * ptxas lets every result land before these issue, whether or not anything
+ * reads it. The latency is from the writer's issue to theirs.
+ */
+static inline bool
+sm90_needs_settled_results(enum sm90_op op)
+{
+   return op == SM90_OP_BSYNC || op == SM90_OP_CALL;
+}
+
+unsigned sm90_settle_latency(enum sm90_file file, enum sm90_pipe writer);
+
+/* ptxas's choice of sm90_control::keep. */
+bool sm90_should_keep(enum sm90_op op, unsigned stall);
+
 /* A model, not a rule: cycles until a result typically arrives, and for which
  * an instruction occupies its pipe.
  */

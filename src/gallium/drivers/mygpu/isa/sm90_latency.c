@@ -35,7 +35,7 @@ gpr_raw_latency(enum sm90_pipe writer, enum sm90_pipe reader)
    if (reader == SM90_PIPE_R2UR)
       return writer == SM90_PIPE_FP64 ? 12 : 8;
    if (writer == SM90_PIPE_FP64)
-      return 8;
+      return reader == SM90_PIPE_FP64 || is_variable(reader) ? 8 : 10;
    if (writer == SM90_PIPE_DISPATCH || reader == SM90_PIPE_FP64 ||
        (writer == SM90_PIPE_WIDE && reader == SM90_PIPE_WIDE))
       return 6;
@@ -60,6 +60,8 @@ ugpr_raw_latency(enum sm90_pipe writer, enum sm90_pipe reader)
 {
    if (writer == SM90_PIPE_R2UR)
       return 13;
+   if (writer == SM90_PIPE_UMOV && reader == SM90_PIPE_ALU)
+      return 6;
    if (writer != SM90_PIPE_UNIFORM)
       return 2;
    if (is_variable(reader) || reader == SM90_PIPE_FP64)
@@ -178,6 +180,25 @@ sm90_war_latency(enum sm90_file file, enum sm90_pipe reader,
    default:
       return 1;
    }
+}
+
+unsigned
+sm90_settle_latency(enum sm90_file file, enum sm90_pipe writer)
+{
+   if (is_variable(writer) || file == SM90_FILE_BAR)
+      return 1;
+   if (file == SM90_FILE_GPR)
+      return writer == SM90_PIPE_FP64 ? 11 : 7;
+   return writer == SM90_PIPE_FP64 || writer == SM90_PIPE_R2UR ? 14 : 13;
+}
+
+bool
+sm90_should_keep(enum sm90_op op, unsigned stall)
+{
+   enum sm90_pipe pipe = sm90_op_infos[op].pipe;
+   bool is_queued = is_variable(pipe) || pipe == SM90_PIPE_CONTROL;
+
+   return stall && stall <= (is_queued ? SM90_MAX_KEEP_STALL : 2);
 }
 
 unsigned
