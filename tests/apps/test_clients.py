@@ -1,0 +1,71 @@
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+"""Libraries that people render with, unchanged, against llvmpipe.
+
+The arguments are those of test_apps.py. The Python ones have an environment of
+their own, because pyrender needs an old NumPy.
+"""
+
+import sys
+from pathlib import Path
+
+import test_apps as apps
+
+PYTHON = apps.CONDA.parent / "clients/bin/python"
+
+
+def compare_script(name, *arguments):
+    apps.need(PYTHON)
+    script = Path(__file__).parent / f"clients/draw_{name}.py"
+    apps.compare_with_llvmpipe(name, PYTHON, script, *arguments)
+
+
+def test_mujoco():
+    model = PYTHON.parents[1] / "share/mujoco/model/humanoid/humanoid.xml"
+    compare_script("mujoco", model)
+
+
+def test_moderngl():
+    compare_script("moderngl")
+
+
+def test_pyrender():
+    compare_script("pyrender")
+
+
+def test_vtk():
+    compare_script("vtk")
+
+
+def replay_first_frame(driver, trace):
+    prefix = f"apitrace-{driver}-"
+    for old in apps.RESULTS.glob(f"{prefix}*"):
+        old.unlink()
+
+    command = ["glretrace", "--headless", "-S", "frame", "-s", apps.RESULTS / prefix]
+    command.append(trace)
+
+    # The replay does not name its renderer, but the simulator's profile does.
+    output = apps.run("env", "MYGPU_SIM_PROFILE=1", *apps.DRIVERS[driver], *command)
+    assert ("mygpu simulator:" in output) == (driver == "mygpu")
+    return min(apps.RESULTS.glob(f"{prefix}*"))
+
+
+def test_apitrace():
+    """Replays a shadow-mapped scene that glmark2 drew on llvmpipe."""
+    apps.need("Xvfb", "apitrace", "glmark2")
+    trace = apps.RESULTS / "glmark2.trace"
+    trace.unlink(missing_ok=True)
+    scene = ["glmark2", "-s", "160x120", "-b", "shadow:duration=0.001"]
+
+    with apps.x_server("apitrace", "320x240"):
+        apps.run_on("llvmpipe", "apitrace", "trace", "-o", trace, *scene)
+        pictures = [replay_first_frame(driver, trace) for driver in apps.DRIVERS]
+
+    apps.run(apps.BUILD / "tools/app/compare-images", *pictures, "8", "99")
+
+
+if __name__ == "__main__":
+    apps.RESULTS.mkdir(parents=True, exist_ok=True)
+    globals()[f"test_{sys.argv[1]}"]()
