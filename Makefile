@@ -5,10 +5,12 @@
 
 RUN := build/prefix/bin/mygpu-run
 DEVICE ?= auto
+PREFIX ?= /usr/local
+OUT ?= build/shader-db.txt
 
 .NOTPARALLEL:
 .PHONY: all run test piglit bench check-gpu check-gpu-folder lint format \
-	clean test-packages
+	clean test-packages shader-db dist install
 
 all:
 	@ci/packages build
@@ -34,6 +36,16 @@ bench: test-packages all
 	@ci/build bench-programs
 	bench/run.py --device $(DEVICE) $(if $(TESTS),--match '$(TESTS)')
 
+shader-db: all
+	@tools/shader-db/run '$(DIR)' '$(OUT)'
+	@$(if $(BEFORE),tools/shader-db/compare.py '$(BEFORE)' '$(OUT)')
+
+dist: all
+	@ci/package dist
+
+install: all
+	@ci/package install '$(abspath $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX)))'
+
 check-gpu-folder: test-packages all
 	@tools/check-gpu/pack
 
@@ -49,4 +61,5 @@ format:
 
 # Keeps what was downloaded.
 clean:
-	rm -rf build/mesa build/tools build/obj build/prefix build/check-gpu
+	rm -rf build/mesa build/tools build/obj build/prefix build/check-gpu \
+		build/dist

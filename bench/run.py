@@ -27,7 +27,7 @@ if (HERE.parent / "prefix").exists():
     HOME = HERE.parent
     SCENES, MUJOCO = HOME / "bin/scenes", HOME / "bin/humanoid"
     COMPARE, MODELS = HOME / "bin/compare-images", HOME
-    paths = [os.environ.get("LD_LIBRARY_PATH"), str(HOME / "lib")]
+    paths = [os.environ.get("LD_LIBRARY_PATH"), f"{HOME}/lib:{HOME}/prefix/lib"]
     os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))
 else:
     HOME = HERE.parent / "build"

@@ -41,6 +41,14 @@ quietly() {
    }
 }
 
+# usage: list_libraries FOLDER BINARY...
+# What the binaries load, other than glibc and what is in the folder.
+list_libraries() {
+   LD_LIBRARY_PATH=$1 ldd "${@:2}" | awk '$2 == "=>" { print $3 }' |
+      grep -vE '/lib(c|m|dl|rt|pthread)\.so' | { grep -vF "$1/" || true; } |
+      sort -u
+}
+
 # Debian's Python is the one that has Debian's modules, and LLVM 15 is the one
 # that its SPIR-V translator fits.
 if on_debian_12; then

@@ -3,4 +3,5 @@
 
 subdir('app')
 subdir('demo')
+subdir('mygpu-cc')
 subdir('mygpu-run')

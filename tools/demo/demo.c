@@ -221,7 +221,6 @@ main(int argc, char **argv)
    printf("%s, OpenGL %s\n", glGetString(GL_RENDERER), glGetString(GL_VERSION));
 
    glDebugMessageCallback(print_message, NULL);
-   glEnable(GL_DEBUG_OUTPUT_SYNCHRONOUS);
    glEnable(GL_DEBUG_OUTPUT);
    draw_scene();
 

@@ -154,11 +154,11 @@ add_to_list(const char *name, const char *entry, bool in_front)
 static void
 select_driver(const char *prefix)
 {
-   installed(prefix, "lib/libEGL_mesa.so.0");
+   installed(prefix, "lib/libEGL_mygpu.so.0");
    add_to_list("LD_LIBRARY_PATH", installed(prefix, "lib"), true);
    set("__EGL_VENDOR_LIBRARY_FILENAMES",
-       installed(prefix, "share/glvnd/egl_vendor.d/50_mesa.json"));
-   set("__GLX_VENDOR_LIBRARY_NAME", "mesa");
+       installed(prefix, "share/glvnd/egl_vendor.d/50_mygpu.json"));
+   set("__GLX_VENDOR_LIBRARY_NAME", "mygpu");
    set("GBM_BACKENDS_PATH", installed(prefix, "lib/gbm"));
 
    /* Mesa's loader for software drivers needs no DRM node and no help from the

@@ -1,0 +1,13 @@
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+foreach name : ['Compiler', 'Packages']
+  test(
+    'tools-' + name.to_lower(),
+    prog_python,
+    args : [files('test_tools.py'), get_option('prefix'),
+            meson.project_build_root(), name],
+    suite : 'mygpu',
+    timeout : 300,
+  )
+endforeach
