@@ -1,8 +1,8 @@
 # Copyright 2027 The mygpu authors
 # SPDX-License-Identifier: MIT
 
-driver_test_groups = ['assembly', 'capacity', 'compute', 'invariance', 'raster',
-                      'robustness', 'tessellation']
+driver_test_groups = ['assembly', 'capacity', 'compute', 'failure',
+                      'invariance', 'raster', 'robustness', 'tessellation']
 
 driver_test_files = ['harness.c', 'main.c']
 foreach group : driver_test_groups
@@ -17,13 +17,13 @@ test_driver = executable(
   build_by_default : false,
 )
 
-# Shuffled, so that a missing barrier shows.
+# Shuffled, so that a missing barrier shows, and with an arena that fills.
 foreach group : driver_test_groups
   test(
     'driver-' + group,
     prog_env,
     args : [mygpu_run, '--device', 'sim', test_driver, group],
-    env : {'MYGPU_SIM_SEED' : '1'},
+    env : {'MYGPU_SIM_SEED' : '1', 'MYGPU_ARENA_MIB' : '32'},
     protocol : 'tap',
     suite : 'mygpu',
     timeout : 900,

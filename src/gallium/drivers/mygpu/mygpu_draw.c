@@ -147,7 +147,7 @@ arena_needed(const struct mygpu_context *ctx, const struct mygpu_draw *draw)
 {
    const struct mygpu_cost cost = ctx->emitted.setup.cost;
    const uint64_t prims =
-      MIN2((uint64_t)draw->prims * draw->instances, MYGPU_MAX_ARENA_SIZE);
+      MIN2((uint64_t)draw->prims * draw->instances, ctx->screen->arena_limit);
 
    return runs_size(draw) + prims * cost.bytes +
           DIV_ROUND_UP(prims * cost.slots, MYGPU_CHUNK_SLOTS) *
@@ -240,7 +240,7 @@ try_draw(struct mygpu_context *ctx, const struct draw_call *call)
 
    batch->hazard = false;
    if (!emit_draw(ctx, call, &draw) || runs_size(&draw) > MAX_RUNS_SIZE) {
-      mesa_loge("mygpu: out of memory, so a draw is lost");
+      mygpu_out_of_memory(ctx, "a draw");
       return NULL;
    }
 
@@ -255,12 +255,12 @@ try_draw(struct mygpu_context *ctx, const struct draw_call *call)
       return NULL;
 
    if (mygpu_batch_draw_count(batch) >= MAX_DRAWS ||
-       (needed <= MYGPU_MAX_ARENA_SIZE && batch->pass.known_size &&
-        batch->pass.known_size + needed > MYGPU_MAX_ARENA_SIZE))
+       (needed <= ctx->screen->arena_limit && batch->pass.known_size &&
+        batch->pass.known_size + needed > ctx->screen->arena_limit))
       return "a full arena";
 
    batch->pass.known_size += needed;
-   batch->pass.planned |= !known || needed > MYGPU_MAX_ARENA_SIZE;
+   batch->pass.planned |= !known || needed > ctx->screen->arena_limit;
    if (!batch->pass.planned)
       reserve(ctx, &draw);
 

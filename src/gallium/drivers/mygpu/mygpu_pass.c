@@ -19,7 +19,7 @@
 #define BLOCKS_PER_SM 8
 
 /* A context's first arena for planned passes. It grows when one overflows. */
-#define MIN_PLANNED_SIZE (8u << 20)
+#define MIN_PLANNED_SIZE (16u << 20)
 
 /* Keeps the number of primitives from a round's patches within 32 bits. */
 #define MAX_FRONT_CHUNKS 16000
@@ -71,18 +71,25 @@ choose_budgets(struct submission *s)
       return;
    }
 
-   const uint32_t size = CLAMP(MAX2(s->ctx->planned_size, summary->known_size),
-                               MIN_PLANNED_SIZE, MYGPU_MAX_ARENA_SIZE);
-   const uint32_t front_size = front.bytes ? ROUND_DOWN_TO(size / 4, 16) : 0;
-   const uint32_t half = ROUND_DOWN_TO((size - front_size) / 2, 16);
+   const uint32_t size =
+      MIN2(MAX3(s->ctx->planned_size, summary->known_size, MIN_PLANNED_SIZE),
+           s->ctx->screen->arena_limit);
+   const uint32_t front_size = front.bytes ? ROUND_DOWN_TO(size / 8, 16) : 0;
+
+   /* The back's two parts are sized for the costliest primitives. */
+   const uint64_t slot_bytes =
+      (uint64_t)back.slots * MYGPU_CHUNK_SIZE / MYGPU_CHUNK_SLOTS;
+   const uint32_t for_slots = MAX2(
+      (size - front_size) * slot_bytes / (slot_bytes + back.bytes), size / 8);
+   const uint32_t for_bytes = ROUND_DOWN_TO(size - front_size - for_slots, 16);
 
    /* Each level has room for at least one item of any draw. */
    s->budgets[MYGPU_FRONT] =
       (struct mygpu_budget){0, MAX2(front_size, front.bytes), MAX_FRONT_CHUNKS};
    s->budgets[MYGPU_BACK] = (struct mygpu_budget){
       .memory = s->budgets[MYGPU_FRONT].bytes,
-      .bytes = MAX2(half, back.bytes),
-      .chunks = MAX2(half / MYGPU_CHUNK_SIZE, mygpu_chunk_count(back, 1)),
+      .bytes = MAX2(for_bytes, back.bytes),
+      .chunks = MAX2(for_slots / MYGPU_CHUNK_SIZE, mygpu_chunk_count(back, 1)),
    };
 }
 
@@ -106,8 +113,8 @@ lay_out_arena(struct submission *s)
 
    assert(slots <= 1u << MYGPU_SLOT_BITS);
    if (!mygpu_context_reserve(ctx, &ctx->arena,
-                              group_boxes +
-                                 group_count(s) * sizeof(struct mygpu_box)))
+                              group_boxes + ALIGN_POT(group_count(s), 4) *
+                                               sizeof(struct mygpu_box)))
       return false;
 
    mygpu_batch_keep(&ctx->batch, ctx->arena, MYGPU_WRITE);
@@ -295,6 +302,7 @@ run_rounds(struct submission *s)
    struct mygpu_context *ctx = s->ctx;
    const struct mygpu_progress *progress = s->report->map;
    enum step first = STEP_START;
+   const int64_t start = os_time_get_nano();
    uint64_t rounds = 0;
 
    do {
@@ -309,13 +317,15 @@ run_rounds(struct submission *s)
               : progress[MYGPU_FRONT].next_draw < s->pass.draw_count
                  ? STEP_FRONT
                  : STEP_END;
-   } while (first != STEP_END && !mygpu_device_is_lost(ctx->screen->dev));
+      if (first != STEP_END)
+         mygpu_check_time(ctx, start);
+   } while (first != STEP_END && !mygpu_context_is_lost(ctx));
 
    if (s->jobs[s->count - 1].step == STEP_END)
       queue_steps(s, STEP_END, STEP_END);
 
    ctx->planned_size = MIN2(MAX2(ctx->planned_size, MIN_PLANNED_SIZE) * rounds,
-                            MYGPU_MAX_ARENA_SIZE);
+                            s->ctx->screen->arena_limit);
 }
 
 static bool
@@ -336,6 +346,7 @@ prepare(struct submission *s)
    s->pass = (struct mygpu_pass){
       .draws = s->lists[MYGPU_LIST_DRAWS],
       .progress = mygpu_batch_upload(batch, progress, sizeof(progress)),
+      .watchdog = mygpu_upload_watchdog(ctx),
       .draw_count = draws,
       .width = ctx->framebuffer.width,
       .height = ctx->framebuffer.height,
@@ -371,7 +382,7 @@ submit_pass(struct mygpu_context *ctx)
    s.ctx = ctx;
 
    if (!prepare(&s))
-      mesa_loge("mygpu: out of memory, so a render pass is lost");
+      mygpu_out_of_memory(ctx, "a render pass");
    else if (s.report)
       run_rounds(&s);
    else
@@ -383,7 +394,7 @@ submit_pass(struct mygpu_context *ctx)
 void
 mygpu_flush(struct mygpu_context *ctx, const char *reason)
 {
-   if (mygpu_batch_has_work(&ctx->batch)) {
+   if (mygpu_batch_has_work(&ctx->batch) && !mygpu_context_is_lost(ctx)) {
       if (ctx->screen->debug & MYGPU_DEBUG_FLUSH) {
          mesa_logi("mygpu: a pass of %u draws ends for %s",
                    mygpu_batch_draw_count(&ctx->batch), reason);

@@ -9,9 +9,6 @@
 
 #include "mygpu_context.h"
 
-/* A pass ends before its arena would pass this size. */
-#define MYGPU_MAX_ARENA_SIZE (192u << 20)
-
 /* The arena's bytes for each chunk, beyond what its draw reserves. */
 #define MYGPU_CHUNK_SIZE                                                       \
    (MYGPU_CHUNK_SLOTS *                                                        \

@@ -15,6 +15,10 @@
 #include "resource/mygpu_resource.h"
 #include "texture/mygpu_format.h"
 
+/* The default is less on a GPU that has under eight times as much. */
+#define DEFAULT_ARENA_MIB 768
+#define MAX_ARENA_MIB     2047
+
 static const struct debug_named_value debug_options[] = {
    {"flush", MYGPU_DEBUG_FLUSH, "Say why each render pass ends"},
    {"profile", MYGPU_DEBUG_PROFILE | MYGPU_DEBUG_FLUSH,
@@ -67,6 +71,16 @@ create_disk_cache(void)
    _mesa_blake3_final(&hasher, hash);
    _mesa_blake3_format(id, hash);
    return disk_cache_create("mygpu", id, mygpu_compiler_cache_flags());
+}
+
+static uint32_t
+arena_limit(struct mygpu_device *dev)
+{
+   const int64_t fallback =
+      MIN2(mygpu_device_info(dev)->memory_size >> 23, DEFAULT_ARENA_MIB);
+   const int64_t limit = debug_get_num_option("MYGPU_ARENA_MIB", fallback);
+
+   return CLAMP(limit, 1, MAX_ARENA_MIB) << 20;
 }
 
 static struct mygpu_mem *
@@ -131,6 +145,7 @@ create_screen(struct mygpu_device *dev, struct sw_winsys *sw_winsys, int fd)
    screen->sw_winsys = sw_winsys;
    screen->fd = fd;
    screen->debug = debug_get_flags_option("MYGPU_DEBUG", debug_options, 0);
+   screen->arena_limit = arena_limit(dev);
    screen->disk_cache = create_disk_cache();
    snprintf(screen->name, sizeof(screen->name), "mygpu (%s)",
             mygpu_device_info(dev)->name);

@@ -36,6 +36,8 @@ struct mygpu_screen {
    int fd;
 
    uint64_t debug;
+   /* The most bytes of vertices and primitives that a pass has at a time. */
+   uint32_t arena_limit;
    char name[160];
    struct slab_parent_pool transfer_pool;
    struct disk_cache *disk_cache;

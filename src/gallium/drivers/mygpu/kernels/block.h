@@ -12,38 +12,28 @@
 
 #define BLOCK_WARPS (MYGPU_CALLER_THREADS / MYGPU_WARP_SIZE)
 
-/* Counts the threads that keep something: before this one, and in all. The
- * counts may be used again after another barrier.
+/* Returns the total plus the values of the warps before this one, and adds all
+ * the values to the total. The sums may be used again after another barrier.
  */
 static inline uint
-block_rank(bool keep, local uint *counts, uint *total)
+block_offset(uint value, local uint *sums, uint *total)
 {
-   const uint lane = mygpu_lane(), warp = mygpu_warp();
-   const uint kept = mygpu_ballot(keep);
-
-   counts[warp] = mygpu_bit_count(kept);
-   mygpu_block_barrier();
-
-   const uint count = lane < BLOCK_WARPS ? counts[lane] : 0;
-   *total = mygpu_reduce_add(count);
-   return mygpu_reduce_add(lane < warp ? count : 0) + mygpu_rank(kept);
-}
-
-/* Returns the total plus the values of the threads before this one, and adds
- * all the values to the total.
- */
-static inline uint
-block_scan(uint value, local uint *sums, uint *total)
-{
-   const uint lane = mygpu_lane(), warp = mygpu_warp();
-   const uint before = *total + mygpu_scan_add(value);
+   const uint lane = mygpu_lane(), warp = mygpu_warp(), before = *total;
 
    sums[warp] = mygpu_reduce_add(value);
    mygpu_block_barrier();
 
-   const uint sum = lane < BLOCK_WARPS ? sums[lane] : 0;
-   mygpu_block_barrier();
-
-   *total += mygpu_reduce_add(sum);
+   const uint sum = sums[lane % BLOCK_WARPS];
+   *total += mygpu_reduce_add(lane < BLOCK_WARPS ? sum : 0);
    return before + mygpu_reduce_add(lane < warp ? sum : 0);
+}
+
+/* The same with the values of all the threads before this one. */
+static inline uint
+block_scan(uint value, local uint *sums, uint *total)
+{
+   const uint offset = block_offset(value, sums, total);
+
+   mygpu_block_barrier();
+   return offset + mygpu_scan_add(value);
 }

@@ -53,7 +53,7 @@ tested_samples(uint flags, uint samples)
 static inline struct mygpu_box
 empty_box(void)
 {
-   return (struct mygpu_box){SHRT_MAX, SHRT_MAX, -1, -1};
+   return (struct mygpu_box){SHRT_MAX, SHRT_MAX, 0, 0};
 }
 
 /* Twice the signed area of the triangle with these two sides. */

@@ -259,8 +259,9 @@ store_group(constant struct mygpu_pass *pass, uint group,
 {
    const uint thread = get_local_id(0), warp = mygpu_warp();
    const uint first = group * MYGPU_GROUP_SLOTS;
-   uint total;
-   const uint at = block_rank(live, g->counts, &total);
+   uint total = 0;
+   const uint at =
+      block_offset(live, g->counts, &total) + mygpu_rank(mygpu_ballot(live));
 
    if (live) {
       pass->prims[first + at] = shape->prim;

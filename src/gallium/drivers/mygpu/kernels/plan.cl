@@ -78,13 +78,10 @@ demand_of(const global struct mygpu_draw *draw, uint level)
       {mygpu_runs_size(draw->mode, draw->count), 0}, draw->restarts, 1};
 }
 
-/* Sums are in these units, so that a block's cannot overflow. */
-#define GRANULE 16
-
 static inline uint
-items_that_fit(struct mygpu_cost cost, ulong items, uint granules, uint chunks)
+items_that_fit(struct mygpu_cost cost, ulong items, uint bytes, uint chunks)
 {
-   uint room = granules / (cost.bytes / GRANULE);
+   uint room = bytes / cost.bytes;
 
    if (cost.slots)
       room = min(room, chunks * MYGPU_CHUNK_SLOTS / cost.slots);
@@ -99,8 +96,8 @@ share_out(constant struct mygpu_pass *pass, uint level,
 {
    global struct mygpu_progress *progress = &pass->progress[level];
    const struct mygpu_progress last = *progress;
-   const uint thread = get_local_id(0), room = budget.bytes / GRANULE;
-   uint granules = 0, chunks = 0, cut = 0;
+   const uint thread = get_local_id(0), room = budget.bytes;
+   uint bytes = 0, chunks = 0, cut = 0;
 
    for (uint first = last.next_draw; first < end && !cut;
         first += MYGPU_CALLER_THREADS) {
@@ -110,13 +107,14 @@ share_out(constant struct mygpu_pass *pass, uint level,
       const ulong wanted =
          i < end ? (ulong)d.per_instance * d.instances - done : 0;
 
-      /* First as if it were alone, then in what the others leave. */
+      /* First as if it were alone, then in what the others leave. The sums can
+       * wrap only after the first draw that does not fit.
+       */
       uint count = items_that_fit(d.cost, wanted, room, budget.chunks);
-      const uint my_granule =
-         block_scan(count * (d.cost.bytes / GRANULE), sums, &granules);
+      const uint my_byte = block_scan(count * d.cost.bytes, sums, &bytes);
       const uint my_chunk =
          block_scan(mygpu_chunk_count(d.cost, count), sums, &chunks);
-      count = items_that_fit(d.cost, count, sub_sat(room, my_granule),
+      count = items_that_fit(d.cost, count, sub_sat(room, my_byte),
                              sub_sat(budget.chunks, my_chunk));
 
       if (block_scan(count < wanted, sums, &cut) || i >= end)
@@ -127,7 +125,7 @@ share_out(constant struct mygpu_pass *pass, uint level,
          .first = done ? done % d.per_instance : 0,
          .count = count,
          .first_chunk = my_chunk,
-         .memory = budget.memory + my_granule * GRANULE,
+         .memory = budget.memory + my_byte,
       };
 
       if (count < wanted || i == end - 1) {

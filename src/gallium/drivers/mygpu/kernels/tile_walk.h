@@ -16,11 +16,15 @@
 
 #define WALK_BATCH MYGPU_CALLER_THREADS
 
+/* The boxes that a thread tests at a time, and that the block does. */
+#define WALK_WIDTH 4
+#define WALK_STEP  (WALK_WIDTH * MYGPU_CALLER_THREADS)
+
 struct walk_lists {
-   uint groups[WALK_BATCH], chunks[WALK_BATCH];
+   uint groups[WALK_STEP], chunks[WALK_STEP];
    /* A ring, since a refill can pass the end of a batch. */
-   uint slots[2 * WALK_BATCH];
-   uint counts[BLOCK_WARPS];
+   uint slots[2 * WALK_STEP];
+   uint sums[BLOCK_WARPS];
 };
 
 struct walk_cursor {
@@ -32,11 +36,16 @@ struct walk {
    struct walk_cursor groups, chunks, slots;
 };
 
+/* Compares both coordinates at once: each half keeps its top bit unless the
+ * subtraction in it borrows.
+ */
 static inline bool
-box_touches(struct mygpu_box box, int2 low, int2 high)
+box_touches(uint2 box, int2 low, int2 high)
 {
-   return (box.x0 <= high.x) & (box.x1 >= low.x) & (box.y0 <= high.y) &
-          (box.y1 >= low.y);
+   const uint tops = 0x80008000;
+   const uint first = low.x | low.y << 16, last = high.x | high.y << 16;
+
+   return !(~((last + tops - box.x) & (box.y + (tops - first))) & tops);
 }
 
 static inline uint
@@ -55,39 +64,60 @@ surely_untouched(constant struct mygpu_pass *pass, int2 low, int2 high)
 
    return groups <= MYGPU_WARP_SIZE &&
           !mygpu_any(mygpu_lane() < groups &&
-                     box_touches(pass->group_boxes[mygpu_lane()], low, high));
+                     box_touches(
+                        ((const global uint2 *)pass->group_boxes)[mygpu_lane()],
+                        low, high));
 }
 
-/* Appends the candidates whose boxes touch the tile. Returns the new end. */
+/* Appends those of the thread's boxes that touch the tile: the ones from first
+ * on, up to a number. Returns the list's new end.
+ */
 static inline uint
 append_touching(local struct walk_lists *lists, local uint *list, uint end,
-                const global struct mygpu_box *boxes, uint candidate,
-                bool valid, int2 low, int2 high)
+                const global struct mygpu_box *boxes, uint first, int count,
+                int2 low, int2 high)
 {
-   const bool touches = valid && box_touches(boxes[candidate], low, high);
+   uint touching = 0;
 
-   uint total;
-   const uint at = end + block_rank(touches, lists->counts, &total);
+   if (count > 0) {
+      const uint4 a = *(const global uint4 *)&boxes[first];
+      const uint4 b = *(const global uint4 *)&boxes[first + 2];
 
-   if (touches)
-      list[at % ARRAY_SIZE(lists->slots)] = candidate;
+      touching =
+         box_touches(a.lo, low, high) | box_touches(a.hi, low, high) << 1 |
+         box_touches(b.lo, low, high) << 2 | box_touches(b.hi, low, high) << 3;
+      touching &= (1u << min(count, WALK_WIDTH)) - 1;
+   }
+
+   const uint found = mygpu_bit_count(touching);
+   uint at = block_offset(found, lists->sums, &end);
+
+   if (mygpu_any(found)) {
+      at += mygpu_scan_add(found);
+      for (uint i = 0; i < WALK_WIDTH; i++) {
+         if (touching & BITFIELD_BIT(i))
+            list[at++ % ARRAY_SIZE(lists->slots)] = first + i;
+      }
+   }
    mygpu_block_barrier();
 
-   return end + total;
+   return end;
 }
 
-/* Gives each thread one child of the next few parents in a list. */
-static inline bool
-take_child(const local uint *parents, struct walk_cursor *cursor, uint children,
-           uint *child)
+/* Gives each thread some children of the next parents in a list. Returns how
+ * many.
+ */
+static inline int
+take_children(const local uint *parents, struct walk_cursor *cursor,
+              uint children, uint *first)
 {
-   const uint thread = get_local_id(0);
-   const uint parent = cursor->next + thread / children;
+   const uint child = get_local_id(0) * WALK_WIDTH;
+   const uint parent = cursor->next + child / children;
    const bool valid = parent < cursor->end;
 
-   *child = parents[valid ? parent : 0] * children + thread % children;
-   cursor->next += WALK_BATCH / children;
-   return valid;
+   *first = parents[valid ? parent : 0] * children + child % children;
+   cursor->next += WALK_STEP / children;
+   return valid ? WALK_WIDTH : 0;
 }
 
 /* Returns the size of the next batch, which is 0 at the end, and each thread's
@@ -104,30 +134,30 @@ walk_next_batch(constant struct mygpu_pass *pass, struct walk *w,
       uint id;
 
       if (w->chunks.next < w->chunks.end) {
-         const bool valid =
-            take_child(lists->chunks, &w->chunks, MYGPU_CHUNK_SLOTS, &id);
+         const int count =
+            take_children(lists->chunks, &w->chunks, MYGPU_CHUNK_SLOTS, &id);
          w->slots.end = append_touching(lists, lists->slots, w->slots.end,
-                                        pass->slot_boxes, id, valid, low, high);
+                                        pass->slot_boxes, id, count, low, high);
       } else if (w->groups.next < w->groups.end) {
-         const bool valid =
-            take_child(lists->groups, &w->groups, MYGPU_GROUP_CHUNKS, &id);
+         const int count =
+            take_children(lists->groups, &w->groups, MYGPU_GROUP_CHUNKS, &id);
          w->chunks.next = 0;
          w->chunks.end = append_touching(
-            lists, lists->chunks, 0, pass->chunk_boxes, id, valid, low, high);
+            lists, lists->chunks, 0, pass->chunk_boxes, id, count, low, high);
       } else if (w->next_group < groups) {
-         id = w->next_group + thread;
-         w->next_group += WALK_BATCH;
+         id = w->next_group + thread * WALK_WIDTH;
+         w->next_group += WALK_STEP;
          w->groups.next = 0;
          w->groups.end =
             append_touching(lists, lists->groups, 0, pass->group_boxes, id,
-                            id < groups, low, high);
+                            groups - id, low, high);
       } else {
          break;
       }
    }
 
-   const uint count = min(w->slots.end - w->slots.next, (uint)WALK_BATCH);
+   const uint size = min(w->slots.end - w->slots.next, (uint)WALK_BATCH);
    *slot = lists->slots[(w->slots.next + thread) % ARRAY_SIZE(lists->slots)];
-   w->slots.next += count;
-   return count;
+   w->slots.next += size;
+   return size;
 }
