@@ -17,13 +17,10 @@ static const struct {
    const char *name;
    const struct test *tests;
 } groups[] = {
-   {"assembly", assembly_tests},
-   {"capacity", capacity_tests},
-   {"compute", compute_tests},
-   {"invariance", invariance_tests},
-   {"raster", raster_tests},
-   {"robustness", robustness_tests},
-   {"tessellation", tessellation_tests},
+   {"assembly", assembly_tests},     {"capacity", capacity_tests},
+   {"compute", compute_tests},       {"failure", failure_tests},
+   {"invariance", invariance_tests}, {"raster", raster_tests},
+   {"robustness", robustness_tests}, {"tessellation", tessellation_tests},
 };
 
 static int

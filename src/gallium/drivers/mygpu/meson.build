@@ -13,6 +13,7 @@ mygpu_files = files(
   'mygpu_emit_fragment.c',
   'mygpu_emit_setup.c',
   'mygpu_emit_vertex.c',
+  'mygpu_failure.c',
   'mygpu_feedback.c',
   'mygpu_fence.c',
   'mygpu_pass.c',
@@ -21,6 +22,7 @@ mygpu_files = files(
   'mygpu_screen.c',
   'mygpu_shader.c',
   'mygpu_state.c',
+  'mygpu_statistics.c',
   'mygpu_submit.c',
   'mygpu_tiles.c',
   'mygpu_timer.c',
@@ -34,6 +36,7 @@ mygpu_files = files(
   'shader/mygpu_nir_outputs.c',
   'shader/mygpu_nir_tess.c',
   'shader/mygpu_nir_vertex.c',
+  'shader/mygpu_nir_watchdog.c',
 )
 
 subdir('isa')

@@ -12,6 +12,9 @@
 /* A dispatch that needs more scratch memory runs looped. */
 #define MAX_SCRATCH_SIZE (64u << 20)
 
+/* So does one with more groups, since only loops can be stopped. */
+#define MAX_BLOCKS (1u << 24)
+
 /* A looped dispatch has this many threads for each SM. */
 #define THREADS_PER_SM 2048
 
@@ -39,14 +42,15 @@ max_blocks(const struct mygpu_loaded *program)
    const uint64_t size = (uint64_t)program->info.scratch_size *
                          ALIGN_POT(block_threads(program), MYGPU_WARP_SIZE);
 
-   return size ? MAX2(MAX_SCRATCH_SIZE / size, 1) : UINT64_MAX;
+   return size ? MAX2(MAX_SCRATCH_SIZE / size, 1) : MAX_BLOCKS;
 }
 
 static bool
 dispatch(struct mygpu_context *ctx, const struct pipe_grid_info *info)
 {
    struct mygpu_batch *batch = &ctx->batch;
-   struct mygpu_compute_params params = {0};
+   struct mygpu_compute_params params = {.watchdog =
+                                            mygpu_upload_watchdog(ctx)};
    struct mygpu_resolve_grid_args resolve = {
       .counting = mygpu_upload_counting(ctx, false)};
    struct mygpu_launch launches[2];
@@ -116,8 +120,8 @@ launch_grid(struct pipe_context *pipe, const struct pipe_grid_info *info)
       return;
 
    mygpu_flush(ctx, "a dispatch");
-   if (!dispatch(ctx, info))
-      mesa_loge("mygpu: out of memory, so a dispatch is lost");
+   if (!mygpu_context_is_lost(ctx) && !dispatch(ctx, info))
+      mygpu_out_of_memory(ctx, "a dispatch");
    mygpu_batch_reset(&ctx->batch);
 }
 

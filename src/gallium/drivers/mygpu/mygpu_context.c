@@ -6,7 +6,6 @@
 #include "mygpu_context.h"
 
 #include "util/u_blitter.h"
-#include "util/u_debug_cb.h"
 #include "util/u_framebuffer.h"
 #include "util/u_upload_mgr.h"
 
@@ -144,14 +143,6 @@ get_sample_position(struct pipe_context *pipe, unsigned samples, unsigned index,
    position[1] = (MYGPU_SAMPLE_ROW(samples, index) + 0.5f) / samples;
 }
 
-static enum pipe_reset_status
-get_device_reset_status(struct pipe_context *pipe)
-{
-   return mygpu_device_is_lost(mygpu_context(pipe)->screen->dev)
-             ? PIPE_UNKNOWN_CONTEXT_RESET
-             : PIPE_NO_RESET;
-}
-
 static void
 release_stage(struct mygpu_stage *stage)
 {
@@ -171,6 +162,9 @@ destroy(struct pipe_context *pipe)
 {
    struct mygpu_context *ctx = mygpu_context(pipe);
 
+   /* The GL context is already gone. */
+   ctx->errors.debug_message = NULL;
+
    if (ctx->blitter) {
       mygpu_flush(ctx, "the context's end");
       util_blitter_destroy(ctx->blitter);
@@ -188,6 +182,7 @@ destroy(struct pipe_context *pipe)
    util_unreference_framebuffer_state(&ctx->framebuffer);
 
    mygpu_batch_finish(&ctx->batch);
+   mygpu_mem_reference(&ctx->watchdog.flag, NULL);
    mygpu_mem_reference(&ctx->arena, NULL);
    mygpu_mem_reference(&ctx->scratch, NULL);
    slab_destroy_child(&ctx->transfer_pool);
@@ -215,8 +210,6 @@ mygpu_context_create(struct pipe_screen *pscreen, void *priv, unsigned flags)
    pipe->memory_barrier = barrier;
    pipe->fence_server_sync = fence_server_sync;
    pipe->get_sample_position = get_sample_position;
-   pipe->get_device_reset_status = get_device_reset_status;
-   pipe->set_debug_callback = u_default_set_debug_callback;
    pipe->resource_release = u_default_resource_release;
 
    mygpu_init_clear_functions(pipe);
@@ -236,7 +229,8 @@ mygpu_context_create(struct pipe_screen *pscreen, void *priv, unsigned flags)
    slab_create_child(&ctx->transfer_pool, &screen->transfer_pool);
 
    pipe->stream_uploader = pipe->const_uploader = u_upload_create_default(pipe);
-   if (pipe->stream_uploader && mygpu_batch_init(&ctx->batch, screen->dev))
+   if (pipe->stream_uploader && mygpu_failure_init(ctx) &&
+       mygpu_batch_init(&ctx->batch, screen->dev))
       ctx->blitter = util_blitter_create(pipe);
 
    if (!ctx->blitter) {

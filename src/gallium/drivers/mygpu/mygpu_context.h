@@ -10,6 +10,7 @@
 
 #include "shader/mygpu_key.h"
 #include "mygpu_batch.h"
+#include "mygpu_failure.h"
 #include "mygpu_program.h"
 #include "mygpu_screen.h"
 #include "mygpu_submit.h"
@@ -89,6 +90,16 @@ struct mygpu_context {
    uint64_t last_point;
    /* Times the work being submitted, when profiling. */
    struct mygpu_timer timer;
+
+   /* Mesa's first debug callback, which raises GL_OUT_OF_MEMORY. */
+   struct util_debug_callback errors;
+
+   struct {
+      struct mygpu_mem *flag;
+      int64_t limit;
+      /* Whether the driver, and then the program, know that it is set. */
+      bool noticed, reported;
+   } watchdog;
 
    /* Shared by every pass, since the queue runs in order. */
    struct mygpu_mem *arena, *scratch;

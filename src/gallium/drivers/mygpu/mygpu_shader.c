@@ -10,6 +10,7 @@
 #include "util/disk_cache.h"
 #include "util/set.h"
 #include "nir_serialize.h"
+#include "nir_xfb_info.h"
 
 static uint32_t
 hash_variant(const void *data)
@@ -27,9 +28,10 @@ variants_equal(const void *data_a, const void *data_b)
    return !memcmp(&a->key, &b->key, a->key_size);
 }
 
-static void
-compile(const struct mygpu_shader *shader, struct mygpu_variant *variant,
-        struct mygpu_binary *binary)
+void
+mygpu_compile_variant(const struct mygpu_shader *shader,
+                      struct mygpu_variant *variant,
+                      struct mygpu_binary *binary)
 {
    nir_shader *nir = nir_shader_clone(NULL, shader->nir);
    const struct mygpu_key *key = &variant->key;
@@ -42,6 +44,10 @@ compile(const struct mygpu_shader *shader, struct mygpu_variant *variant,
    /* Before each access gets its own bounds check. */
    if (shader->ssbo_count)
       NIR_PASS(_, nir, nir_ext_merge_accesses, nir_var_mem_ssbo);
+
+   /* The loops that graphics stages add are short. */
+   if (nir->info.stage != MESA_SHADER_COMPUTE)
+      mygpu_nir_guard_loops(nir);
 
    if (key->clamp_vertex_color)
       NIR_PASS(_, nir, nir_lower_clamp_color_outputs);
@@ -130,22 +136,9 @@ compile_cached(struct disk_cache *cache, const struct mygpu_shader *shader,
                           sizeof(identity.shader) + variant->key_size, id);
 
    if (!load_cached(cache, id, variant, binary)) {
-      compile(shader, variant, binary);
+      mygpu_compile_variant(shader, variant, binary);
       store_cached(cache, id, variant, binary);
    }
-}
-
-static void
-report_statistics(struct mygpu_context *ctx, const struct mygpu_loaded *program)
-{
-   const struct mygpu_shader_info *info = &program->info;
-
-   util_debug_message(&ctx->base.debug, SHADER_INFO,
-                      "%s shader: %u instructions, %u cycles, %u registers, "
-                      "%u spills, %u fills, %u loops, %u bytes",
-                      program->name, info->stats.instructions,
-                      info->stats.cycles, info->registers, info->stats.spills,
-                      info->stats.fills, info->stats.loops, info->code_size);
 }
 
 static struct mygpu_variant *
@@ -162,7 +155,7 @@ create_variant(struct mygpu_context *ctx, struct mygpu_shader *shader,
    if (ctx->screen->disk_cache)
       compile_cached(ctx->screen->disk_cache, shader, variant, &binary);
    else
-      compile(shader, variant, &binary);
+      mygpu_compile_variant(shader, variant, &binary);
 
    if (!mygpu_program_upload(ctx->screen, &binary, &shader->nir->info,
                              &variant->program)) {
@@ -170,7 +163,6 @@ create_variant(struct mygpu_context *ctx, struct mygpu_shader *shader,
       return NULL;
    }
 
-   report_statistics(ctx, &variant->program);
    _mesa_set_add(shader->variants, variant);
    return variant;
 }
@@ -208,30 +200,32 @@ vertex_slots(const nir_shader *nir)
    return slots;
 }
 
+/* Only the stores follow the linker when it moves components about. */
 static void
-list_feedback_words(struct mygpu_shader *shader,
-                    const struct pipe_stream_output_info *info)
+list_feedback_words(struct mygpu_shader *shader)
 {
-   /* Gallium numbers only the outputs that are written. */
-   const unsigned skipped =
-      !(shader->nir->info.outputs_written & VARYING_BIT_POS);
+   nir_gather_xfb_info_from_intrinsics(shader->nir);
+   const nir_xfb_info *xfb = shader->nir->xfb_info;
 
-   for (unsigned i = 0; i < info->num_outputs; i++) {
-      const struct pipe_stream_output *out = &info->output[i];
+   u_foreach_bit(i, xfb->buffers_written) {
+      shader->feedback_strides[i] = xfb->buffers[i].stride;
+      shader->feedback_streams[i] = xfb->buffer_to_stream[i];
+   }
 
-      for (unsigned c = 0; c < out->num_components; c++) {
+   for (unsigned i = 0; i < xfb->output_count; i++) {
+      const nir_xfb_output_info *out = &xfb->outputs[i];
+
+      if (!(shader->slots & BITFIELD64_BIT(out->location)))
+         continue;
+
+      u_foreach_bit(c, out->component_mask) {
          const struct mygpu_feedback_word word = {
-            .source = 16 * (out->register_index + skipped) +
-                      4 * (out->start_component + c),
-            .buffer = out->output_buffer,
-            .offset = 4 * (out->dst_offset + c),
+            .source = mygpu_slot_offset(shader->slots, out->location) + 4 * c,
+            .buffer = out->buffer,
+            .offset = out->offset + 4 * (c - out->component_offset),
          };
          util_dynarray_append(&shader->feedback_words, word);
       }
-
-      shader->feedback_strides[out->output_buffer] =
-         4 * info->stride[out->output_buffer];
-      shader->feedback_streams[out->output_buffer] = out->stream;
    }
 }
 
@@ -283,10 +277,14 @@ create_shader(struct pipe_context *pipe, enum pipe_shader_ir type,
       shader->patch = nir_ext_tcs_layout(nir);
    shader->variants = _mesa_set_create(shader, hash_variant, variants_equal);
    util_dynarray_init(&shader->feedback_words, shader);
+   if (nir->xfb_info)
+      list_feedback_words(shader);
    simple_mtx_init(&shader->lock, mtx_plain);
 
    if (mygpu_screen(pipe->screen)->disk_cache)
       hash_shader(shader);
+
+   mygpu_report_statistics(&pipe->debug, shader);
    return shader;
 }
 
@@ -294,14 +292,10 @@ static void *
 create_shader_state(struct pipe_context *pipe,
                     const struct pipe_shader_state *state)
 {
-   struct mygpu_shader *shader = create_shader(pipe, state->type,
-                                               state->type == PIPE_SHADER_IR_NIR
-                                                  ? (const void *)state->ir.nir
-                                                  : state->tokens);
-
-   if (shader)
-      list_feedback_words(shader, &state->stream_output);
-   return shader;
+   return create_shader(pipe, state->type,
+                        state->type == PIPE_SHADER_IR_NIR
+                           ? (const void *)state->ir.nir
+                           : state->tokens);
 }
 
 static void *

@@ -43,6 +43,15 @@ struct mygpu_shader {
    struct set *variants;
 };
 
+/* Compiles for the variant's key, and sets its extents. */
+void mygpu_compile_variant(const struct mygpu_shader *shader,
+                           struct mygpu_variant *variant,
+                           struct mygpu_binary *binary);
+
+/* If anybody listens, compiles for a default state and says what that gave. */
+void mygpu_report_statistics(struct util_debug_callback *debug,
+                             const struct mygpu_shader *shader);
+
 /* Returns NULL if memory runs out. */
 const struct mygpu_variant *mygpu_shader_variant(struct mygpu_context *ctx,
                                                  struct mygpu_shader *shader,

@@ -214,6 +214,15 @@ struct mygpu_attachment {
    struct mygpu_tile_layout tile;
 };
 
+/* Limits how long the loops of a pass or a dispatch may run, in nanoseconds. */
+struct mygpu_watchdog {
+   uint64_t limit;
+   /* The context's flag in host memory, which a loop that gives up sets. */
+   DEVICE(uint32_t) stopped;
+   /* 0 until a loop first looks at the time. */
+   uint64_t deadline;
+};
+
 /* The parameter of the pipeline's kernels, which shaders see too. */
 struct mygpu_pass {
    DEVICE(struct mygpu_draw) draws;
@@ -224,6 +233,7 @@ struct mygpu_pass {
    DEVICE(struct mygpu_box) chunk_boxes;
    DEVICE(struct mygpu_box) group_boxes;
    DEVICE(const struct mygpu_attachment) attachments;
+   DEVICE(struct mygpu_watchdog) watchdog;
    uint32_t draw_count, attachment_count;
    uint32_t width, height, layers;
    uint32_t tile_shift;

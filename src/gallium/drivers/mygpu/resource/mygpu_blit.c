@@ -174,8 +174,10 @@ mygpu_blit_with_kernel(struct mygpu_context *ctx,
 
    const struct mygpu_loaded *kernel = mygpu_built_kernel(
       ctx->screen, "blit", mygpu_build_blit_kernel, &key, sizeof(key));
-   if (!kernel)
+   if (!kernel) {
+      mygpu_out_of_memory(ctx, "a blit");
       return true;
+   }
 
    mygpu_resource_initialize(src, BITFIELD_BIT(info->src.level));
    if (key.mask != util_format_get_mask(info->dst.format))

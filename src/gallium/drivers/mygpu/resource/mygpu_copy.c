@@ -141,8 +141,10 @@ copy_rows(struct mygpu_context *ctx, const struct mygpu_use uses[2],
 
    const struct mygpu_loaded *kernel =
       mygpu_kernel(ctx->screen, MYGPU_COPY_BOX);
-   if (!kernel)
+   if (!kernel) {
+      mygpu_out_of_memory(ctx, "a copy");
       return;
+   }
 
    const struct mygpu_copy_box_args args = {
       dst, src, choose_shape(extent, dst.address | src.address)};
@@ -231,6 +233,8 @@ fill(struct mygpu_context *ctx, struct pipe_resource *resource, unsigned level,
    struct mygpu_resource *rsc = mygpu_resource(resource);
    struct extent extent = extent_of(resource, box);
 
+   if (!kernel)
+      mygpu_out_of_memory(ctx, "a fill");
    if (!kernel || !clip_extent(&extent, room_at(resource, level, box)))
       return;
 

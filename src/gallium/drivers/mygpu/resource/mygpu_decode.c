@@ -42,15 +42,15 @@ mygpu_decode_box(struct mygpu_context *ctx, struct mygpu_resource *rsc,
    const bool is_bptc = util_format_description(rsc->base.format)->layout ==
                         UTIL_FORMAT_LAYOUT_BPTC;
 
-   if (!kernel)
-      return;
-
    struct mygpu_use uses[] = {
       {rsc->mem, MYGPU_WRITE},
       {is_bptc ? upload_bptc_tables(ctx) : NULL, MYGPU_READ},
    };
-   if (is_bptc && !uses[1].mem)
+   if (!kernel || (is_bptc && !uses[1].mem)) {
+      mygpu_mem_reference(&uses[1].mem, NULL);
+      mygpu_out_of_memory(ctx, "a compressed upload");
       return;
+   }
 
    for (unsigned copy = 0; copy < rsc->decoded_copies; copy++) {
       const struct mygpu_decode_texels_args args = {{

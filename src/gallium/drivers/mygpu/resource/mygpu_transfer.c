@@ -155,8 +155,10 @@ map_buffer_staging(struct mygpu_context *ctx, struct mygpu_transfer *transfer)
 
    struct mygpu_mem *staging = mygpu_mem_create(
       ctx->screen->dev, MYGPU_HEAP_HOST, MAX2(offset + size, 1));
-   if (!staging)
+   if (!staging) {
+      mygpu_out_of_memory(ctx, "a transfer");
       return NULL;
+   }
 
    uint8_t *map = (uint8_t *)staging->map + offset;
    transfer->staging_memory = staging;

@@ -80,6 +80,7 @@ struct mygpu_compute_params {
    struct mygpu_bindings bindings;
    /* Where a looped shader finds the numbers of groups. */
    uint64_t grid;
+   DEVICE(struct mygpu_watchdog) watchdog;
 };
 
 /* Where a slot lies in a shaded vertex that has these slots. */

@@ -23,6 +23,9 @@ struct mygpu_ubo_extents {
 void mygpu_nir_lower_bindings(nir_shader *nir, const struct mygpu_key *key,
                               struct mygpu_ubo_extents *extents);
 
+/* Makes loops end when they are over the time limit. */
+void mygpu_nir_guard_loops(nir_shader *nir);
+
 /* The slots are those of the vertices that the stage makes. */
 void mygpu_nir_lower_vertex(nir_shader *nir, const struct mygpu_vertex_key *key,
                             uint64_t slots);

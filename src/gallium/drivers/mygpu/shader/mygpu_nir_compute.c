@@ -99,4 +99,6 @@ mygpu_nir_lower_compute(nir_shader *nir, bool looped)
 
    if (looped)
       NIR_PASS(_, nir, loop_over_groups);
+
+   mygpu_nir_guard_loops(nir);
 }

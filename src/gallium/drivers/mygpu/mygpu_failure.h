@@ -1,0 +1,27 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* What a context does when memory runs out or its work never ends. */
+
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct mygpu_context;
+
+bool mygpu_failure_init(struct mygpu_context *ctx);
+
+/* Raises GL_OUT_OF_MEMORY for work that is dropped. The context goes on. */
+void mygpu_out_of_memory(struct mygpu_context *ctx, const char *lost);
+
+/* Adds a mygpu_watchdog to the batch, and returns its address. */
+uint64_t mygpu_upload_watchdog(struct mygpu_context *ctx);
+
+/* Loses the context if work that began at this host time is over the limit. */
+void mygpu_check_time(struct mygpu_context *ctx, int64_t start_ns);
+
+/* A lost context runs no more passes or dispatches. */
+bool mygpu_context_is_lost(struct mygpu_context *ctx);

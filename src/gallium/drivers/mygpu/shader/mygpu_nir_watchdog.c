@@ -1,0 +1,153 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * A launch cannot be cancelled, and a trap would take the application's CUDA
+ * work with it. So loops look at the time now and then, and leave normally once
+ * the deadline has passed.
+ *
+ * All of a shader's loops spend one allowance, so nesting does not delay that.
+ * The lanes decide together, which keeps uniform loops uniform. Warps may leave
+ * at different barriers, but a barrier does not wait for a warp that has ended.
+ */
+
+#include "shader/mygpu_nir.h"
+
+/* The iterations between two looks. A loop known to make fewer needs none. */
+#define ALLOWANCE 1024
+
+/* Helper invocations can be the only ones in a loop. */
+#define SHARED_ACCESS (ACCESS_COHERENT | ACCESS_INCLUDE_HELPERS)
+
+static nir_def *
+watchdog_address(nir_builder *b)
+{
+   if (b->shader->info.stage != MESA_SHADER_COMPUTE)
+      return mygpu_pass_field(b, watchdog);
+
+   return mygpu_load_param(b, offsetof(struct mygpu_compute_params, watchdog),
+                           1, 64);
+}
+
+static nir_def *
+flag_address(nir_builder *b, nir_def *watchdog)
+{
+   return mygpu_load_field(b, watchdog, struct mygpu_watchdog, stopped);
+}
+
+/* The first to look sets it. Work queued behind a stopped shader gets no time.
+ */
+static nir_def *
+load_deadline(nir_builder *b, nir_def *watchdog, nir_def *now)
+{
+   nir_def *address =
+      nir_iadd_imm(b, watchdog, offsetof(struct mygpu_watchdog, deadline));
+   nir_def *old = nir_load_global(b, 1, 64, address, .access = SHARED_ACCESS);
+
+   nir_push_if(b, nir_ieq_imm(b, old, 0));
+   nir_def *stopped = nir_load_global(b, 1, 32, flag_address(b, watchdog),
+                                      .access = SHARED_ACCESS);
+   nir_def *limit = mygpu_load_field(b, watchdog, struct mygpu_watchdog, limit);
+   nir_def *deadline = nir_bcsel(b, nir_ine_imm(b, stopped, 0),
+                                 nir_imm_int64(b, 1), nir_iadd(b, now, limit));
+   nir_store_global(b, deadline, address, .access = SHARED_ACCESS);
+   nir_pop_if(b, NULL);
+
+   return nir_if_phi(b, deadline, old);
+}
+
+static void
+guard_loop(nir_loop *loop, nir_variable *allowance, unsigned cost)
+{
+   nir_builder builder =
+      nir_builder_at(nir_after_phis(nir_loop_first_block(loop)));
+   nir_builder *b = &builder;
+   nir_def *left = nir_iadd_imm(b, nir_load_var(b, allowance), -(int64_t)cost);
+
+   nir_store_var(b, allowance, left, 1);
+   nir_push_if(b, nir_vote_any(b, 1, nir_ilt_imm(b, left, 0)));
+
+   nir_def *watchdog = watchdog_address(b);
+   nir_def *now =
+      nir_pack_64_2x32(b, nir_shader_clock(b, .memory_scope = SCOPE_DEVICE));
+   nir_def *late = nir_ult(b, load_deadline(b, watchdog, now), now);
+
+   /* With nothing left, every later loop looks at once. */
+   nir_push_if(b, nir_vote_any(b, 1, late));
+   nir_store_global(b, nir_imm_int(b, 1), flag_address(b, watchdog),
+                    .access = SHARED_ACCESS);
+   nir_store_var(b, allowance, nir_imm_int(b, 0), 1);
+   nir_jump(b, nir_jump_break);
+   nir_block *exit = nir_cursor_current_block(b->cursor);
+   nir_insert_phi_undef(exit->successors[0], exit);
+   nir_pop_if(b, NULL);
+
+   nir_store_var(b, allowance, nir_imm_int(b, ALLOWANCE), 1);
+   nir_pop_if(b, NULL);
+}
+
+struct guard {
+   nir_loop *loop;
+   /* The most iterations in one of its own, counting unguarded inner loops. */
+   unsigned cost;
+};
+
+/* Lists the loops to guard, and returns the most iterations of the others. */
+static unsigned
+find_loops(struct exec_list *list, struct util_dynarray *guards)
+{
+   unsigned total = 0;
+
+   foreach_list_typed(nir_cf_node, node, node, list) {
+      if (node->type == nir_cf_node_if) {
+         total += find_loops(&nir_cf_node_as_if(node)->then_list, guards);
+         total += find_loops(&nir_cf_node_as_if(node)->else_list, guards);
+      } else if (node->type == nir_cf_node_loop) {
+         nir_loop *loop = nir_cf_node_as_loop(node);
+         const struct guard guard = {loop, 1 + find_loops(&loop->body, guards)};
+         const uint64_t bound =
+            (uint64_t)loop->info->max_trip_count * guard.cost;
+
+         if (bound && bound < ALLOWANCE)
+            total += bound;
+         else
+            util_dynarray_append(guards, guard);
+      }
+   }
+
+   return total;
+}
+
+static bool
+guard_loops(nir_shader *nir)
+{
+   nir_function_impl *impl = nir_shader_get_entrypoint(nir);
+   struct util_dynarray guards;
+
+   nir_metadata_require(impl, nir_metadata_loop_analysis, (nir_variable_mode)0,
+                        false);
+   util_dynarray_init(&guards, nir);
+   find_loops(&impl->body, &guards);
+
+   if (!guards.size)
+      return nir_no_progress(impl);
+
+   nir_builder b = nir_builder_at(nir_before_impl(impl));
+   nir_variable *allowance = mygpu_variable(&b, nir_imm_int(&b, ALLOWANCE));
+
+   util_dynarray_foreach(&guards, struct guard, guard)
+      guard_loop(guard->loop, allowance, guard->cost);
+   util_dynarray_fini(&guards);
+
+   nir_progress(true, impl, nir_metadata_none);
+   nir_repair_ssa(nir);
+   return true;
+}
+
+void
+mygpu_nir_guard_loops(nir_shader *nir)
+{
+   NIR_PASS(_, nir, guard_loops);
+}
