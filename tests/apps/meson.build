@@ -27,3 +27,15 @@ foreach name : ['demo', 'glmark2', 'glxgears', 'humanoid', 'humanoid_costs',
     timeout : 900,
   )
 endforeach
+
+foreach name : ['apitrace', 'moderngl', 'mujoco', 'pyrender', 'vtk']
+  test(
+    'clients-' + name,
+    prog_python,
+    args : [files('test_clients.py'), name, get_option('prefix'),
+            meson.project_build_root(), mygpu_conda],
+    depends : prog_compare_images,
+    suite : 'mygpu',
+    timeout : 300,
+  )
+endforeach
