@@ -121,6 +121,7 @@ struct sim_totals {
    uint64_t waits;
    /* Warp instructions. */
    uint64_t instructions;
+   uint64_t peak_mapped_bytes;
 };
 
 struct sim_totals sim_totals(struct sim_device *dev);

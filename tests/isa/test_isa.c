@@ -18,6 +18,7 @@
 #include "util/rand_xor.h"
 
 #define SAMPLES_PER_FORM 64
+#define SCOREBOARDS_AT   110
 #define MAX_ATTEMPTS     100000
 
 static uint64_t seed[2];
@@ -63,6 +64,8 @@ random_instr(const struct sm90_form *form, uint64_t words[2],
       }
       /* No operand reuse. */
       words[1] &= ~0ull >> 6;
+      if (attempt % 2)
+         set_bits(words, SCOREBOARDS_AT, 6, true);
       sm90_foreach_field(form, field)
          bias_field(field, words);
       if (sm90_decode(words, instr))
@@ -98,7 +101,7 @@ list_instructions(void)
       if (!random_instr(&sm90_forms[i / SAMPLES_PER_FORM], words, &instr))
          return 1;
 
-      instr.control = (struct sm90_control){.stall = 1};
+      instr.control.keep &= sm90_should_keep(instr.op, instr.control.stall);
       if (!sm90_encode(&instr, words))
          return 1;
 
@@ -128,6 +131,7 @@ test_refusals(void)
       {"an unknown modifier value", {SM90_OP_LDG, .mod.order = 1}},
       {"a far offset", {SM90_OP_LDG, .offset = 1 << 23}},
       {"a misaligned constant", {SM90_OP_MOV, .src = {SM90_CBUF(2)}}},
+      {"a write scoreboard on a store", {SM90_OP_STG, .control.write = 1}},
       {"two write scoreboards", {SM90_OP_S2R, .control.write = 3}},
    };
 

@@ -48,9 +48,15 @@ void
 emit(struct rig *rig, struct sm90_instr instr)
 {
    if (!instr.control.stall) {
+      const bool is_variable = sm90_needs_scoreboard(instr.op);
+      const bool has_result =
+         instr.dst[0].file && instr.dst[0].file != SM90_FILE_BAR;
+
       instr.control = (struct sm90_control){
          .stall = SM90_MAX_STALL,
-         .write = sm90_needs_scoreboard(instr.op),
+         .write = is_variable && has_result,
+         .read = is_variable && !has_result &&
+                 (instr.src[0].file || instr.src[2].file),
          .wait = 1,
       };
    }

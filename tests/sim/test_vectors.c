@@ -19,6 +19,9 @@
 
 #define LANES 32
 
+/* The file has zeros for control bits, which would name scoreboard 0. */
+#define NO_SCOREBOARDS (0x3full << (110 - 64))
+
 /* Rows of `data`. */
 enum {
    IN_REGS = 0,
@@ -55,7 +58,7 @@ read_vector(FILE *file, struct vector *v)
 
    uint64_t words[2] = {strtoull(line + 16, NULL, 16)};
    line[16] = '\0';
-   words[1] = strtoull(line, NULL, 16);
+   words[1] = strtoull(line, NULL, 16) | NO_SCOREBOARDS;
    if (!sm90_decode(words, &v->instr)) {
       printf("Bail out! cannot decode %s\n", v->text);
       exit(1);

@@ -275,6 +275,11 @@ insert_mapping(struct sim_device *dev, struct sim_mapping mapping)
    for (; at != dev->mappings.data && at[-1].va > mapping.va; at--)
       at[0] = at[-1];
    *at = mapping;
+
+   uint64_t bytes = 0;
+   util_dynarray_foreach(&dev->mappings, struct sim_mapping, each)
+      bytes += each->size;
+   dev->totals.peak_mapped_bytes = MAX2(dev->totals.peak_mapped_bytes, bytes);
 }
 
 static void

@@ -304,9 +304,10 @@ sim_profile_write_json(struct sim_device *dev, FILE *file)
    fprintf(file,
            "{\"launches\": %" PRIu64 ", \"copies\": %" PRIu64
            ", \"copy_bytes\": %" PRIu64 ", \"waits\": %" PRIu64
-           ", \"instructions\": %" PRIu64 ", \"kernels\": [",
+           ", \"instructions\": %" PRIu64 ", \"peak_mapped_bytes\": %" PRIu64
+           ", \"kernels\": [",
            totals->launches, totals->copies, totals->copy_bytes, totals->waits,
-           totals->instructions);
+           totals->instructions, totals->peak_mapped_bytes);
    util_dynarray_foreach(&dev->kernels, struct sim_kernel_profile, kernel) {
       if (kernel != dev->kernels.data)
          fputc(',', file);

@@ -97,7 +97,8 @@ struct sm90_instr {
 };
 
 /* Fails, and may be used to ask, if the hardware has no such form: a file, a
- * neg or abs, a value's range, a register's alignment or a modifier is wrong.
+ * neg or abs, a value's range, a register's alignment, a modifier or a
+ * scoreboard is wrong.
  */
 bool sm90_encode(const struct sm90_instr *instr, uint64_t words[2]);
 

@@ -190,9 +190,30 @@ encode_form(const struct sm90_form *form, const struct sm90_instr *instr,
    return !rest.offset && !memcmp(&rest.mod, &no_mods, sizeof(no_mods));
 }
 
+/* Whether the form has a register, not a barrier, in a range of slots. */
 static bool
-control_is_legal(struct sm90_control c)
+has_register(const struct sm90_form *form, unsigned first, unsigned end)
 {
+   sm90_foreach_field(form, field) {
+      if (constant_register(field->kind) >= 0 && field->slot >= first &&
+          field->slot < end)
+         return true;
+   }
+   return false;
+}
+
+static bool
+control_is_legal(const struct sm90_form *form, struct sm90_control c)
+{
+   /* Only what a scoreboard could guard may have one. */
+   bool is_variable = sm90_needs_scoreboard(form->op);
+   if (c.write &&
+       !(is_variable && has_register(form, SM90_SLOT_DST, SM90_SLOT_SRC)))
+      return false;
+   if (c.read &&
+       !(is_variable && has_register(form, SM90_SLOT_SRC, SM90_SLOT_COUNT)))
+      return false;
+
    return c.stall <= SM90_MAX_STALL && !(c.write & (c.write - 1)) &&
           !(c.read & (c.read - 1)) &&
           !((c.write | c.read | c.wait) >> SM90_SCOREBOARD_COUNT);
@@ -216,12 +237,14 @@ sm90_encode(const struct sm90_instr *instr, uint64_t words[2])
    const struct sm90_op_info *info = &sm90_op_infos[instr->op];
    struct sm90_control c = instr->control;
 
-   if (!control_is_legal(c) || !combination_is_legal(instr))
+   if (!combination_is_legal(instr))
       return false;
 
    for (unsigned i = 0; i < info->form_count; i++) {
+      const struct sm90_form *form = &sm90_forms[info->first_form + i];
       word128 word;
-      if (!encode_form(&sm90_forms[info->first_form + i], instr, &word))
+
+      if (!encode_form(form, instr, &word) || !control_is_legal(form, c))
          continue;
 
       word |= (word128)c.stall << STALL_AT | (word128)c.keep << KEEP_AT |
@@ -316,7 +339,8 @@ sm90_decode(const uint64_t words[2], struct sm90_instr *instr)
          ok &= decode_operand(field, word, instr);
    }
 
-   return ok && control_is_legal(instr->control) && combination_is_legal(instr);
+   return ok && control_is_legal(form, instr->control) &&
+          combination_is_legal(instr);
 }
 
 struct sm90_src_info
