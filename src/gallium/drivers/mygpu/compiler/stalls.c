@@ -177,7 +177,7 @@ mgc_insert_stalls(struct mgc_shader *s)
 
          I->control.stall = s->debug & MYGPU_COMPILER_DEBUG_STALL
                                ? SM90_MAX_STALL
-                               : MAX2(sm90_op_infos[I->op].min_stall, 1);
+                               : sm90_op_infos[I->op].min_stall;
          record(&t, &worst, I);
 
          if (I->op == SM90_OP_BRA)
