@@ -158,6 +158,84 @@ depth_across_targets(void)
           "nothing was drawn");
 }
 
+/* A pass that only keeps the nearest or farthest depth has its own kernel. */
+static void
+depth_without_color(void)
+{
+   enum {
+      WIDTH = 333,
+      HEIGHT = 301
+   };
+
+   bind_triangles();
+   bind_target(WIDTH, HEIGHT, 0, GL_R8);
+   glEnable(GL_DEPTH_TEST);
+
+   for (int variant = 0; variant < 4; variant++) {
+      const uint32_t *depths[2];
+
+      glDepthFunc(variant & 1 ? GL_GEQUAL : GL_LESS);
+      glClearDepth(variant & 1 ? 0.1 : 0.9);
+      glClearStencil(0xa5);
+      glScissor(13, 7, 290, 250);
+
+      for (int color = 0; color < 2; color++) {
+         glDrawBuffer(color ? GL_COLOR_ATTACHMENT0 : GL_NONE);
+         glClear(GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT);
+         if (variant & 2)
+            glEnable(GL_SCISSOR_TEST);
+         draw_triangles(0);
+         glDisable(GL_SCISSOR_TEST);
+         depths[color] = read_target(GL_DEPTH_STENCIL, GL_UNSIGNED_INT_24_8, 4);
+      }
+
+      expect_words(depths[0], depths[1], (size_t)WIDTH * HEIGHT);
+      EXPECT(depths[0][WIDTH * (HEIGHT / 2)] !=
+                depths[0][WIDTH * (HEIGHT / 2) + WIDTH / 2],
+             "nothing was drawn");
+   }
+}
+
+/* A draw samples what a later one, to the same framebuffer, overwrites. */
+static void
+sampling_before_drawing(void)
+{
+   static const char mirror[] = GLSL(
+      uniform sampler2D depths;
+      out vec4 result;
+
+      void main()
+      {
+         result = texelFetch(depths, textureSize(depths, 0) - 1 - ivec2(gl_FragCoord), 0);
+      }
+   );
+   static const struct vec4 corners[] = {
+      {-1, -1, -1, 1}, {3, -1, -1, 1}, {-1, 3, -1, 1}};
+   GLuint texture;
+
+   bind_target(SIZE, SIZE, 0, GL_R8);
+   glGenTextures(1, &texture);
+   glBindTexture(GL_TEXTURE_2D, texture);
+   glTexStorage2D(GL_TEXTURE_2D, 1, GL_DEPTH24_STENCIL8, SIZE, SIZE);
+   glFramebufferTexture2D(GL_FRAMEBUFFER, GL_DEPTH_STENCIL_ATTACHMENT,
+                          GL_TEXTURE_2D, texture, 0);
+   glClear(GL_DEPTH_BUFFER_BIT);
+   glFlush();
+
+   bind_attribute(0, corners, 3);
+   USE_SHADERS(.vertex = plain_vertex_shader, .fragment = mirror);
+   glDrawArrays(GL_TRIANGLES, 0, 3);
+
+   USE_SHADERS(.vertex = plain_vertex_shader, .fragment = fragment_shaders[0]);
+   glColorMask(GL_FALSE, GL_FALSE, GL_FALSE, GL_FALSE);
+   glEnable(GL_DEPTH_TEST);
+   glDrawArrays(GL_TRIANGLES, 0, 3);
+
+   const uint8_t *sampled = read_target(GL_RED, GL_UNSIGNED_BYTE, 1);
+   for (int i = 0; i < SIZE * SIZE; i++)
+      EXPECT_EQUAL(sampled[i], 255);
+}
+
 static void
 draw_frame_in_child(const char *simulator_seed, uint32_t *pixels)
 {
@@ -203,6 +281,8 @@ frames_across_runs(void)
 const struct test invariance_tests[] = {
    {"depth_across_shaders", depth_across_shaders, 31},
    {"depth_across_targets", depth_across_targets, 31},
+   {"depth_without_color", depth_without_color, 31},
+   {"sampling_before_drawing", sampling_before_drawing, 42},
    {"frames_across_runs", frames_across_runs, 0},
    {0},
 };

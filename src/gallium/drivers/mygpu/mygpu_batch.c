@@ -59,6 +59,10 @@ mygpu_batch_keep(struct mygpu_batch *batch, struct mygpu_mem *mem,
          return false;
       }
       pipe_reference(NULL, &mem->reference);
+
+      /* Streaming goes through many small buffers, and a large one stays. */
+      if (mem->heap == MYGPU_HEAP_HOST)
+         batch->pass.host_bytes += MIN2(mem->size, MAX_BLOCK_SIZE);
    }
 
    if (access != MYGPU_READ)
@@ -85,6 +89,7 @@ add_block(struct mygpu_batch *batch, size_t needed)
 
    if (added) {
       *added = block;
+      batch->pass.host_bytes += size;
    } else {
       mygpu_mem_reference(&block.host, NULL);
       mygpu_mem_reference(&block.device, NULL);

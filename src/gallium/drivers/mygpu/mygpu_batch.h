@@ -63,6 +63,9 @@ struct mygpu_pass_summary {
    uint64_t known_size;
    struct mygpu_cost largest[MYGPU_LEVELS];
 
+   /* Its uploads, and the host memory that nothing else may still need. */
+   uint64_t host_bytes;
+
    /* Masks of attachments. */
    uint32_t used, written, cleared;
    struct mygpu_clear clears[MYGPU_ATTACHMENTS];

@@ -18,8 +18,9 @@
 /* A draw's runs are all in the arena at once. */
 #define MAX_RUNS_SIZE (1u << 30)
 
-/* Bounds the uploads of a pass whose draws reserve nothing. */
-#define MAX_DRAWS (1u << 18)
+/* These bound the host memory that a pass holds on to. */
+#define MAX_DRAWS      (1u << 18)
+#define MAX_HOST_BYTES (256u << 20)
 
 struct draw_call {
    const struct pipe_draw_info *info;
@@ -244,7 +245,8 @@ try_draw(struct mygpu_context *ctx, const struct draw_call *call)
       return NULL;
    }
 
-   if (!first && batch->hazard)
+   if (!first &&
+       (batch->hazard || mygpu_pass_has_read(ctx, ctx->emitted.written)))
       return "a dependency";
 
    const bool known =
@@ -255,8 +257,11 @@ try_draw(struct mygpu_context *ctx, const struct draw_call *call)
       return NULL;
 
    if (mygpu_batch_draw_count(batch) >= MAX_DRAWS ||
-       (needed <= ctx->screen->arena_limit && batch->pass.known_size &&
-        batch->pass.known_size + needed > ctx->screen->arena_limit))
+       (!first && batch->pass.host_bytes > MAX_HOST_BYTES))
+      return "its size";
+
+   if (needed <= ctx->screen->arena_limit && batch->pass.known_size &&
+       batch->pass.known_size + needed > ctx->screen->arena_limit)
       return "a full arena";
 
    batch->pass.known_size += needed;

@@ -46,6 +46,11 @@ void mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
 
 enum mygpu_zs_format mygpu_zs_format(const struct pipe_surface *surface);
 
+/* Whether the pass has read, and not written, any of a set of attachments. A
+ * tile's store could then overtake another tile's sampling.
+ */
+bool mygpu_pass_has_read(const struct mygpu_context *ctx, uint32_t attachments);
+
 /* Notes that the pass reads and writes these sets of attachments. */
 void mygpu_pass_use_attachments(struct mygpu_context *ctx, uint32_t used,
                                 uint32_t written);

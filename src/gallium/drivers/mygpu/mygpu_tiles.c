@@ -58,6 +58,21 @@ mygpu_framebuffer_layers(const struct mygpu_context *ctx)
    return layers == UINT_MAX ? MAX2(ctx->framebuffer.layers, 1) : layers;
 }
 
+bool
+mygpu_pass_has_read(const struct mygpu_context *ctx, uint32_t attachments)
+{
+   u_foreach_bit(i, attachments & ~ctx->batch.pass.written) {
+      struct pipe_resource *texture =
+         mygpu_attachment(&ctx->framebuffer, i)->texture;
+
+      if (mygpu_batch_conflicts(&ctx->batch, mygpu_resource(texture)->mem,
+                                MYGPU_WRITE))
+         return true;
+   }
+
+   return false;
+}
+
 void
 mygpu_pass_use_attachments(struct mygpu_context *ctx, uint32_t used,
                            uint32_t written)
