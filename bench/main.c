@@ -132,6 +132,7 @@ main(int argc, char **argv)
    height = run.image.height;
 
    app_open_gl(0, 0, 0);
+   app_start_clock();
    if (app_gl_version() < scene->version) {
       printf("%s needs a later GL version\n", scene->name);
       return EXIT_SKIP;

@@ -46,6 +46,9 @@ open_view(const char *path, int width, int height)
    mjv_updateScene(view.model, view.data, &view.options, NULL, &view.camera,
                    mjCAT_ALL, &view.scene);
 
+   app_open_gl(0, 0, 0);
+   app_start_clock();
+
    mjr_defaultContext(&view.context);
    mjr_makeContext(view.model, &view.context, mjFONTSCALE_150);
    mjr_setBuffer(mjFB_OFFSCREEN, &view.context);
@@ -79,7 +82,6 @@ main(int argc, char **argv)
 
    struct app_run run = app_parse_run(&argv[2]);
 
-   app_open_gl(0, 0, 0);
    open_view(argv[1], run.image.width, run.image.height);
    app_time_frames(&run, render);
    app_image_save(&run.image, run.output);

@@ -53,7 +53,7 @@ def run(*command):
 
 def run_on(driver, *command):
     output = run(*DRIVERS[driver], *command)
-    assert re.search(f"^(.*(RENDERER:|tests on) +)?{driver}[^:]", output, re.M), (
+    assert re.search(f"^(.*(RENDERER:|tests on) +)?{driver} ", output, re.M), (
         f"{driver} was not the renderer"
     )
     return output

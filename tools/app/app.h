@@ -82,5 +82,10 @@ struct app_run {
 /* From four arguments: WIDTH HEIGHT FRAMES OUTPUT.png. */
 struct app_run app_parse_run(char *const *arguments);
 
-/* Prints the renderer, the first frame's time and the median of the others. */
+/* The first frame's time counts from here. */
+void app_start_clock(void);
+
+/* Prints the renderer, the first frame's time and the median of the others:
+ * on the wall clock, and as this thread's CPU time outside ioctls.
+ */
 void app_time_frames(struct app_run *run, void (*frame)(struct app_image *));

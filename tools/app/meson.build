@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 
 # Ordinary GL programs, which know nothing of the driver.
-mygpu_app_deps = [dep_mygpu_gl, dependency('libpng'), dep_m]
+mygpu_app_deps = [dep_mygpu_gl, dependency('libpng'), dep_dl, dep_m]
 
 idep_mygpu_app = declare_dependency(
   link_with : static_library(
@@ -12,6 +12,7 @@ idep_mygpu_app = declare_dependency(
     dependencies : mygpu_app_deps,
     build_by_default : false,
   ),
+  link_args : '-Wl,--export-dynamic-symbol=ioctl',
   include_directories : include_directories('.'),
   dependencies : mygpu_app_deps,
 )
