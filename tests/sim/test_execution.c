@@ -447,6 +447,37 @@ profile_counts(struct rig *rig)
    return ok;
 }
 
+/* Makes a device of its own, whose profile goes to a file when it ends. */
+static bool
+profile_file_and_hot_blocks(struct rig *unused)
+{
+   char path[] = "/tmp/mygpu-profile-XXXXXX", json[1024] = {0}, *table;
+   int fd = mkstemp(path);
+   struct rig *rig =
+      rig_create((struct sim_options){.profile = path, .hot = 1});
+   size_t size;
+
+   move(rig, 1, 0);
+   EMIT(IADD3, .dst = {R(1)}, .src = {R(1), IMM(1)});
+   compare(rig, 0, R(1), SM90_CMP_LT, 100);
+   branch_back(rig, P(0), 1);
+
+   bool ok = run(rig);
+   FILE *file = open_memstream(&table, &size);
+   sim_profile_print(rig->dev, file);
+   fclose(file);
+   rig_destroy(rig);
+
+   ok = ok && strstr(table, "100 runs, 32.0 lanes") &&
+        strstr(table, "IADD3 R1, R1, 0x1, RZ") && !strstr(table, "MOV") &&
+        read(fd, json, sizeof(json) - 1) > 0 &&
+        strstr(json, "\"instructions\": 302,");
+   free(table);
+   close(fd);
+   unlink(path);
+   return ok;
+}
+
 static const struct {
    const char *name;
    bool (*check)(struct rig *rig);
@@ -475,6 +506,7 @@ static const struct {
    CASE(launches_after_fork),
    CASE(copies_are_checked),
    CASE(profile_counts),
+   CASE(profile_file_and_hot_blocks),
 };
 
 int

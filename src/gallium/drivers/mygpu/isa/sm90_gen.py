@@ -13,6 +13,17 @@ from sm90_table import ENUMS, SPECIAL_REGISTERS, all_ops
 
 NOTICE = "/* Generated from sm90_table.py. */"
 WORD = (1 << 64) - 1
+NUMERIC_MEMBERS = (
+    "at",
+    "bits",
+    "shift",
+    "neg",
+    "abs",
+    "regs",
+    "default_false",
+    "split",
+    "split_at",
+)
 
 
 def fields_of(ops: list[Op]) -> Iterator[Field]:
@@ -63,7 +74,7 @@ def c_field(field: Field, first_name: int) -> str:
         "first_name": first_name,
         "name_count": len(field.names),
     }
-    for name in "at bits shift neg abs regs default_false split split_at".split():
+    for name in NUMERIC_MEMBERS:
         members[name] = int(getattr(field, name))
     return "{" + ", ".join(f".{k} = {v}" for k, v in members.items()) + "}"
 

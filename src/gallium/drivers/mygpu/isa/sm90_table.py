@@ -7,16 +7,39 @@ In a syntax string {d0} is sm90_instr::dst[0], {s0} is src[0], and any other
 name is a member of sm90_instr::mod.
 """
 
-# fmt: off
 from collections.abc import Iterator
 from dataclasses import replace
 
 from sm90_model import (
-    B_ANY, B_OR_C_ANY, C_ANY, NOT_PT, PT, RZ, SIZED, TYPED, UNIFORM_BIT,
-    Alu, Field, Form, Op, Src, choice, flag, form, imm, make_uniform, number,
-    op, pred, pred_dst, reg, uniform, ureg,
+    B_ANY,
+    B_OR_C_ANY,
+    C_ANY,
+    NOT_PT,
+    PT,
+    RZ,
+    SIZED,
+    TYPED,
+    UNIFORM_BIT,
+    Alu,
+    Field,
+    Form,
+    Op,
+    Src,
+    choice,
+    flag,
+    form,
+    imm,
+    make_uniform,
+    number,
+    op,
+    pred,
+    pred_dst,
+    reg,
+    uniform,
+    ureg,
 )
 
+# fmt: off
 # Each becomes a C enum, with the hardware's values. A "-" is an unused value.
 ENUMS = {
     "rnd": "RN RM RP RZ",
