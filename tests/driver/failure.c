@@ -93,7 +93,7 @@ check_endless_draw(struct app_shaders shaders)
 {
    EGLContext bystander = begin_limited("50");
 
-   shaders.version = 430;
+   shaders.version = 450;
    shaders.common = common;
    shaders.vertex = shaders.vertex ? shaders.vertex : plain_vertex_shader;
    app_use_shaders(&shaders);

@@ -17,10 +17,15 @@ static const struct {
    const char *name;
    const struct test *tests;
 } groups[] = {
-   {"assembly", assembly_tests},     {"capacity", capacity_tests},
-   {"compute", compute_tests},       {"failure", failure_tests},
-   {"invariance", invariance_tests}, {"raster", raster_tests},
-   {"robustness", robustness_tests}, {"tessellation", tessellation_tests},
+   {"assembly", assembly_tests},
+   {"capacity", capacity_tests},
+   {"compute", compute_tests},
+   {"failure", failure_tests},
+   {"hostile", hostile_tests},
+   {"invariance", invariance_tests},
+   {"raster", raster_tests},
+   {"robustness", robustness_tests},
+   {"tessellation", tessellation_tests},
 };
 
 static int

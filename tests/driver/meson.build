@@ -1,10 +1,11 @@
 # Copyright 2027 The mygpu authors
 # SPDX-License-Identifier: MIT
 
-driver_test_groups = ['assembly', 'capacity', 'compute', 'failure',
+driver_test_groups = ['assembly', 'capacity', 'compute', 'failure', 'hostile',
                       'invariance', 'raster', 'robustness', 'tessellation']
 
-driver_test_files = ['harness.c', 'main.c']
+driver_test_files = ['harness.c', 'hostile_programs.c', 'hostile_state.c',
+                     'main.c']
 foreach group : driver_test_groups
   driver_test_files += group + '.c'
 endforeach
