@@ -10,6 +10,7 @@
 #define KERNEL_VA   UINT64_C(0x2000000000)
 #define FUNCTION_VA UINT64_C(0x2100000000)
 #define SCRATCH_VA  UINT64_C(0x2200000000)
+#define PREFETCH_SIZE 4096
 #define STACK_TOP   0xfffdc0u
 
 nir_builder
@@ -45,8 +46,14 @@ load(struct sim_device *dev, const nir_shader *shader, enum mygpu_entry entry,
    mygpu_compile_nir_with_flags(nir, entry, debug, &binary);
    ralloc_free(nir);
 
-   sim_map(dev, entry == MYGPU_ENTRY_KERNEL ? KERNEL_VA : FUNCTION_VA,
-           binary.code, binary.info.code_size);
+   const size_t size = binary.info.code_size + PREFETCH_SIZE;
+   void *padded = calloc(1, size);
+
+   memcpy(padded, binary.code, binary.info.code_size);
+   free(binary.code);
+   binary.code = padded;
+
+   sim_map(dev, entry == MYGPU_ENTRY_KERNEL ? KERNEL_VA : FUNCTION_VA, padded, size);
    return binary;
 }
 

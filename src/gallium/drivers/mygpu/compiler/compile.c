@@ -94,7 +94,7 @@ static void
 schedule_and_allocate(struct mgc_shader *s, const nir_shader *nir)
 {
    /* Room for the allocator to place vectors without moving others. */
-   const unsigned slack = 2;
+   const unsigned slack = 4;
    const unsigned first = first_register(s);
 
    mgc_compute_liveness(s);
@@ -114,11 +114,7 @@ schedule_and_allocate(struct mgc_shader *s, const nir_shader *nir)
       mgc_compute_liveness(s);
    }
 
-   unsigned end = register_limit(s, nir, s->demand.gprs);
-   if (s->entry == MYGPU_ENTRY_KERNEL && !s->has_calls)
-      end = MIN2(end, MAX2(s->demand.gprs + 2 * REGISTER_GRANULE, 30));
-
-   mgc_allocate_registers(s, first, end);
+   mgc_allocate_registers(s, first, register_limit(s, nir, s->demand.gprs));
    print(s, "allocation");
    if (s->debug & MYGPU_COMPILER_DEBUG_VALIDATE)
       mgc_validate_allocation(s);
@@ -157,8 +153,10 @@ static void
 finish(struct mgc_shader *s)
 {
    mgc_lower_pseudo_ops(s);
-   if (!(s->debug & MYGPU_COMPILER_DEBUG_NOOPT))
+   if (!(s->debug & MYGPU_COMPILER_DEBUG_NOOPT)) {
       mgc_simplify_branches(s);
+      mgc_balance_pipes(s);
+   }
    if (!(s->debug & MYGPU_COMPILER_DEBUG_NOSCHED))
       mgc_schedule_allocated(s);
 

@@ -288,6 +288,12 @@ mgc_not(mgc_operand pred)
    return pred;
 }
 
+static inline mgc_operand
+mgc_negate(mgc_operand integer)
+{
+   return integer.file == SM90_FILE_IMM ? mgc_imm(-integer.index) : mgc_not(integer);
+}
+
 static inline bool
 mgc_is_imm(mgc_operand o, uint32_t bits)
 {
@@ -381,6 +387,7 @@ bool mgc_demote_predicates(struct mgc_shader *s);
 void mgc_allocate_registers(struct mgc_shader *s, unsigned first, unsigned end);
 void mgc_lower_pseudo_ops(struct mgc_shader *s);
 void mgc_simplify_branches(struct mgc_shader *s);
+void mgc_balance_pipes(struct mgc_shader *s);
 void mgc_schedule_allocated(struct mgc_shader *s);
 void mgc_insert_branches(struct mgc_shader *s);
 void mgc_insert_scoreboards(struct mgc_shader *s);

@@ -434,6 +434,7 @@ mgc_select_instructions(struct mgc_shader *s, nir_shader *nir)
    nir_foreach_block(block, impl)
       ctx.blocks[block->index] = mgc_create_block(s);
 
+   util_dynarray_init(&ctx.byte_maps, s);
    ctx.b = mgc_at_end(s, ctx.blocks[0]);
    select_prologue(&ctx);
    select_list(&ctx, &impl->body);

@@ -30,6 +30,8 @@ struct isel {
    struct isel_scope *scope;
    struct mgc_loop *loop;
    unsigned num_reductions;
+   /* By value, for isel_bytes.c. */
+   struct util_dynarray byte_maps;
 };
 
 /* A scalar of up to 64 bits. */
@@ -110,6 +112,19 @@ bool isel_int64(struct isel *ctx, nir_alu_instr *alu);
 bool isel_float(struct isel *ctx, nir_alu_instr *alu);
 mgc_operand isel_compare64(struct isel *ctx, const nir_alu_instr *alu,
                            enum sm90_cmp cmp, bool is_signed);
+
+/* isel_bytes.c. A selector is a nibble for each byte of the result: a byte of
+ * the source, that plus 8 for its sign, or ISEL_ZERO_BYTE. `plain` is how to
+ * get the result without PRMT, or NULL.
+ */
+#define ISEL_ZERO_BYTE 4
+mgc_operand isel_move_bytes(struct isel *ctx, mgc_operand x, unsigned selectors,
+                            const struct mgc_template *plain);
+/* For an addition or an inclusive or. */
+mgc_operand isel_merge_bytes(struct isel *ctx, const struct mgc_template *plain);
+/* Takes the low halves of two parts, or the low bytes of four. */
+mgc_operand isel_pack_bytes(struct isel *ctx, const mgc_operand *parts, unsigned count);
+void isel_note_small_load(struct isel *ctx, mgc_operand x, unsigned bytes);
 
 /* isel_memory.c */
 bool isel_memory(struct isel *ctx, nir_intrinsic_instr *intr);

@@ -31,67 +31,43 @@ isel_select(struct isel *ctx, mgc_operand condition, mgc_operand x,
    return MGC_GPR(&ctx->b, SM90_OP_SEL, {x, y, condition});
 }
 
-/* Each nibble of the selector names a byte of y:x, or with 8 added, its sign.
- */
-static mgc_operand
-permute(struct isel *ctx, mgc_operand x, mgc_operand y, unsigned selector)
-{
-   return MGC_GPR(&ctx->b, SM90_OP_PRMT, {x, mgc_imm(selector), y});
-}
-
-/* How many low bits of a word may be set. */
-static unsigned
-significant_bits(const struct isel *ctx, mgc_operand x)
-{
-   if (!x.value[0])
-      return x.file == SM90_FILE_IMM ? util_last_bit(x.index) : 32;
-
-   const struct mgc_instr *def = mgc_value(ctx->b.shader, x.value[0])->def;
-   const mgc_operand second = def->src[1];
-
-   switch (def->op) {
-   case SM90_OP_LDG:
-   case SM90_OP_LDS:
-   case SM90_OP_LDL:
-      return def->mod.size == SM90_SIZE_U8    ? 8
-             : def->mod.size == SM90_SIZE_U16 ? 16
-                                              : 32;
-   case SM90_OP_LOP3:
-      return def->mod.lut == (MGC_LUT_A & MGC_LUT_B) && second.file == SM90_FILE_IMM
-                ? util_last_bit(second.index)
-                : 32;
-   case SM90_OP_PRMT:
-      if (!mgc_is_imm(def->src[2], 0) || second.index >> 8 != 0x44)
-         return 32;
-      return second.index >> 4 == 0x444 ? 8 : 16;
-   default:
-      return 32;
-   }
-}
-
 static mgc_operand
 keep_bits(struct isel *ctx, mgc_operand x, uint32_t mask)
 {
-   if (!(BITFIELD_MASK(significant_bits(ctx, x)) & ~mask))
-      return x;
-   if (!mask)
-      return mgc_imm(0);
-   return isel_logic(ctx, MGC_LUT_A & MGC_LUT_B, x, mgc_imm(mask));
+   const struct mgc_template plain = {
+      .op = SM90_OP_LOP3, .src = {x, mgc_imm(mask)}, .mod.lut = MGC_LUT_A & MGC_LUT_B};
+   unsigned selectors = 0;
+
+   if (mask == 0 || mask == ~0u)
+      return mask ? x : mgc_imm(0);
+
+   for (unsigned i = 0; i < 4; i++) {
+      const uint8_t byte = mask >> (8 * i);
+      if (byte != 0 && byte != 0xff)
+         return isel_logic(ctx, plain.mod.lut, x, mgc_imm(mask));
+      selectors |= (byte ? i : ISEL_ZERO_BYTE) << (4 * i);
+   }
+   return isel_move_bytes(ctx, x, selectors, &plain);
+}
+
+/* Bytes `first` and up, and then zeros or the sign. */
+static unsigned
+extraction(unsigned first, unsigned count, bool is_signed)
+{
+   const unsigned fill = is_signed ? 8 + first + count - 1 : ISEL_ZERO_BYTE;
+   unsigned selectors = 0;
+
+   for (unsigned i = 0; i < 4; i++)
+      selectors |= (i < count ? first + i : fill) << (4 * i);
+   return selectors;
 }
 
 static mgc_operand
-extract(struct isel *ctx, mgc_operand x, unsigned first_byte, unsigned bytes,
-        bool is_signed)
+extract(struct isel *ctx, mgc_operand x, unsigned first, unsigned count, bool is_signed)
 {
-   if (first_byte == 0 && (!is_signed || significant_bits(ctx, x) < 8 * bytes))
-      return keep_bits(ctx, x, BITFIELD_MASK(8 * bytes));
-
-   const unsigned fill = is_signed ? 8 | (first_byte + bytes - 1) : 4;
-   unsigned selector = 0;
-
-   for (unsigned i = 0; i < 4; i++)
-      selector |= (i < bytes ? first_byte + i : fill) << (4 * i);
-   return permute(ctx, x, mgc_imm(0), selector);
+   if (first == 0 && !is_signed)
+      return keep_bits(ctx, x, BITFIELD_MASK(8 * count));
+   return isel_move_bytes(ctx, x, extraction(first, count, is_signed), NULL);
 }
 
 mgc_operand
@@ -108,33 +84,27 @@ isel_extend(struct isel *ctx, nir_scalar s, bool is_signed)
 }
 
 static mgc_operand
-negate(mgc_operand x)
-{
-   if (x.file == SM90_FILE_IMM)
-      return mgc_imm(-x.index);
-
-   x.neg = true;
-   return x;
-}
-
-static mgc_operand
 select_add(struct isel *ctx, const nir_alu_instr *alu)
 {
-   mgc_operand src[2];
-   bool negated = false;
+   struct mgc_template t = {.op = SM90_OP_IADD3};
 
    for (unsigned i = 0; i < 2; i++) {
       const nir_alu_instr *neg = isel_match(isel_alu_src(alu, i), nir_op_ineg);
 
-      if (neg && !negated) {
-         src[i] = negate(isel_word(ctx, isel_alu_src(neg, 0)));
-         negated = true;
-      } else {
-         src[i] = isel_word(ctx, isel_alu_src(alu, i));
-      }
+      t.src[i] = neg ? mgc_negate(isel_word(ctx, isel_alu_src(neg, 0)))
+                     : isel_word(ctx, isel_alu_src(alu, i));
    }
+   return isel_merge_bytes(ctx, &t);
+}
 
-   return MGC_GPR(&ctx->b, SM90_OP_IADD3, {src[0], src[1]});
+static mgc_operand
+select_negation(struct isel *ctx, nir_scalar s)
+{
+   const nir_alu_instr *b2i = isel_match(s, nir_op_b2i32);
+
+   if (b2i)
+      return isel_extend(ctx, isel_alu_src(b2i, 0), true);
+   return MGC_GPR(&ctx->b, SM90_OP_IADD3, {mgc_imm(0), mgc_negate(isel_word(ctx, s))});
 }
 
 static mgc_operand
@@ -165,31 +135,32 @@ select_compare(struct isel *ctx, const nir_alu_instr *alu, enum sm90_cmp cmp,
                    .mod.is_signed = is_signed);
 }
 
-/* Takes one word of hi:lo, shifted by an amount modulo 32. */
-static mgc_operand
-funnel_shift(struct isel *ctx, mgc_operand lo, mgc_operand hi,
-             mgc_operand amount, struct sm90_mods mod)
-{
-   if (amount.file == SM90_FILE_IMM)
-      amount.index %= 32;
-   else
-      mod.wrap = true;
-
-   return MGC_GPR(&ctx->b, SM90_OP_SHF, {lo, amount, hi}, .mod = mod);
-}
-
 static mgc_operand
 select_shift(struct isel *ctx, nir_op op, mgc_operand x, mgc_operand amount)
 {
    const bool rotate = op == nir_op_urol || op == nir_op_uror;
-   const struct sm90_mods mod = {
-      .mode = op == nir_op_ishr ? SM90_SHF_S32 : SM90_SHF_U32,
-      .right = op != nir_op_ishl && op != nir_op_urol,
-      .hi = op != nir_op_ishl && op != nir_op_uror,
+   const bool right = op != nir_op_ishl && op != nir_op_urol;
+   const bool is_constant = amount.file == SM90_FILE_IMM;
+
+   if (is_constant)
+      amount.index %= 32;
+
+   const struct mgc_template t = {
+      .op = SM90_OP_SHF,
+      .src = {rotate || !right ? x : mgc_imm(0), amount, rotate || right ? x : mgc_imm(0)},
+      .mod.mode = op == nir_op_ishr ? SM90_SHF_S32 : SM90_SHF_U32,
+      .mod.right = right,
+      .mod.hi = op != nir_op_ishl && op != nir_op_uror,
+      .mod.wrap = !is_constant,
    };
 
-   return funnel_shift(ctx, rotate || !mod.right ? x : mgc_imm(0),
-                       rotate || mod.right ? x : mgc_imm(0), amount, mod);
+   if (rotate || !is_constant || amount.index % 8)
+      return mgc_define(&ctx->b, mgc_emit(&ctx->b, &t), 0, SM90_FILE_GPR, 1);
+
+   const unsigned bytes = amount.index / 8;
+   const unsigned left = 0x32104444u >> (16 - 4 * bytes) & 0xffff;
+   return isel_move_bytes(
+      ctx, x, right ? extraction(bytes, 4 - bytes, op == nir_op_ishr) : left, &t);
 }
 
 /* Operations that treat each word of a 64-bit value alike. */
@@ -213,7 +184,9 @@ select_bitwise(struct isel *ctx, const nir_alu_instr *alu, unsigned word)
    case nir_op_ior:
       if (mgc_is_imm(src[0], 0) || mgc_is_imm(src[1], 0))
          return src[mgc_is_imm(src[0], 0)];
-      return isel_logic(ctx, MGC_LUT_A | MGC_LUT_B, src[0], src[1]);
+      if (alu->def.bit_size == 1)
+         return isel_logic(ctx, MGC_LUT_A | MGC_LUT_B, src[0], src[1]);
+      return isel_merge_bytes(ctx, &(struct mgc_template){.op = SM90_OP_LOP3, .src = {src[0], src[1]}, .mod.lut = MGC_LUT_A | MGC_LUT_B});
    case nir_op_ixor:
       return isel_logic(ctx, MGC_LUT_A ^ MGC_LUT_B, src[0], src[1]);
    case nir_op_inot:
@@ -244,7 +217,7 @@ select_bits(struct isel *ctx, const nir_alu_instr *alu, const mgc_operand *src)
                      .mod.sh = true);
    case nir_op_uclz:
       return MGC_GPR(b, SM90_OP_IADD3,
-                     {negate(MGC_GPR(b, SM90_OP_FLO, {src[0]})), mgc_imm(31)});
+                     {mgc_negate(MGC_GPR(b, SM90_OP_FLO, {src[0]})), mgc_imm(31)});
 
    case nir_op_extract_u8:
    case nir_op_extract_i8:
@@ -256,10 +229,9 @@ select_bits(struct isel *ctx, const nir_alu_instr *alu, const mgc_operand *src)
                      alu->op == nir_op_extract_i16);
 
    case nir_op_pack_32_2x16_split:
-      return permute(ctx, src[0], src[1], 0x5410);
+      return isel_pack_bytes(ctx, src, 2);
    case nir_op_pack_32_4x8_split:
-      return permute(ctx, permute(ctx, src[0], src[1], 0x40),
-                     permute(ctx, src[2], src[3], 0x40), 0x5410);
+      return isel_pack_bytes(ctx, src, 4);
    case nir_op_unpack_32_2x16_split_x:
    case nir_op_unpack_64_2x32_split_x:
       return src[0];
@@ -311,9 +283,9 @@ select_scalar(struct isel *ctx, const nir_alu_instr *alu)
    case nir_op_iadd:
       return select_add(ctx, alu);
    case nir_op_isub:
-      return MGC_GPR(b, SM90_OP_IADD3, {src[0], negate(src[1])});
+      return MGC_GPR(b, SM90_OP_IADD3, {src[0], mgc_negate(src[1])});
    case nir_op_ineg:
-      return MGC_GPR(b, SM90_OP_IADD3, {mgc_imm(0), negate(src[0])});
+      return select_negation(ctx, isel_alu_src(alu, 0));
    case nir_op_iabs:
       return MGC_GPR(b, SM90_OP_IABS, {src[0]});
    case nir_op_imul:

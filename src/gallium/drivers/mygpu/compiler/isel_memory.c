@@ -180,6 +180,8 @@ select_load(struct isel *ctx, nir_intrinsic_instr *intr, struct address a)
    I->reorderable = nir_intrinsic_can_reorder(intr);
    isel_define_vector(ctx, &intr->def,
                       mgc_define(&ctx->b, I, 0, SM90_FILE_GPR, words));
+   if (intr->def.bit_size < 32)
+      isel_note_small_load(ctx, I->dst[0], intr->def.bit_size / 8);
 }
 
 static mgc_operand

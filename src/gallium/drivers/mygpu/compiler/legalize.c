@@ -91,20 +91,20 @@ commute(struct mgc_instr *I, unsigned index)
 static void
 place_constants(struct mgc_builder *b, struct mgc_instr *I)
 {
-   bool any = false;
-
    mgc_foreach_src(I, src) {
       if (mgc_is_imm(*src, 0))
          *src = mgc_rz();
-      any |= is_inline(*src);
    }
-
-   if (!any)
-      return;
 
    if (!is_inline(I->src[1]) && !(is_inline(I->src[0]) && commute(I, 0)) &&
        is_inline(I->src[2]))
       commute(I, 2);
+
+   /* The first two sources cannot both be negated. */
+   if (I->op == SM90_OP_IADD3 && I->src[0].neg && I->src[1].neg) {
+      SWAP(I->src[0], I->src[2]);
+      I->num_srcs = 3;
+   }
 
    /* A wide constant is the last to give up its place. */
    const unsigned last = I->src[2].size > I->src[1].size ? 2 : 1;

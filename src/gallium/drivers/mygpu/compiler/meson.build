@@ -4,6 +4,7 @@
 libmygpu_compiler = static_library(
   'mygpu_compiler',
   files(
+    'balance_pipes.c',
     'branches.c',
     'builder.c',
     'compile.c',
@@ -13,6 +14,7 @@ libmygpu_compiler = static_library(
     'encode.c',
     'ir.c',
     'isel.c',
+    'isel_bytes.c',
     'isel_float.c',
     'isel_int.c',
     'isel_int64.c',

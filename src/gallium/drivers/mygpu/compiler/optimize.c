@@ -92,6 +92,13 @@ fold_into_add(const struct optimizer *opt, struct mgc_instr *I,
 {
    const struct mgc_instr *def;
 
+   if ((def = foldable_def(opt, term, SM90_OP_IADD3)) && is_absent(def->src[2])) {
+      const mgc_operand x = term.neg ? mgc_negate(def->src[0]) : def->src[0];
+      const mgc_operand y = term.neg ? mgc_negate(def->src[1]) : def->src[1];
+
+      return x.neg + y.neg + other.neg <= 2 && REWRITE(I, SM90_OP_IADD3, {x, y, other});
+   }
+
    if (term.neg)
       return false;
 
@@ -102,10 +109,6 @@ fold_into_add(const struct optimizer *opt, struct mgc_instr *I,
                      .mod = def->mod);
    }
 
-   if ((def = foldable_def(opt, term, SM90_OP_IADD3)) &&
-       is_absent(def->src[2]) &&
-       def->src[0].neg + def->src[1].neg + other.neg <= 1)
-      return REWRITE(I, SM90_OP_IADD3, {def->src[0], def->src[1], other});
 
    if ((def = foldable_def(opt, term, SM90_OP_SHF)) && !def->mod.right &&
        !def->mod.hi && def->mod.mode == SM90_SHF_U32 &&

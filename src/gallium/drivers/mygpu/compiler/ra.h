@@ -64,6 +64,8 @@ struct ra {
    struct ra_block *blocks;
 
    struct ra_range gprs;
+   /* Registers from here on are used only to save copies. */
+   unsigned soft_end;
    /* If so, the two registers after the range are for copies. */
    bool spilling;
 

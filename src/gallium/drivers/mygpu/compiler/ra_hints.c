@@ -8,10 +8,10 @@
 #include "ra.h"
 
 enum {
-   PENALTY_SPLITS_QUAD = 1,
    PENALTY_SPLITS_PAIR = 1,
    PENALTY_BUSY = 3,
    PENALTY_WANTED = 6,
+   PENALTY_EXTRA_REG = 6,
    PENALTY_CALLER_REG = 2,
    PENALTY_LOST_IN_CALL = 16,
 };
@@ -117,6 +117,7 @@ ra_penalty(const struct ra *ra, uint32_t value, unsigned unit)
                             unit < MGC_REG_CALLEE + 2;
 
    return call_penalty(ra, value, unit) +
+(unit >= ra->soft_end && unit < MGC_UNIT_PRED ? PENALTY_EXTRA_REG : 0) +
           (ra->busy_until[unit] > ra->ip ? PENALTY_BUSY : 0) +
           (ra->wanted_until[unit] > ra->ip || is_argument ? PENALTY_WANTED : 0);
 }
@@ -190,17 +191,33 @@ start_vector(struct ra *ra, uint32_t value, struct ra_range range)
    return best + web->vector_place;
 }
 
-/* Scalars fill gaps first, which leaves whole pairs and quads for vectors. */
-static unsigned
-fragmentation(const struct ra *ra, unsigned unit)
+static uint32_t
+last_use(const struct ra *ra, uint32_t index)
 {
-   if (unit >= MGC_UNIT_PRED || ra->occupant[unit ^ 1])
+   const struct mgc_value *value = mgc_value(ra->shader, index);
+   return value->num_uses ? value->uses[value->num_uses - 1].ip : 0;
+}
+
+/* Scalars go beside values that outlive them, so that whole pairs and quads
+ * come free for vectors.
+ */
+static unsigned
+fragmentation(const struct ra *ra, uint32_t end, unsigned unit)
+{
+   if (unit >= MGC_UNIT_PRED)
       return 0;
 
-   return PENALTY_SPLITS_PAIR +
-          (ra->occupant[unit ^ 2] || ra->occupant[unit ^ 3]
-              ? 0
-              : PENALTY_SPLITS_QUAD);
+   uint32_t quad_end = ra->ip;
+   for (unsigned i = 1; i < 4; i++) {
+      const uint32_t held = ra->occupant[unit ^ i];
+      const uint32_t held_until = held ? last_use(ra, held) : 0;
+
+      /* A value that is live after its last use is going round a loop. */
+      quad_end = held && held_until < ra->ip ? UINT32_MAX : MAX2(quad_end, held_until);
+   }
+
+   return (ra->occupant[unit ^ 1] ? 0 : PENALTY_SPLITS_PAIR) +
+          (end > quad_end ? 1 + util_logbase2(end - quad_end) / 2 : 0);
 }
 
 /* Going round the range leaves the later scheduler fewer false dependencies. */
@@ -209,6 +226,7 @@ pick_scalar(struct ra *ra, uint32_t value, struct ra_range range)
 {
    unsigned *next =
       range.first >= MGC_UNIT_PRED ? &ra->next_pred : &ra->next_gpr;
+   const uint32_t end = last_use(ra, value);
    unsigned unit = *next, best = RA_NOWHERE, least = UINT16_MAX;
 
    for (unsigned n = range.end - range.first; least && n > 0; n--, unit++) {
@@ -218,7 +236,7 @@ pick_scalar(struct ra *ra, uint32_t value, struct ra_range range)
          continue;
 
       const unsigned cost =
-         ra_penalty(ra, value, unit) + fragmentation(ra, unit);
+         ra_penalty(ra, value, unit) + fragmentation(ra, end, unit);
       if (cost < least) {
          least = cost;
          best = unit;

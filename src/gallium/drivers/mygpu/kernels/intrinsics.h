@@ -50,7 +50,8 @@ OVERLOAD uint sub_group_non_uniform_reduce_or(uint value);
 
 /* Both also order shared and global memory among those who wait. */
 #define mygpu_warp_barrier()                                                   \
-   sub_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+   sub_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE,               \
+                     memory_scope_sub_group)
 #define mygpu_block_barrier()                                                  \
    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
