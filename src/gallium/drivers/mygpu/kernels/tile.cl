@@ -58,6 +58,15 @@ lane_pixel(uint column)
    return (int2)(2 * column + (lane & 1), 2 * mygpu_warp() + ((lane >> 1) & 1));
 }
 
+/* Whether the first few quads may not all be in different columns. The rest
+ * must repeat one of them. This is much cheaper than finding the turns.
+ */
+static inline bool
+quads_may_overlap(uint column, uint count)
+{
+   return mygpu_bit_count(mygpu_reduce_or(1u << (column % 32))) < count;
+}
+
 /* How many earlier lanes have something to do at the same pixel. */
 static inline uint
 lane_turn(int2 pixel, bool busy)
@@ -82,16 +91,18 @@ shade_quads(struct tile t, struct warp_state *w)
          ->queues[mygpu_warp()][(w->head + (live ? lane / 4 : 0)) % QUEUE_SIZE];
    w->head += count;
 
-   const int2 pixel = lane_pixel(quad.place >> MYGPU_SLOT_BITS);
+   const uint column = quad.place >> MYGPU_SLOT_BITS;
+   const int2 pixel = lane_pixel(column);
    const uint coverage = live ? (quad.coverage >> (lane % 4 * 8)) & 0xff : 0;
+   const uint turn =
+      quads_may_overlap(column, count) ? lane_turn(pixel, coverage) : 0;
    const global struct mygpu_draw *draw = &t.pass->draws[w->draw];
 
    w->samples_passed +=
       mygpu_call(draw->state.fragment->shader,
                  (uint8)(as_uint2((ulong)draw),
                          quad.place & BITFIELD_MASK(MYGPU_SLOT_BITS),
-                         as_uint2(t.origin + pixel), coverage,
-                         lane_turn(pixel, coverage), 0));
+                         as_uint2(t.origin + pixel), coverage, turn, 0));
    mygpu_warp_barrier();
 }
 
