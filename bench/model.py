@@ -9,11 +9,12 @@ against this driver on a GPU. The two parts are taken not to overlap.
 """
 
 import json
+import math
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from cases import Case
+from cases import HOME, Case
 from drivers import Driver, times
 
 CYCLES_PER_US = 1755
@@ -50,6 +51,18 @@ def gpu_milliseconds(profile: dict[str, Any]) -> float:
     return microseconds / 1000
 
 
+def peak_mib(simulator: Driver, case: Case) -> float:
+    """On the libcuda double, as a CUDA context has thread stacks of its own."""
+    path = simulator.folder / f"{case.name}-memory.json"
+    double = HOME / "prefix/lib/mygpu/cuda-double"
+    cuda = replace(simulator, launcher=[simulator.launcher[0], "--device", "cuda"])
+
+    if not double.exists():
+        return math.nan
+    cuda.run(case, 1, MYGPU_SIM_PROFILE=str(path), LD_LIBRARY_PATH=str(double))
+    return float(json.loads(path.read_text())["peak_mapped_bytes"] / 2**20)
+
+
 def estimate(simulator: Driver, case: Case, frames: int) -> Estimate | None:
     """From what that many more frames add to one. Time slices are not modelled."""
     profiles, host = [], []
@@ -72,5 +85,5 @@ def estimate(simulator: Driver, case: Case, frames: int) -> Estimate | None:
         launches=(more["launches"] - one["launches"]) / frames,
         cold_start=host[0][0],
         warm_start=host[1][0],
-        peak_mib=more["peak_mapped_bytes"] / 2**20,
+        peak_mib=peak_mib(simulator, case),
     )
