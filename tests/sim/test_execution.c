@@ -57,6 +57,18 @@ fresh_state_is_poison(struct rig *rig)
 }
 
 static bool
+scattered_shared_stores_are_undone(struct rig *rig)
+{
+   rig->launch.grid[0] = 2;
+   rig->launch.shared_size = SHARED_BASE + 32 * 1024;
+   EMIT(IMAD, .dst = {R(1)}, .src = {R_THREAD, IMM(1024)});
+   EMIT(LDS, .dst = {R(2)}, .src = {R(1)}, .offset = SHARED_BASE, WORD);
+   EMIT(STS, .src = {R(1)}, .offset = SHARED_BASE, WORD);
+   store(rig, 2, 0);
+   return run(rig) && ROW_IS(0, SIM_POISON);
+}
+
+static bool
 inactive_lanes_shuffle_poison(struct rig *rig)
 {
    compare(rig, 0, R_THREAD, SM90_CMP_GE, 31);
@@ -487,6 +499,7 @@ static const struct {
 #function, function                                                      \
    }
    CASE(fresh_state_is_poison),
+   CASE(scattered_shared_stores_are_undone),
    CASE(inactive_lanes_shuffle_poison),
    CASE(lanes_join_only_when_told),
    CASE(loop_with_break),

@@ -14,9 +14,10 @@
 #include "util/u_dynarray.h"
 #include "program.h"
 
-#define SIM_MAX_WORKERS   64
-#define SIM_MAX_WARPS     32
-#define SIM_MAX_CBUF_SIZE 0x10000
+#define SIM_MAX_WORKERS    64
+#define SIM_MAX_WARPS      32
+#define SIM_MAX_CBUF_SIZE  0x10000
+#define SIM_SHARED_GRANULE 4096
 
 struct sim_mapping {
    uint64_t va, size;
@@ -145,8 +146,8 @@ struct sim_worker {
    uint8_t *shared;
    /* Valid addresses are [shared_start, shared_end). */
    uint32_t shared_start, shared_end;
-   /* Bytes that are known to hold poison. */
-   uint32_t shared_clean;
+   /* A bit for each SIM_SHARED_GRANULE that is known to hold poison. */
+   uint64_t shared_clean;
 
    /* NULL unless the device is seeded. */
    struct sim_l1 *l1;

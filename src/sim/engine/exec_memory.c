@@ -386,6 +386,23 @@ load_uniform(struct exec x, enum space space, enum sm90_size size)
    return true;
 }
 
+/* Exact only within one granule, which is enough for CTAs that do little. */
+LANE_INLINE void
+note_shared_writes(struct sim_worker *worker, const struct access *access)
+{
+#define GRANULE(lane)                                                          \
+   ((access->offset[lane] + worker->shared_start) / SIM_SHARED_GRANULE)
+   if (!worker->shared_clean)
+      return;
+
+   const uint32_t first = GRANULE(access->first);
+   if (access->mask & LANES_COMPARE(U32, GRANULE(lane), NE, first))
+      worker->shared_clean = 0;
+   else
+      worker->shared_clean &= ~BITFIELD64_BIT(first);
+#undef GRANULE
+}
+
 LANE_INLINE void
 note_writes(struct exec x, enum space space, unsigned bytes,
             const struct access *access)
@@ -393,7 +410,7 @@ note_writes(struct exec x, enum space space, unsigned bytes,
    struct sim_worker *worker = x.w->worker;
 
    if (space == SPACE_SHARED) {
-      worker->shared_clean = 0;
+      note_shared_writes(worker, access);
       return;
    }
 

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/bitscan.h"
 #include "util/os_time.h"
 #include "util/u_atomic.h"
 #include "engine.h"
@@ -200,6 +201,17 @@ release_barrier(struct sim_worker *worker)
 }
 
 static void
+poison_shared(struct sim_worker *worker, uint32_t size)
+{
+   const uint64_t used =
+      BITFIELD64_MASK(DIV_ROUND_UP(size, SIM_SHARED_GRANULE));
+
+   u_foreach_bit64(i, used & ~worker->shared_clean)
+      sim_poison(worker->shared + i * SIM_SHARED_GRANULE, SIM_SHARED_GRANULE);
+   worker->shared_clean |= used;
+}
+
+static void
 start_cta(struct sim_worker *worker, uint64_t turn)
 {
    const struct sim_job *job = worker->job;
@@ -213,10 +225,7 @@ start_cta(struct sim_worker *worker, uint64_t turn)
       index /= launch->grid[i];
    }
 
-   if (worker->shared_clean < launch->shared_size) {
-      sim_poison(worker->shared, launch->shared_size);
-      worker->shared_clean = launch->shared_size;
-   }
+   poison_shared(worker, launch->shared_size);
    if (worker->l1)
       sim_l1_start_cta(worker->l1, job->dev);
 

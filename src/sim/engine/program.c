@@ -104,7 +104,8 @@ sim_describe(const struct sim_program *program, uint32_t index)
 }
 
 static void
-count_operand(struct sim_program *program, struct sm90_operand operand)
+count_operand(struct sim_program *program, struct sim_instr *instr,
+              struct sm90_operand operand)
 {
    struct sim_registers *used = &program->registers;
    unsigned end = operand.value + operand.regs;
@@ -115,7 +116,7 @@ count_operand(struct sim_program *program, struct sm90_operand operand)
    else if (!sim_is_register(operand))
       return;
    else if (operand.file == SM90_FILE_GPR)
-      used->gprs = MAX2(used->gprs, end);
+      instr->gprs = MAX2(instr->gprs, end);
    else if (operand.file == SM90_FILE_UGPR)
       used->ugprs = MAX2(used->ugprs, end);
    else if (operand.file == SM90_FILE_BAR)
@@ -123,15 +124,17 @@ count_operand(struct sim_program *program, struct sm90_operand operand)
 }
 
 static void
-count_operands(struct sim_program *program, const struct sm90_instr *instr)
+count_operands(struct sim_program *program, struct sim_instr *instr)
 {
    /* These check their address when they run. */
-   unsigned first_src = instr->op == SM90_OP_LDC || instr->op == SM90_OP_ULDC;
+   unsigned first_src =
+      instr->sm90.op == SM90_OP_LDC || instr->sm90.op == SM90_OP_ULDC;
 
    for (unsigned i = 0; i < SM90_MAX_DSTS; i++)
-      count_operand(program, instr->dst[i]);
+      count_operand(program, instr, instr->sm90.dst[i]);
    for (unsigned i = first_src; i < SM90_MAX_SRCS; i++)
-      count_operand(program, instr->src[i]);
+      count_operand(program, instr, instr->sm90.src[i]);
+   program->registers.gprs = MAX2(program->registers.gprs, instr->gprs);
 }
 
 struct decoder {
@@ -177,7 +180,7 @@ decode_one(struct decoder *d, uint32_t index)
          d->error, "illegal instruction at +0x%x: 0x%016" PRIx64 "%016" PRIx64,
          index * SM90_INSTR_SIZE, words[1], words[0]);
    }
-   count_operands(program, instr);
+   count_operands(program, &program->instrs[index]);
 
    bool ends_block = sim_exit_of(instr->op) != SIM_EXIT_NEXT;
    unsigned count = sim_successors(program, index, next);
@@ -230,6 +233,7 @@ build_blocks(struct sim_program *program)
          *block = (struct sim_block){.program = program, .first = i};
 
       block->count++;
+      block->gprs = MAX2(block->gprs, instr->gprs);
       block->exit = sim_exit_of(instr->sm90.op);
       block->next = falls_through(&instr->sm90) ? block + 1 : NULL;
       if (block->exit == SIM_EXIT_BRANCH) {

@@ -124,6 +124,8 @@ struct sim_block {
    uint32_t first, count;
    /* Modelled cycles for a warp alone, and of a scheduler that it shares. */
    uint32_t cycles, issue_cycles;
+   /* How many general registers it names, counted from the first. */
+   uint16_t gprs;
    /* The last instruction: its kind, predicates, and row if it has one. */
    uint8_t exit;
    uint8_t guard, condition;
@@ -134,6 +136,7 @@ struct sim_instr {
    struct sm90_instr sm90;
    bool reachable;
    bool starts_block;
+   uint16_t gprs;
    uint32_t block;
 };
 

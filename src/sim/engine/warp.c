@@ -28,19 +28,19 @@ static void
 poison_rows(struct sim_warp *w, unsigned first, uint16_t *ready,
             uint16_t needed)
 {
-   if (needed <= *ready)
+   if (likely(needed <= *ready))
       return;
 
    sim_poison(w->rows[first + *ready], (needed - *ready) * sizeof(w->rows[0]));
    *ready = needed;
 }
 
+/* General registers wait for a block that names them. */
 static void
 prepare_registers(struct sim_warp *w, const struct sim_program *program)
 {
    const struct sim_registers *used = &program->registers;
 
-   poison_rows(w, SIM_ROW_GPR, &w->ready.gprs, used->gprs);
    poison_rows(w, SIM_ROW_UGPR, &w->ready.ugprs, used->ugprs);
    poison_rows(w, SIM_ROW_BAR, &w->ready.barriers, used->barriers);
 }
@@ -344,6 +344,7 @@ sim_warp_run(struct sim_warp *w, unsigned blocks)
       if (profile)
          count_block(w, block);
 
+      poison_rows(w, SIM_ROW_GPR, &w->ready.gprs, block->gprs);
       block->uops->fn(w, block->uops, w->active);
       running = follow(w, block);
    }
