@@ -18,7 +18,10 @@ mygpu_c_args += [
   '-Wno-unused-parameter',
 ]
 
+install_headers('include/mygpu_cuda.h')
+
 inc_mygpu = include_directories(
+  'include',
   '../include',
   '../src',
   '../src/gallium/auxiliary',

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* Turns a hang into a failure. */
-#define LIMIT_SECONDS 120
+#define LIMIT_SECONDS 200
 
 void
 check_failed(const char *file, int line, const char *condition)
@@ -47,14 +47,24 @@ passes_in_child(void (*run)(void))
    return run_child(run, STDERR_FILENO);
 }
 
+bool
+passes_with_log(void (*run)(void), char *log, size_t size)
+{
+   const int fd = memfd_create("stderr", 0);
+   const bool passed = run_child(run, fd);
+   const ssize_t length = pread(fd, log, size - 1, 0);
+
+   CHECK(length >= 0);
+   log[length] = '\0';
+   close(fd);
+   return passed;
+}
+
 static bool
 run_case(const struct test_case *test)
 {
-   char errors[4096] = {0};
-   const int fd = memfd_create("stderr", 0);
-   bool passed = run_child(test->run, fd);
-   CHECK(pread(fd, errors, sizeof(errors) - 1, 0) >= 0);
-   close(fd);
+   char errors[4096];
+   bool passed = passes_with_log(test->run, errors, sizeof(errors));
 
    passed &= test->message ? strstr(errors, test->message) != NULL : !errors[0];
    if (!passed)

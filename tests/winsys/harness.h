@@ -25,6 +25,9 @@ _Noreturn void check_failed(const char *file, int line, const char *condition);
 /* Whether the function returns, in a forked child. */
 bool passes_in_child(void (*run)(void));
 
+/* The same, and what it printed on stderr. */
+bool passes_with_log(void (*run)(void), char *log, size_t size);
+
 int run_cases(const struct test_case *cases, size_t count);
 
 #define RUN_CASES(cases) run_cases(cases, sizeof(cases) / sizeof((cases)[0]))

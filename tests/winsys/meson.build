@@ -35,26 +35,45 @@ foreach run : [['device', 'sim'], ['device', 'cuda'], ['node', 'sim'], ['cuda', 
   )
 endforeach
 
-test_winsys_platforms = executable(
-  'test_winsys_platforms',
-  files('test_platforms.c', 'harness.c'),
-  c_args : mygpu_c_args,
-  dependencies : [dep_mygpu_gl, dependency('glx'), dep_x11, dep_gbm],
-  build_by_default : false,
-)
+winsys_clients = {}
+foreach name : ['platforms', 'sharing', 'egl_devices', 'interop']
+  winsys_clients += {
+    name : executable(
+      'test_winsys_' + name,
+      files('test_' + name + '.c', 'client.c', 'harness.c'),
+      c_args : mygpu_c_args,
+      include_directories : inc_mygpu,
+      dependencies : [
+        dep_mygpu_gl, dep_thread, dep_dl,
+        name == 'platforms' ? [dependency('glx'), dep_x11, dep_gbm] : [],
+      ],
+      link_with : name == 'interop' ? [libmygpu_cuda, libmygpu_cuda_double] : [],
+      build_by_default : false,
+    ),
+  }
+endforeach
 
-foreach device, runner : winsys_runners
+xvfb_run = [
+  'xvfb-run', '--auto-servernum', '--server-args=-screen 0 64x64x24 -noreset',
+  'env',
+]
+
+foreach run : [
+  ['platforms', 'sim'], ['platforms', 'cuda'], ['sharing', 'sim'],
+  ['sharing', 'cuda'], ['egl_devices', 'cuda'], ['interop', 'cuda'],
+]
   test(
-    'winsys-platforms-on-' + device,
+    'winsys-@0@-on-@1@'.format(run[0], run[1]),
     prog_env,
     args : [
-      'xvfb-run', '--auto-servernum', '--server-args=-screen 0 64x64x24 -noreset',
-      'env', runner, test_winsys_platforms,
+      run[0] == 'platforms' ? xvfb_run : [],
+      winsys_runners[run[1]],
+      winsys_clients[run[0]],
     ],
-    is_parallel : false,
+    is_parallel : run[0] != 'platforms',
     protocol : 'tap',
     suite : 'mygpu',
-    timeout : 120,
+    timeout : 300,
   )
 endforeach
 
@@ -62,5 +81,12 @@ test(
   'winsys-run',
   prog_python,
   args : [files('test_run.py'), get_option('prefix')],
+  suite : 'mygpu',
+)
+
+test(
+  'winsys-dlpack',
+  prog_env,
+  args : [winsys_runners['cuda'], prog_python.full_path(), files('test_dlpack.py')],
   suite : 'mygpu',
 )

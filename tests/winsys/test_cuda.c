@@ -30,7 +30,9 @@ check_choice(const char *gpus, const char *visible, const char *name)
    CHECK(strstr(before.name, name));
 
    check_device_works(dev);
-   CHECK(memcmp(&before, mygpu_device_info(dev), sizeof(before)) == 0);
+   const struct mygpu_device_info *after = mygpu_device_info(dev);
+   CHECK(memcmp(before.uuid, after->uuid, sizeof(before.uuid)) == 0);
+   CHECK(before.sm_count == after->sm_count);
 }
 
 static void

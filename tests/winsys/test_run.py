@@ -77,6 +77,34 @@ class Run(unittest.TestCase):
         self.check_error(run("--device", "sim", "/no/such"), 127, "/no/such")
         self.check_error(run("--device", "sim", "/"), 126, "Permission denied")
 
+    def test_env_is_enough_for_a_job_script(self):
+        variables = run("--device", "sim", "--env").stdout
+        script = f"set -a\n{variables}exec '{PREFIX}/bin/mygpu-run' --test-frame"
+        result = subprocess.run(["/bin/sh", "-c", script], env={}, capture_output=True)
+        self.assertIn(b"test frame: right, on mygpu (simulated GH100)", result.stdout)
+
+    def test_env_leaves_auto_to_the_driver(self):
+        variables = run("--env", LD_LIBRARY_PATH='/a "b"').stdout.splitlines()
+        self.assertIn("MYGPU_DEVICE=auto", variables)
+        self.assertIn(rf'LD_LIBRARY_PATH="{PREFIX}/lib:/a \"b\""', variables)
+        self.assertNotIn("LD_PRELOAD", "".join(variables))
+
+    def test_check_lists_gpus_and_draws(self):
+        result = run("--check", gpus="90,90", CUDA_VISIBLE_DEVICES="1")
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        self.assertRegex(result.stdout, r"(?s)GPU 1, 132 SMs.*cuda,.*right.*GPU 1")
+
+    def test_check_names_the_fix(self):
+        check = ["--device", "cuda", "--check"]
+        hidden = run(*check, gpus="90", CUDA_VISIBLE_DEVICES="")
+        self.assertEqual(hidden.returncode, 125)
+        self.assertIn("fix: CUDA_VISIBLE_DEVICES hides", hidden.stdout)
+        self.assertIn("fix: mygpu needs an H100", run(*check, gpus="89").stdout)
+
+        broken = run(*check, gpus="90", MYGPU_SIM_FAIL="1")
+        self.assertEqual(broken.returncode, 1)
+        self.assertIn("no GL context could be made", broken.stdout)
+
     def test_the_shim_leaves_other_programs_alone(self):
         script = """
 import os, subprocess, sys, tempfile

@@ -3,7 +3,7 @@
 
 executable(
   'mygpu-run',
-  files('mygpu_run.c'),
+  files('check.c', 'mygpu_run.c'),
   c_args : mygpu_c_args,
   include_directories : inc_mygpu,
   dependencies : idep_mygpu_winsys,

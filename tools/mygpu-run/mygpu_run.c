@@ -15,17 +15,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "winsys/mygpu_target.h"
-
-/* As env(1) has them. */
-#define EXIT_OWN_ERROR  125
-#define EXIT_CANNOT_RUN 126
-#define EXIT_NOT_FOUND  127
+#include "run.h"
 
 #define SIM_LIBRARY "libmygpu_sim.so"
 
 static const char usage[] =
    "Usage: mygpu-run [--device auto|cuda|drm|sim] COMMAND [ARGUMENT]...\n"
+   "   or: mygpu-run [--device ...] --env | --check\n"
    "Runs an EGL or GLX program on mygpu, and exits with its status.\n"
    "\n"
    "  auto  a Hopper GPU if there is one, else the simulator (the default)\n"
@@ -33,7 +29,19 @@ static const char usage[] =
    "  drm   a Hopper GPU under nouveau\n"
    "  sim   the simulator\n"
    "\n"
-   "MYGPU_DEVICE sets the default.\n";
+   "  --env    print the variables that do the same, as NAME=VALUE lines\n"
+   "  --check  say which device would be used and why, and draw a test frame\n"
+   "\n"
+   "MYGPU_DEVICE sets the default device.\n";
+
+enum action {
+   RUN,
+   PRINT_ENV = 'e',
+   CHECK = 'c',
+   TEST_FRAME = 't'
+};
+
+static enum action action;
 
 static void PRINTFLIKE(1, 2) __attribute__((noreturn))
 fail(const char *format, ...)
@@ -52,6 +60,10 @@ parse_options(int argc, char **argv)
 {
    static const struct option options[] = {
       {"device", required_argument, NULL, 'd'},
+      {"env", no_argument, NULL, PRINT_ENV},
+      {"check", no_argument, NULL, CHECK},
+      /* The second half of --check, in the new environment. */
+      {"test-frame", no_argument, NULL, TEST_FRAME},
       {"help", no_argument, NULL, 'h'},
       {0},
    };
@@ -65,16 +77,22 @@ parse_options(int argc, char **argv)
          fputs(usage, stdout);
          exit(EXIT_SUCCESS);
       }
-      if (c != 'd')
+      if (c == '?')
          fail("see mygpu-run --help");
-      name = optarg;
+
+      if (c == 'd')
+         name = optarg;
+      else
+         action = c;
    }
 
    enum mygpu_target_kind kind;
    if (!mygpu_target_parse_kind(name, &kind))
       fail("unknown device '%s': use auto, cuda, drm or sim", name);
-   if (optind == argc)
+   if (action == RUN && optind == argc)
       fail("no command given: see mygpu-run --help");
+   if (action != RUN && optind != argc)
+      fail("--env and --check take no command");
    return kind;
 }
 
@@ -84,16 +102,16 @@ choose_device(enum mygpu_target_kind kind)
    if (kind == MYGPU_TARGET_SIM)
       return kind;
 
-   struct mygpu_target target;
-   const bool found = mygpu_target_find(kind, &target);
-   if (found && target.kind != MYGPU_TARGET_SIM)
-      return target.kind;
+   struct mygpu_targets targets;
+   const bool found = mygpu_targets_find(kind, &targets);
+   if (found && targets.gpus[0].kind != MYGPU_TARGET_SIM)
+      return targets.gpus[0].kind;
 
    if (kind != MYGPU_TARGET_AUTO)
-      fail("no %s device: %s", mygpu_target_kind_name(kind), target.error);
+      fail("no %s device: %s", mygpu_target_kind_name(kind), targets.error);
 
    fprintf(stderr, "mygpu-run: %s, so using the simulator, which is slow\n",
-           target.wrong_gpu ? target.error : "no Hopper GPU found");
+           targets.error);
    return MYGPU_TARGET_SIM;
 }
 
@@ -127,10 +145,24 @@ installed(const char *prefix, const char *name)
    return path;
 }
 
+/* Quoted, where it must be, as both shells and Dockerfiles read it. */
+static void
+print_variable(const char *name, const char *value)
+{
+   const char *quote = strpbrk(value, " \t\"'\\$`&|;<>()*?[#~") ? "\"" : "";
+
+   printf("%s=%s", name, quote);
+   for (; *value; value++)
+      printf(strchr("\"\\$`", *value) ? "\\%c" : "%c", *value);
+   printf("%s\n", quote);
+}
+
 static void
 set(const char *name, const char *value)
 {
-   if (setenv(name, value, 1))
+   if (action == PRINT_ENV)
+      print_variable(name, value);
+   else if (setenv(name, value, 1))
       fail("cannot set %s: %s", name, strerror(errno));
 }
 
@@ -182,25 +214,66 @@ preload_simulator(const char *prefix)
    const char *path = installed(prefix, "lib/" SIM_LIBRARY);
    const char *old = getenv("LD_PRELOAD");
 
-   if (!old || !strstr(old, SIM_LIBRARY))
+   if (old && strstr(old, SIM_LIBRARY))
+      set("LD_PRELOAD", old);
+   else
       add_to_list("LD_PRELOAD", strchr(path, ' ') ? SIM_LIBRARY : path, false);
 }
 
-int
-main(int argc, char **argv)
+static void
+prepare_environment(enum mygpu_target_kind kind)
 {
-   const enum mygpu_target_kind kind = choose_device(parse_options(argc, argv));
-
    char *prefix = find_prefix();
+
    select_driver(prefix);
    if (kind == MYGPU_TARGET_SIM)
       preload_simulator(prefix);
    set("MYGPU_DEVICE", mygpu_target_kind_name(kind));
    free(prefix);
+}
 
-   execvp(argv[optind], &argv[optind]);
+static int
+run(char *const *command)
+{
+   fflush(stdout);
+   execvp(command[0], command);
 
    const int error = errno;
-   fprintf(stderr, "mygpu-run: %s: %s\n", argv[optind], strerror(error));
+   fprintf(stderr, "mygpu-run: %s: %s\n", command[0], strerror(error));
    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+static int
+check(enum mygpu_target_kind kind)
+{
+   report_devices();
+   fflush(stdout);
+
+   const enum mygpu_target_kind chosen = choose_device(kind);
+   printf("device: %s, %s\n", mygpu_target_kind_name(chosen),
+          kind == chosen ? "as asked"
+                         : "the first of cuda, drm and sim that is usable");
+
+   prepare_environment(chosen);
+   return run((char *[]){"/proc/self/exe", "--test-frame", NULL});
+}
+
+int
+main(int argc, char **argv)
+{
+   const enum mygpu_target_kind kind = parse_options(argc, argv);
+
+   switch (action) {
+   case PRINT_ENV:
+      /* An image is often built where there is no GPU, so nothing is probed. */
+      prepare_environment(kind);
+      return EXIT_SUCCESS;
+   case CHECK:
+      return check(kind);
+   case TEST_FRAME:
+      return draw_test_frame() ? EXIT_SUCCESS : EXIT_FAILURE;
+   default:
+      prepare_environment(choose_device(kind));
+      return run(&argv[optind]);
+   }
 }

@@ -28,6 +28,8 @@ PUBLIC CUresult cuCtxGetCurrent(CUcontext *context);
 PUBLIC CUresult cuStreamBeginCapture_v2(CUstream stream, int mode);
 PUBLIC CUresult cuStreamEndCapture(CUstream stream, void **graph);
 
+bool double_is_capturing(CUstream stream);
+
 #define DOUBLE_MAX_GPUS 8
 
 struct double_gpu {
@@ -48,6 +50,9 @@ struct CUctx_st {
    struct sim_queue queue;
    /* After a fault, what every call returns. */
    CUresult error;
+
+   /* Of the legacy default stream. */
+   uint64_t default_ticket;
 
    struct list_head allocations;
    uint64_t memory_used;

@@ -26,6 +26,7 @@ static struct CUctx_st contexts[DOUBLE_MAX_GPUS];
 static int visible_count;
 
 static bool is_capturing;
+static CUstream capturing_stream;
 static bool capture_is_broken;
 
 static thread_local CUcontext stack[MAX_CONTEXT_DEPTH];
@@ -295,6 +296,7 @@ CUresult
 cuStreamBeginCapture_v2(CUstream stream, int mode)
 {
    capture_is_broken = false;
+   capturing_stream = stream;
    p_atomic_set(&is_capturing, mode != CU_STREAM_CAPTURE_MODE_RELAXED);
    return check_init();
 }
@@ -306,6 +308,12 @@ cuStreamEndCapture(CUstream stream, void **graph)
    p_atomic_set(&is_capturing, false);
    return capture_is_broken ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
                             : CUDA_SUCCESS;
+}
+
+bool
+double_is_capturing(CUstream stream)
+{
+   return p_atomic_read(&is_capturing) && stream == capturing_stream;
 }
 
 struct double_entry
@@ -324,6 +332,9 @@ double_enter(enum double_call call)
       return (struct double_entry){.error =
                                       CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED};
    }
+
+   if (call != DOUBLE_CLEANUP && sim_host_fails_now())
+      return (struct double_entry){.error = CUDA_ERROR_OUT_OF_MEMORY};
 
    pthread_mutex_lock(&context->lock);
    return (struct double_entry){context,

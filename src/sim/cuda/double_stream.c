@@ -40,13 +40,21 @@ struct work {
    size_t size;
 
    struct sim_launch launch;
-   char name[64];
    alignas(16) uint8_t cbuf[];
 };
 
 /* The default stream would wait for the application's work, so it is refused.
  */
 #define BELONGS(handle, owner) ((handle) && (handle)->context == (owner))
+
+/* The application may name it, though, for us to order against. */
+static uint64_t *
+ticket_of(CUcontext context, CUstream stream)
+{
+   if (!stream)
+      return &context->default_ticket;
+   return BELONGS(stream, context) ? &stream->ticket : NULL;
+}
 
 CUresult
 cuStreamCreate(CUstream *stream, unsigned flags)
@@ -104,11 +112,32 @@ CUresult
 cuEventRecord(CUevent event, CUstream stream)
 {
    DOUBLE_ENTER(context, DOUBLE_SAFE);
-   if (!BELONGS(event, context) || !BELONGS(stream, context))
+   const uint64_t *ticket = ticket_of(context, stream);
+   if (!BELONGS(event, context) || !ticket)
       return CUDA_ERROR_INVALID_HANDLE;
 
-   event->ticket = stream->ticket;
+   event->ticket = *ticket;
    return CUDA_SUCCESS;
+}
+
+CUresult
+cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
+{
+   DOUBLE_ENTER(context, DOUBLE_SAFE);
+   uint64_t *ticket = ticket_of(context, stream);
+   if (!BELONGS(event, context) || !ticket)
+      return CUDA_ERROR_INVALID_HANDLE;
+
+   *ticket = MAX2(*ticket, event->ticket);
+   return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+CUresult
+cuStreamIsCapturing(CUstream stream, int *status)
+{
+   DOUBLE_ENTER(context, DOUBLE_SAFE);
+   *status = double_is_capturing(stream);
+   return ticket_of(context, stream) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
 CUresult
@@ -244,10 +273,8 @@ cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y,
    sim_poison(work->cbuf, DOUBLE_PARAMS_OFFSET);
    memcpy(work->cbuf + STACK_POINTER_OFFSET, &stack_top, sizeof(stack_top));
    memcpy(work->cbuf + DOUBLE_PARAMS_OFFSET, params[0], function->params_size);
-   memcpy(work->name, function->name, sizeof(work->name));
 
    work->launch = launch;
-   work->launch.name = work->name;
    work->launch.cbuf = work->cbuf;
    return enqueue(stream, work);
 }

@@ -17,7 +17,6 @@ libmygpu_cuda_double = shared_library(
   dependencies : idep_mygpu_sim_host,
   link_args : ld_args_gc_sections,
   gnu_symbol_visibility : 'hidden',
-  override_options : ['b_lundef=false'],
   soversion : '1',
   install : true,
   install_dir : mygpu_cuda_double_dir,

@@ -20,6 +20,5 @@ libmygpu_sim_drm = shared_library(
   ],
   link_args : ld_args_gc_sections,
   gnu_symbol_visibility : 'hidden',
-  override_options : ['b_lundef=false'],
   install : true,
 )

@@ -270,6 +270,9 @@ shim_ioctl(struct shim_file *file, unsigned long request, void *arg)
    if (!arg)
       return _IOC_SIZE(request) ? -EFAULT : -EINVAL;
 
+   if (sim_host_fails_now())
+      return -ENOMEM;
+
    pthread_mutex_lock(&file->lock);
    const int result = dispatch(file, request, arg);
    pthread_mutex_unlock(&file->lock);

@@ -12,6 +12,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "util/u_atomic.h"
+
 #define TILE_SIZE ((size_t)1 << 20)
 
 #define MAX_PENDING_JOBS 64
@@ -80,6 +82,19 @@ sim_host_report(const char *format, ...)
    const char *action = getenv("MYGPU_SIM_FAULT");
    if (action && strcmp(action, "abort") == 0)
       abort();
+}
+
+bool
+sim_host_fails_now(void)
+{
+   static long calls;
+   const char *n = getenv("MYGPU_SIM_FAIL");
+
+   if (!n || p_atomic_inc_return(&calls) != strtol(n, NULL, 10))
+      return false;
+
+   fprintf(stderr, "mygpu: the simulator fails call %s on purpose\n", n);
+   return true;
 }
 
 void

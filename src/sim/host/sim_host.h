@@ -20,6 +20,9 @@ void sim_host_free(void *memory, size_t size);
 /* Prints the fault, and aborts if MYGPU_SIM_FAULT is "abort". */
 void sim_host_report(const char *format, ...) PRINTFLIKE(1, 2);
 
+/* With MYGPU_SIM_FAIL=n, true for the nth call, which it announces. */
+bool sim_host_fails_now(void);
+
 struct sim_job {
    struct list_head link;
    /* Also frees the job. */

@@ -16,6 +16,7 @@ mygpu_files = files(
   'mygpu_failure.c',
   'mygpu_feedback.c',
   'mygpu_fence.c',
+  'mygpu_interop.c',
   'mygpu_pass.c',
   'mygpu_program.c',
   'mygpu_query.c',

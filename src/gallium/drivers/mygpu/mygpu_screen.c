@@ -10,6 +10,7 @@
 #include "util/u_debug.h"
 
 #include "mygpu_context.h"
+#include "mygpu_interop.h"
 #include "mygpu_public.h"
 #include "mygpu_timer.h"
 #include "resource/mygpu_resource.h"
@@ -167,6 +168,7 @@ create_screen(struct mygpu_device *dev, struct sw_winsys *sw_winsys, int fd)
 
    mygpu_init_caps(screen);
    mygpu_init_fence_functions(pscreen);
+   mygpu_init_interop_functions(pscreen);
    mygpu_init_screen_resource_functions(pscreen);
 
    if (!mygpu_programs_init(screen)) {

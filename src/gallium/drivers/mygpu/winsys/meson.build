@@ -12,6 +12,7 @@ libmygpu_winsys = static_library(
     'mygpu_drm.c',
     'mygpu_drm_node.c',
     'mygpu_drm_queue.c',
+    'mygpu_egl.c',
     'mygpu_mem.c',
     'mygpu_qmd.c',
     'mygpu_queue.c',

@@ -5,7 +5,8 @@
 
 /*
  * The code buffer. It only grows, because an address that has been executed
- * may stay in the instruction cache.
+ * may stay in the instruction cache. So that a program which remakes its
+ * contexts does not fill it, code that is already there is used again.
  *
  * An upload is staged in host memory and copied by the queue ahead of the next
  * launch. So it never waits, and may happen while work is being recorded.
@@ -13,11 +14,20 @@
 
 #include <string.h>
 
+#include "util/hash_table.h"
+#include "util/mesa-blake3.h"
+#include "util/ralloc.h"
+#include "util/set.h"
 #include "util/u_math.h"
 
 #include "mygpu_winsys.h"
 
 #define CODE_BO_SIZE (UINT64_C(4) << 20)
+
+struct resident {
+   blake3_hash hash;
+   uint64_t va;
+};
 
 struct upload {
    uint64_t va;
@@ -65,28 +75,74 @@ reserve(struct mygpu_device *dev, uint64_t size)
    return va;
 }
 
-uint64_t
-mygpu_code_upload(struct mygpu_device *dev, const void *code, size_t size)
+static uint64_t
+stage(struct mygpu_device *dev, const void *code, size_t size)
 {
    struct mygpu_mem *staging = mygpu_mem_create(dev, MYGPU_HEAP_HOST, size);
-   if (!staging)
-      return 0;
-   memcpy(staging->map, code, size);
-
-   simple_mtx_lock(&dev->code.lock);
-   uint64_t va = reserve(dev, size);
+   const uint64_t va = staging ? reserve(dev, size) : 0;
    struct upload *upload =
       va ? util_dynarray_grow(&dev->code.uploads, struct upload, 1) : NULL;
-   if (upload) {
-      *upload = (struct upload){va, size, staging};
-      p_atomic_set(&dev->code.has_uploads, true);
-   }
-   simple_mtx_unlock(&dev->code.lock);
 
    if (!upload) {
       mygpu_mem_reference(&staging, NULL);
       return 0;
    }
+
+   memcpy(staging->map, code, size);
+   *upload = (struct upload){va, size, staging};
+   p_atomic_set(&dev->code.has_uploads, true);
+   return va;
+}
+
+static uint32_t
+hash_resident(const void *resident)
+{
+   return _mesa_hash_data(resident, sizeof(blake3_hash));
+}
+
+static bool
+residents_equal(const void *a, const void *b)
+{
+   return memcmp(a, b, sizeof(blake3_hash)) == 0;
+}
+
+static uint64_t
+find_or_stage(struct mygpu_device *dev, struct resident wanted,
+              const void *code, size_t size)
+{
+   if (!dev->code.residents)
+      dev->code.residents =
+         _mesa_set_create(NULL, hash_resident, residents_equal);
+
+   struct set *residents = dev->code.residents;
+   if (!residents)
+      return 0;
+
+   const struct set_entry *entry = _mesa_set_search(residents, &wanted);
+   if (entry)
+      return ((const struct resident *)entry->key)->va;
+
+   wanted.va = stage(dev, code, size);
+
+   const struct resident *resident =
+      wanted.va ? ralloc_memdup(residents, &wanted, sizeof(wanted)) : NULL;
+   if (resident)
+      _mesa_set_add(residents, resident);
+   return wanted.va;
+}
+
+uint64_t
+mygpu_code_upload(struct mygpu_device *dev, const void *code, size_t size)
+{
+   struct resident wanted = {0};
+
+   if (!mygpu_device_start(dev))
+      return 0;
+   _mesa_blake3_compute(code, size, wanted.hash);
+
+   simple_mtx_lock(&dev->code.lock);
+   const uint64_t va = find_or_stage(dev, wanted, code, size);
+   simple_mtx_unlock(&dev->code.lock);
    return va;
 }
 
@@ -119,4 +175,5 @@ mygpu_code_finish(struct mygpu_device *dev)
    util_dynarray_foreach(&dev->code.bos, struct mygpu_bo, bo)
       dev->backend->bo_destroy(dev, bo);
    util_dynarray_fini(&dev->code.bos);
+   ralloc_free(dev->code.residents);
 }

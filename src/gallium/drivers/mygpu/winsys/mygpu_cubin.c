@@ -14,7 +14,7 @@
 #include "isa/sm90.h"
 #include "util/blob.h"
 
-#include "mygpu_cuda.h"
+#include "mygpu_cuda_backend.h"
 
 #define ELFOSABI_CUDA    0x33
 #define CUDA_ABI_VERSION 7

@@ -16,10 +16,13 @@
 #include "util/os_time.h"
 #include "util/u_math.h"
 
-#include "mygpu_cuda.h"
+#include "mygpu_cuda_backend.h"
 
 /* Submissions that may be in flight. Point p has event p % NUM_EVENTS. */
 #define NUM_EVENTS 256
+
+/* One more orders our stream with the application's. */
+#define ORDER_EVENT NUM_EVENTS
 
 /* Each is the most registers that some number of resident warps allows. */
 static const unsigned entry_registers[] = {32, 40, 48,  56,  64, 72,
@@ -32,7 +35,7 @@ struct mygpu_cuda {
    CUstream stream;
    CUmodule modules[NUM_ENTRIES];
    CUfunction entries[NUM_ENTRIES];
-   CUevent events[NUM_EVENTS];
+   CUevent events[NUM_EVENTS + 1];
    /* Kept, because the instruction cache may remember its address. */
    struct mygpu_bo check_code;
 };
@@ -149,6 +152,22 @@ copy(struct mygpu_device *dev, uint64_t dst, uint64_t src, uint64_t size)
    CALL(dev, cuMemcpyAsync, dst, src, size, cuda->stream);
 }
 
+/* A refusal is the caller's mistake, and does not lose the device. */
+static bool
+order_stream(struct mygpu_device *dev, void *stream, enum mygpu_order order)
+{
+   struct mygpu_cuda *cuda = dev->backend_data;
+   const bool ours = order == MYGPU_QUEUE_FIRST;
+   CUevent event = cuda->events[ORDER_EVENT];
+   VISIT(dev);
+
+   /* An event would pull our stream into the capture. */
+   int capturing = 0;
+   return !cuda->api.cuStreamIsCapturing(stream, &capturing) && !capturing &&
+          !cuda->api.cuEventRecord(event, ours ? cuda->stream : stream) &&
+          !cuda->api.cuStreamWaitEvent(ours ? stream : cuda->stream, event, 0);
+}
+
 static void
 submit(struct mygpu_device *dev, uint64_t point)
 {
@@ -204,7 +223,7 @@ create_objects(struct mygpu_device *dev)
    VISIT(dev);
 
    bool ok = CALL(dev, cuStreamCreate, &cuda->stream, CU_STREAM_NON_BLOCKING);
-   for (unsigned i = 0; ok && i < NUM_EVENTS; i++)
+   for (unsigned i = 0; ok && i < ARRAY_SIZE(cuda->events); i++)
       ok = CALL(dev, cuEventCreate, &cuda->events[i], CU_EVENT_DISABLE_TIMING);
    for (unsigned i = 0; ok && i < NUM_ENTRIES; i++)
       ok = load_entry(dev, i);
@@ -273,7 +292,7 @@ destroy_objects(struct mygpu_device *dev)
       bo_destroy(dev, &cuda->check_code);
    for (unsigned i = 0; i < NUM_ENTRIES && cuda->modules[i]; i++)
       cuda->api.cuModuleUnload(cuda->modules[i]);
-   for (unsigned i = 0; i < NUM_EVENTS && cuda->events[i]; i++)
+   for (unsigned i = 0; i < ARRAY_SIZE(cuda->events) && cuda->events[i]; i++)
       cuda->api.cuEventDestroy_v2(cuda->events[i]);
    if (cuda->stream)
       cuda->api.cuStreamDestroy_v2(cuda->stream);
@@ -293,20 +312,26 @@ static bool
 retain_context(struct mygpu_device *dev)
 {
    struct mygpu_cuda *cuda = dev->backend_data;
-   struct mygpu_target target = {0};
-   CUdevice device;
+   struct mygpu_targets targets = {0};
 
-   if (!mygpu_cuda_load(&cuda->api, &target) ||
-       !mygpu_cuda_pick(&cuda->api, &target, &device)) {
-      mesa_loge("mygpu: %s", target.error);
+   if (mygpu_cuda_load(&cuda->api, &targets))
+      mygpu_cuda_list(&cuda->api, &targets);
+   if (!targets.count) {
+      mesa_loge("mygpu: %s", targets.error);
       return false;
    }
 
    /* CUDA has the last word: a forked child may have chosen another GPU. */
-   if (memcmp(&dev->target.info, &target.info, sizeof(target.info)) != 0)
-      dev->target.info = target.info;
+   struct mygpu_device_info *info = &dev->target.info;
+   const struct mygpu_target *gpu = mygpu_targets_pick(&targets, info->uuid);
+   if (memcmp(info->uuid, gpu->info.uuid, sizeof(info->uuid)) != 0 ||
+       info->sm_count != gpu->info.sm_count)
+      *info = gpu->info;
+   dev->target.ordinal = gpu->ordinal;
 
-   return CALL(dev, cuDevicePrimaryCtxRetain, &cuda->context, device);
+   CUdevice device;
+   return CALL(dev, cuDeviceGet, &device, gpu->ordinal) &&
+          CALL(dev, cuDevicePrimaryCtxRetain, &cuda->context, device);
 }
 
 static bool
@@ -330,6 +355,7 @@ const struct mygpu_backend mygpu_cuda_backend = {
    .bo_destroy = bo_destroy,
    .launch = launch,
    .copy = copy,
+   .order_stream = order_stream,
    .submit = submit,
    .wait = wait,
 };

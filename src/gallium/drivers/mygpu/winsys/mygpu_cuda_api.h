@@ -84,6 +84,8 @@ enum {
      unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,    \
      unsigned shared_size, CUstream stream, void **params, void **extra)       \
    F(cuStreamCreate, CUstream *stream, unsigned flags)                         \
+   F(cuStreamIsCapturing, CUstream stream, int *status)                        \
+   F(cuStreamWaitEvent, CUstream stream, CUevent event, unsigned flags)        \
    F(cuStreamSynchronize, CUstream stream)                                     \
    F(cuStreamDestroy_v2, CUstream stream)                                      \
    F(cuEventCreate, CUevent *event, unsigned flags)                            \

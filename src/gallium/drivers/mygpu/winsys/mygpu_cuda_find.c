@@ -9,6 +9,7 @@
  */
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,10 +17,9 @@
 #include "util/hex.h"
 #include "util/os_misc.h"
 
-#include "mygpu_cuda.h"
+#include "mygpu_cuda_backend.h"
 
 #define CORES_PER_SM 128
-#define MAX_GPUS     64
 
 #define NO_GPU "CUDA has no visible GPU"
 
@@ -39,19 +39,19 @@ struct gpu {
    missing = api->name ? missing : #name;
 
 bool
-mygpu_cuda_load(struct mygpu_cuda_api *api, struct mygpu_target *target)
+mygpu_cuda_load(struct mygpu_cuda_api *api, struct mygpu_targets *targets)
 {
    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
    if (!library) {
-      return mygpu_target_fail(target, "NVIDIA's driver is missing: %s",
-                               dlerror());
+      return mygpu_targets_fail(targets, MYGPU_NO_DRIVER,
+                                "NVIDIA's driver is missing: %s", dlerror());
    }
 
    const char *missing = NULL;
    MYGPU_CUDA_FUNCTIONS(LOAD)
    if (missing) {
-      return mygpu_target_fail(target, "NVIDIA's driver is too old: no %s",
-                               missing);
+      return mygpu_targets_fail(targets, MYGPU_BROKEN_DRIVER,
+                                "NVIDIA's driver is too old: no %s", missing);
    }
    return true;
 }
@@ -75,21 +75,46 @@ mygpu_cuda_error(const struct mygpu_cuda_api *api, CUresult result)
    return api->cuGetErrorName(result, &name) ? "unknown CUDA error" : name;
 }
 
-/* Takes the GPU if it is sm_90. Otherwise the first such is the error. */
-static bool
-consider(const struct gpu *gpu, struct mygpu_target *target)
+/* The nth entry of CUDA_VISIBLE_DEVICES, or NULL. */
+static const char *
+visible_entry(unsigned n)
 {
-   if (gpu->major == 9 && gpu->minor == 0) {
-      target->info = gpu->info;
-      return true;
+   const char *entry = os_get_option("CUDA_VISIBLE_DEVICES");
+
+   for (; entry && n; n--) {
+      entry = strchr(entry, ',');
+      entry += entry != NULL;
+   }
+   return entry;
+}
+
+/* An entry is a number or the start of a UUID. Returns -1 for the second. */
+static int
+entry_number(const char *entry)
+{
+   char *end = NULL;
+   const long number = entry ? strtol(entry, &end, 10) : -1;
+
+   return end != entry && number >= 0 && number < MYGPU_MAX_GPUS ? (int)number
+                                                                 : -1;
+}
+
+static void
+add(struct mygpu_targets *targets, const struct gpu *gpu, unsigned ordinal)
+{
+   if (gpu->major != 9 || gpu->minor != 0) {
+      mygpu_targets_fail(targets, MYGPU_WRONG_GPU,
+                         "%s is sm_%d%d, not an sm_90 GPU", gpu->info.name,
+                         gpu->major, gpu->minor);
+      return;
    }
 
-   if (!target->wrong_gpu) {
-      mygpu_target_fail(target, "%s is sm_%d%d, not an sm_90 GPU",
-                        gpu->info.name, gpu->major, gpu->minor);
-   }
-   target->wrong_gpu = true;
-   return false;
+   targets->gpus[targets->count++] = (struct mygpu_target){
+      .kind = MYGPU_TARGET_CUDA,
+      .info = gpu->info,
+      .ordinal = (int)ordinal,
+      .number = entry_number(visible_entry(ordinal)),
+   };
 }
 
 static bool
@@ -115,9 +140,8 @@ describe_with_cuda(const struct mygpu_cuda_api *api, CUdevice device,
    return !failed;
 }
 
-bool
-mygpu_cuda_pick(const struct mygpu_cuda_api *api, struct mygpu_target *target,
-                CUdevice *device)
+void
+mygpu_cuda_list(const struct mygpu_cuda_api *api, struct mygpu_targets *targets)
 {
    int count = 0;
    CUresult result = api->cuInit(0);
@@ -125,22 +149,23 @@ mygpu_cuda_pick(const struct mygpu_cuda_api *api, struct mygpu_target *target,
       result = api->cuDeviceGetCount(&count);
 
    if (result == CUDA_ERROR_NOT_INITIALIZED) {
-      return mygpu_target_fail(target, "CUDA cannot start in the forked child "
-                                       "of a process that has used it");
-   }
-   if (result && result != CUDA_ERROR_NO_DEVICE) {
-      return mygpu_target_fail(target, "CUDA cannot start: %s",
-                               mygpu_cuda_error(api, result));
+      mygpu_targets_fail(targets, MYGPU_BROKEN_DRIVER,
+                         "CUDA cannot start in the forked child of a process "
+                         "that has used it");
+   } else if (result && result != CUDA_ERROR_NO_DEVICE) {
+      mygpu_targets_fail(targets, MYGPU_BROKEN_DRIVER, "CUDA cannot start: %s",
+                         mygpu_cuda_error(api, result));
    }
 
-   mygpu_target_fail(target, NO_GPU);
-   for (int i = 0; i < count; i++) {
+   mygpu_targets_fail(targets, MYGPU_NO_GPU, NO_GPU);
+   for (int i = 0; !result && i < MIN2(count, MYGPU_MAX_GPUS); i++) {
       struct gpu gpu = {0};
-      if (!api->cuDeviceGet(device, i) &&
-          describe_with_cuda(api, *device, &gpu) && consider(&gpu, target))
-         return true;
+      CUdevice device;
+
+      if (!api->cuDeviceGet(&device, i) &&
+          describe_with_cuda(api, device, &gpu))
+         add(targets, &gpu, i);
    }
-   return false;
 }
 
 /* From "GPU-01234567-89ab-cdef-0123-456789abcdef". */
@@ -180,76 +205,65 @@ describe_with_nvml(const struct nvml *api, unsigned index, struct gpu *gpu)
    return true;
 }
 
-static bool
-list_with_nvml(struct gpu *gpus, unsigned *count)
+/* All of the machine's GPUs. NVML is slow to start, so it is asked once. */
+static struct {
+   bool known;
+   unsigned count;
+   struct gpu gpus[MYGPU_MAX_GPUS];
+} machine;
+
+static void
+ask_nvml(void)
 {
    struct nvml api;
    if (!load_nvml(&api) || api.nvmlInit_v2())
-      return false;
+      return;
 
-   bool listed = !api.nvmlDeviceGetCount_v2(count) && *count <= MAX_GPUS;
-   for (unsigned i = 0; listed && i < *count; i++)
-      listed = describe_with_nvml(&api, i, &gpus[i]);
+   machine.known = !api.nvmlDeviceGetCount_v2(&machine.count) &&
+                   machine.count <= MYGPU_MAX_GPUS;
+   for (unsigned i = 0; machine.known && i < machine.count; i++)
+      machine.known = describe_with_nvml(&api, i, &machine.gpus[i]);
 
    api.nvmlShutdown();
-   return listed;
 }
 
-/* An entry of CUDA_VISIBLE_DEVICES is an index or the start of a UUID. */
+/* The GPU that CUDA will give this ordinal, or NULL. */
 static const struct gpu *
-look_up(const char *entry, size_t length, const struct gpu *gpus,
-        unsigned count)
+look_up(unsigned ordinal)
 {
-   char *end;
-   long index = strtol(entry, &end, 10);
-   if (end != entry)
-      return index >= 0 && index < count ? &gpus[index] : NULL;
+   if (!visible_entry(0))
+      return &machine.gpus[ordinal];
 
-   for (unsigned i = 0; length && i < count; i++) {
-      if (strncmp(gpus[i].uuid, entry, length) == 0)
-         return &gpus[i];
+   const char *entry = visible_entry(ordinal);
+   const size_t length = entry ? strcspn(entry, ",") : 0;
+   const int number = entry_number(entry);
+
+   for (unsigned i = 0; length && i < machine.count; i++) {
+      if (number == i || strncmp(machine.gpus[i].uuid, entry, length) == 0)
+         return &machine.gpus[i];
    }
    return NULL;
 }
 
-static bool
-pick_visible(const char *visible, const struct gpu *gpus, unsigned count,
-             struct mygpu_target *target)
+void
+mygpu_cuda_find(struct mygpu_targets *targets)
 {
-   mygpu_target_fail(target, NO_GPU);
+   static pthread_once_t once = PTHREAD_ONCE_INIT;
+   struct mygpu_cuda_api api;
 
-   for (unsigned i = 0; !visible && i < count; i++) {
-      if (consider(&gpus[i], target))
-         return true;
+   if (!mygpu_cuda_load(&api, targets))
+      return;
+
+   pthread_once(&once, ask_nvml);
+
+   const char *visible = visible_entry(0);
+   if (!machine.known || (visible && strstr(visible, "MIG-"))) {
+      mygpu_cuda_list(&api, targets);
+      return;
    }
 
    /* As in CUDA, the first entry that names no GPU ends the list. */
-   while (visible) {
-      const size_t length = strcspn(visible, ",");
-      const struct gpu *gpu = look_up(visible, length, gpus, count);
-      if (!gpu)
-         break;
-      if (consider(gpu, target))
-         return true;
-      visible = visible[length] ? visible + length + 1 : NULL;
-   }
-   return false;
-}
-
-bool
-mygpu_cuda_find(struct mygpu_target *target)
-{
-   struct mygpu_cuda_api api;
-   if (!mygpu_cuda_load(&api, target))
-      return false;
-
-   const char *visible = os_get_option("CUDA_VISIBLE_DEVICES");
-   const bool is_slice = visible && strstr(visible, "MIG-");
-   struct gpu gpus[MAX_GPUS] = {0};
-   unsigned count;
-   if (!is_slice && list_with_nvml(gpus, &count))
-      return pick_visible(visible, gpus, count, target);
-
-   CUdevice device;
-   return mygpu_cuda_pick(&api, target, &device);
+   mygpu_targets_fail(targets, MYGPU_NO_GPU, NO_GPU);
+   for (unsigned i = 0; i < machine.count && look_up(i); i++)
+      add(targets, look_up(i), i);
 }

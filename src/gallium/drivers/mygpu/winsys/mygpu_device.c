@@ -10,10 +10,9 @@
 #include <string.h>
 #include <xf86drm.h>
 
-#include "util/os_misc.h"
 #include "util/os_time.h"
 
-#include "mygpu_cuda.h"
+#include "mygpu_cuda_backend.h"
 #include "mygpu_drm.h"
 #include "mygpu_winsys.h"
 
@@ -53,7 +52,8 @@ static struct mygpu_device *
 find_open_device(const struct mygpu_target *target)
 {
    list_for_each_entry(struct mygpu_device, dev, &devices, link) {
-      if (strcmp(dev->target.path, target->path) == 0 &&
+      if (memcmp(dev->target.info.uuid, target->info.uuid,
+                 sizeof(target->info.uuid)) == 0 &&
           p_atomic_read(&dev->state) != MYGPU_DEVICE_FORKED &&
           !p_atomic_read(&dev->lost))
          return dev;
@@ -95,23 +95,23 @@ open_target(const struct mygpu_target *target)
    return dev;
 }
 
+static struct mygpu_device *
+open_one_of(const struct mygpu_targets *targets)
+{
+   if (!targets->count) {
+      mesa_loge("mygpu: %s", targets->error);
+      return NULL;
+   }
+   return open_target(mygpu_targets_pick(targets, mygpu_selected_uuid()));
+}
+
 struct mygpu_device *
 mygpu_device_open_default(void)
 {
-   const char *name = os_get_option("MYGPU_DEVICE");
-   enum mygpu_target_kind kind = MYGPU_TARGET_AUTO;
-   if (name && name[0] && !mygpu_target_parse_kind(name, &kind)) {
-      mesa_loge("mygpu: MYGPU_DEVICE is '%s', not auto, cuda, drm or sim",
-                name);
-      return NULL;
-   }
+   struct mygpu_targets targets;
 
-   struct mygpu_target target;
-   if (!mygpu_target_find(kind, &target)) {
-      mesa_loge("mygpu: %s", target.error);
-      return NULL;
-   }
-   return open_target(&target);
+   mygpu_targets_find_default(&targets);
+   return open_one_of(&targets);
 }
 
 /* An address space belongs to an open file, so we open the node for ourselves
@@ -126,14 +126,19 @@ mygpu_device_open_drm(int fd)
       return NULL;
    }
 
-   struct mygpu_target target = {0};
-   bool found = mygpu_target_from_node(path, &target);
+   struct mygpu_targets targets = {0};
+   mygpu_targets_add_node(&targets, path);
    free(path);
-   if (!found) {
-      mesa_loge("mygpu: %s", target.error);
-      return NULL;
-   }
-   return open_target(&target);
+   return open_one_of(&targets);
+}
+
+struct mygpu_device *
+mygpu_device_share(struct mygpu_device *dev)
+{
+   simple_mtx_lock(&devices_lock);
+   dev->users++;
+   simple_mtx_unlock(&devices_lock);
+   return dev;
 }
 
 void
@@ -167,6 +172,12 @@ mygpu_device_info(struct mygpu_device *dev)
    return &dev->target.info;
 }
 
+int
+mygpu_device_cuda_ordinal(struct mygpu_device *dev)
+{
+   return dev->target.ordinal;
+}
+
 bool
 mygpu_device_start(struct mygpu_device *dev)
 {
@@ -182,14 +193,9 @@ mygpu_device_start(struct mygpu_device *dev)
       p_atomic_set(&dev->state,
                    started ? MYGPU_DEVICE_RUNNING : MYGPU_DEVICE_FAILED);
    }
-   enum mygpu_device_state state = dev->state;
    simple_mtx_unlock(&dev->start_lock);
 
-   if (state == MYGPU_DEVICE_FORKED) {
-      mygpu_device_lose(dev, "it was in use before a fork",
-                        "fork before creating a GL context, or spawn");
-   }
-   return state == MYGPU_DEVICE_RUNNING;
+   return !mygpu_device_is_lost(dev);
 }
 
 void
@@ -202,6 +208,9 @@ mygpu_device_lose(struct mygpu_device *dev, const char *what, const char *why)
 bool
 mygpu_device_is_lost(struct mygpu_device *dev)
 {
-   return p_atomic_read(&dev->lost) ||
-          p_atomic_read(&dev->state) == MYGPU_DEVICE_FORKED;
+   if (unlikely(p_atomic_read(&dev->state) == MYGPU_DEVICE_FORKED)) {
+      mygpu_device_lose(dev, "it was in use before a fork",
+                        "fork before creating a GL context, or spawn");
+   }
+   return p_atomic_read(&dev->lost);
 }

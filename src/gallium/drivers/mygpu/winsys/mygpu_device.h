@@ -31,6 +31,12 @@ struct mygpu_device *mygpu_device_open_default(void);
 struct mygpu_device *mygpu_device_open_drm(int fd);
 void mygpu_device_close(struct mygpu_device *dev);
 
+/* Opens the same device again. */
+struct mygpu_device *mygpu_device_share(struct mygpu_device *dev);
+
+/* -1 unless the device is under CUDA. */
+int mygpu_device_cuda_ordinal(struct mygpu_device *dev);
+
 const struct mygpu_device_info *mygpu_device_info(struct mygpu_device *dev);
 
 enum mygpu_heap {
@@ -91,6 +97,17 @@ void mygpu_queue_launch(struct mygpu_device *dev,
 void mygpu_queue_copy(struct mygpu_device *dev, uint64_t dst, uint64_t src,
                       uint64_t size);
 void mygpu_queue_end(struct mygpu_device *dev);
+
+enum mygpu_order {
+   MYGPU_QUEUE_FIRST,
+   MYGPU_STREAM_FIRST
+};
+
+/* Also between begin and end, and only under CUDA: makes the later work of one
+ * wait for the work so far of the other. Fails if CUDA refuses the stream.
+ */
+bool mygpu_queue_order_stream(struct mygpu_device *dev, void *stream,
+                              enum mygpu_order order);
 
 /* Returns whether the queue has reached the point. A timeout of 0 polls. A
  * lost device counts as having reached every point.

@@ -40,8 +40,8 @@ struct mygpu_drm {
 
 extern const struct mygpu_backend mygpu_drm_backend;
 
-/* Finds a node of the target's kind, which is DRM or SIM. */
-bool mygpu_drm_find(struct mygpu_target *target);
+/* Adds the nodes of a kind, which is DRM or SIM. */
+void mygpu_drm_find(enum mygpu_target_kind kind, struct mygpu_targets *targets);
 
 /* Returns 0 or a negative error number. */
 int mygpu_nvif_create_engine(int fd, int channel, uint32_t class);

@@ -22,7 +22,6 @@
 #include <xf86drm.h>
 
 #define CHIPSET_FAMILY_HOPPER 0x180
-#define MAX_NODES             64
 
 /* We choose the names by which later calls find our objects. */
 #define DEVICE_OBJECT 1
@@ -115,11 +114,11 @@ make_uuid(struct mygpu_target *target)
 }
 
 static bool
-describe(int fd, struct mygpu_target *target)
+describe(int fd, struct mygpu_target *target, struct mygpu_targets *targets)
 {
    if (!is_nouveau(fd)) {
-      return mygpu_target_fail(target, "%s is not driven by nouveau",
-                               target->path);
+      return mygpu_targets_fail(targets, MYGPU_NO_DRIVER,
+                                "%s is not driven by nouveau", target->path);
    }
 
    struct nv_device_info_v0 gpu = {0};
@@ -129,17 +128,18 @@ describe(int fd, struct mygpu_target *target)
       ret =
          drmCommandWriteRead(fd, DRM_NOUVEAU_GETPARAM, &units, sizeof(units));
    if (ret) {
-      return mygpu_target_fail(target, "cannot query %s: %s", target->path,
-                               strerror(-ret));
+      return mygpu_targets_fail(targets, MYGPU_BROKEN_DRIVER,
+                                "cannot query %s: %s", target->path,
+                                strerror(-ret));
    }
 
    struct mygpu_device_info *info = &target->info;
    snprintf(info->name, sizeof(info->name), "%.*s", (int)sizeof(gpu.name),
             gpu.name);
    if ((gpu.chipset & ~0xf) != CHIPSET_FAMILY_HOPPER) {
-      target->wrong_gpu = true;
-      return mygpu_target_fail(target, "%s on %s is not an sm_90 GPU",
-                               info->name, target->path);
+      return mygpu_targets_fail(targets, MYGPU_WRONG_GPU,
+                                "%s on %s is not an sm_90 GPU", info->name,
+                                target->path);
    }
 
    const unsigned tpc_count = (units.value >> 8) & 0xffff;
@@ -152,18 +152,22 @@ describe(int fd, struct mygpu_target *target)
 }
 
 bool
-mygpu_target_from_node(const char *path, struct mygpu_target *target)
+mygpu_targets_add_node(struct mygpu_targets *targets, const char *path)
 {
-   snprintf(target->path, sizeof(target->path), "%s", path);
+   struct mygpu_target target = {.ordinal = -1, .number = -1};
+   snprintf(target.path, sizeof(target.path), "%s", path);
 
    int fd = open(path, O_RDWR | O_CLOEXEC);
    if (fd < 0) {
-      return mygpu_target_fail(target, "cannot open %s: %s", path,
-                               strerror(errno));
+      return mygpu_targets_fail(
+         targets, errno == EACCES ? MYGPU_NO_PERMISSION : MYGPU_NO_GPU,
+         "cannot open %s: %s", path, strerror(errno));
    }
 
-   bool usable = describe(fd, target);
+   bool usable = describe(fd, &target, targets);
    close(fd);
+   if (usable)
+      targets->gpus[targets->count++] = target;
    return usable;
 }
 
@@ -175,30 +179,24 @@ is_nvidia_render_node(const drmDevice *device)
           device->deviceinfo.pci->vendor_id == 0x10de;
 }
 
-bool
-mygpu_drm_find(struct mygpu_target *target)
+void
+mygpu_drm_find(enum mygpu_target_kind kind, struct mygpu_targets *targets)
 {
-   const enum mygpu_target_kind kind = target->kind;
-   mygpu_target_fail(target, kind == MYGPU_TARGET_SIM
-                                ? "the simulator is not loaded: use mygpu-run"
-                                : "no GPU is driven by nouveau");
+   mygpu_targets_fail(targets, MYGPU_NO_DRIVER,
+                      kind == MYGPU_TARGET_SIM
+                         ? "the simulator is not loaded: use mygpu-run"
+                         : "no GPU is driven by nouveau");
 
-   drmDevicePtr devices[MAX_NODES];
-   const int listed = drmGetDevices2(0, devices, MAX_NODES);
-   const int count = CLAMP(listed, 0, MAX_NODES);
-   bool found = false;
+   drmDevicePtr devices[MYGPU_MAX_GPUS];
+   const int listed = drmGetDevices2(0, devices, MYGPU_MAX_GPUS);
+   const int count = CLAMP(listed, 0, MYGPU_MAX_GPUS);
 
-   for (int i = 0; i < count && !found; i++) {
-      if (!is_nvidia_render_node(devices[i]))
-         continue;
-
-      struct mygpu_target node = {0};
-      if (mygpu_target_from_node(devices[i]->nodes[DRM_NODE_RENDER], &node))
-         found = node.kind == kind;
-      if (found || (node.error[0] && kind == MYGPU_TARGET_DRM))
-         *target = node;
+   for (int i = 0; i < count; i++) {
+      if (is_nvidia_render_node(devices[i]) &&
+          mygpu_targets_add_node(targets, devices[i]->nodes[DRM_NODE_RENDER]) &&
+          targets->gpus[targets->count - 1].kind != kind)
+         targets->count--;
    }
 
    drmFreeDevices(devices, count);
-   return found;
 }

@@ -88,6 +88,15 @@ mygpu_queue_copy(struct mygpu_device *dev, uint64_t dst, uint64_t src,
       dev->backend->copy(dev, dst, src, size);
 }
 
+bool
+mygpu_queue_order_stream(struct mygpu_device *dev, void *stream,
+                         enum mygpu_order order)
+{
+   simple_mtx_assert_locked(&dev->queue_lock);
+   return !mygpu_device_is_lost(dev) &&
+          dev->backend->order_stream(dev, stream, order);
+}
+
 void
 mygpu_queue_end(struct mygpu_device *dev)
 {

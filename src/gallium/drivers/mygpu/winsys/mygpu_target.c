@@ -9,7 +9,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "mygpu_cuda.h"
+#include "util/os_misc.h"
+
+#include "mygpu_cuda_backend.h"
 #include "mygpu_drm.h"
 
 static const char *const kind_names[] = {
@@ -38,38 +40,63 @@ mygpu_target_kind_name(enum mygpu_target_kind kind)
 }
 
 bool
-mygpu_target_fail(struct mygpu_target *target, const char *format, ...)
+mygpu_targets_fail(struct mygpu_targets *targets, enum mygpu_problem problem,
+                   const char *format, ...)
 {
+   if (targets->error[0] && problem <= targets->problem)
+      return false;
+
    va_list args;
    va_start(args, format);
-   vsnprintf(target->error, sizeof(target->error), format, args);
+   vsnprintf(targets->error, sizeof(targets->error), format, args);
    va_end(args);
+
+   targets->problem = problem;
    return false;
 }
 
-static bool
-find_one(enum mygpu_target_kind kind, struct mygpu_target *target)
+bool
+mygpu_targets_find(enum mygpu_target_kind kind, struct mygpu_targets *targets)
 {
-   *target = (struct mygpu_target){.kind = kind};
-   return kind == MYGPU_TARGET_CUDA ? mygpu_cuda_find(target)
-                                    : mygpu_drm_find(target);
+   const bool any = kind == MYGPU_TARGET_AUTO;
+
+   targets->count = 0;
+   targets->error[0] = '\0';
+   if (any)
+      mygpu_targets_fail(targets, MYGPU_NO_GPU, "no Hopper GPU found");
+
+   if (any || kind == MYGPU_TARGET_CUDA)
+      mygpu_cuda_find(targets);
+   if (!targets->count && (any || kind == MYGPU_TARGET_DRM))
+      mygpu_drm_find(MYGPU_TARGET_DRM, targets);
+   if (!targets->count && (any || kind == MYGPU_TARGET_SIM))
+      mygpu_drm_find(MYGPU_TARGET_SIM, targets);
+   return targets->count;
 }
 
 bool
-mygpu_target_find(enum mygpu_target_kind kind, struct mygpu_target *target)
+mygpu_targets_find_default(struct mygpu_targets *targets)
 {
-   if (kind != MYGPU_TARGET_AUTO)
-      return find_one(kind, target);
+   const char *name = os_get_option("MYGPU_DEVICE");
+   enum mygpu_target_kind kind = MYGPU_TARGET_AUTO;
 
-   struct mygpu_target wrong = {0};
-   for (kind = MYGPU_TARGET_CUDA; kind <= MYGPU_TARGET_SIM; kind++) {
-      if (find_one(kind, target))
-         return true;
-      if (target->wrong_gpu && !wrong.wrong_gpu)
-         wrong = *target;
+   if (!name || !name[0] || mygpu_target_parse_kind(name, &kind))
+      return mygpu_targets_find(kind, targets);
+
+   targets->count = 0;
+   targets->error[0] = '\0';
+   return mygpu_targets_fail(targets, MYGPU_NO_GPU,
+                             "MYGPU_DEVICE is '%s', not auto, cuda, drm or sim",
+                             name);
+}
+
+const struct mygpu_target *
+mygpu_targets_pick(const struct mygpu_targets *targets, const uint8_t *uuid)
+{
+   for (unsigned i = 0; uuid && i < targets->count; i++) {
+      const struct mygpu_target *gpu = &targets->gpus[i];
+      if (memcmp(gpu->info.uuid, uuid, sizeof(gpu->info.uuid)) == 0)
+         return gpu;
    }
-
-   *target = wrong;
-   return wrong.wrong_gpu ? false
-                          : mygpu_target_fail(target, "no Hopper GPU found");
+   return &targets->gpus[0];
 }

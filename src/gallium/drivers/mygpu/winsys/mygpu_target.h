@@ -3,11 +3,13 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* Finds a GPU without starting it, so that the process can still fork. */
+/* Finds GPUs without starting them, so that the process can still fork. */
 
 #pragma once
 
 #include "mygpu_device.h"
+
+#define MYGPU_MAX_GPUS 64
 
 enum mygpu_target_kind {
    MYGPU_TARGET_AUTO,
@@ -18,24 +20,56 @@ enum mygpu_target_kind {
 
 struct mygpu_target {
    enum mygpu_target_kind kind;
-   /* The render node, and "" for CUDA. */
-   char path[64];
    struct mygpu_device_info info;
 
-   /* After a failure: why, and whether a GPU of the wrong kind was seen. */
+   /* Under nouveau, the render node. */
+   char path[64];
+
+   /* Under CUDA, its ordinal, and the number in CUDA_VISIBLE_DEVICES or -1. */
+   int ordinal;
+   int number;
+};
+
+enum mygpu_problem {
+   MYGPU_NO_DRIVER,
+   MYGPU_NO_GPU,
+   MYGPU_BROKEN_DRIVER,
+   MYGPU_NO_PERMISSION,
+   MYGPU_WRONG_GPU,
+};
+
+struct mygpu_targets {
+   /* The default is first. */
+   struct mygpu_target gpus[MYGPU_MAX_GPUS];
+   unsigned count;
+
+   /* Why there are none. */
+   enum mygpu_problem problem;
    char error[256];
-   bool wrong_gpu;
 };
 
 bool mygpu_target_parse_kind(const char *name, enum mygpu_target_kind *kind);
 const char *mygpu_target_kind_name(enum mygpu_target_kind kind);
 
-/* AUTO takes a GPU under CUDA, else one under nouveau, else a simulated one. */
-bool mygpu_target_find(enum mygpu_target_kind kind,
-                       struct mygpu_target *target);
+/* Lists usable GPUs of one kind, and returns whether there are any. AUTO is
+ * CUDA, else nouveau, else the simulator if that is loaded.
+ */
+bool mygpu_targets_find(enum mygpu_target_kind kind,
+                        struct mygpu_targets *targets);
 
-bool mygpu_target_from_node(const char *path, struct mygpu_target *target);
+/* The same for the kind that MYGPU_DEVICE names. */
+bool mygpu_targets_find_default(struct mygpu_targets *targets);
 
-/* Sets the error and returns false. */
-bool mygpu_target_fail(struct mygpu_target *target, const char *format, ...)
-   PRINTFLIKE(2, 3);
+/* The GPU with this UUID if it is listed, and otherwise the first. */
+const struct mygpu_target *
+mygpu_targets_pick(const struct mygpu_targets *targets, const uint8_t *uuid);
+
+/* The UUID that EGL has selected for this thread, or NULL. */
+const uint8_t *mygpu_selected_uuid(void);
+
+bool mygpu_targets_add_node(struct mygpu_targets *targets, const char *path);
+
+/* Keeps the first of the most telling problems, and returns false. */
+bool mygpu_targets_fail(struct mygpu_targets *targets,
+                        enum mygpu_problem problem, const char *format, ...)
+   PRINTFLIKE(3, 4);

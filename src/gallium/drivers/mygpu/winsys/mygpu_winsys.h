@@ -49,11 +49,13 @@ struct mygpu_backend {
                      uint64_t size, struct mygpu_bo *bo);
    void (*bo_destroy)(struct mygpu_device *dev, const struct mygpu_bo *bo);
 
-   /* These three run under the queue's lock, and lose the device on failure. */
+   /* These four run under the queue's lock. Only CUDA has streams. */
    void (*launch)(struct mygpu_device *dev, const struct mygpu_launch *launch,
                   bool new_code);
    void (*copy)(struct mygpu_device *dev, uint64_t dst, uint64_t src,
                 uint64_t size);
+   bool (*order_stream)(struct mygpu_device *dev, void *stream,
+                        enum mygpu_order order);
    void (*submit)(struct mygpu_device *dev, uint64_t point);
 
    /* The point has been submitted. */
@@ -82,6 +84,8 @@ struct mygpu_code_buffer {
    /* struct mygpu_bo. Code goes in the last. */
    struct util_dynarray bos;
    uint64_t used;
+   /* What is in them, by hash. */
+   struct set *residents;
    /* Uploads that the next launch must copy first. */
    struct util_dynarray uploads;
    bool has_uploads;

@@ -19,16 +19,16 @@ struct mygpu_cuda_api {
 extern const struct mygpu_backend mygpu_cuda_backend;
 
 /* Loads libcuda, which stays loaded. Does not call cuInit. */
-bool mygpu_cuda_load(struct mygpu_cuda_api *api, struct mygpu_target *target);
+bool mygpu_cuda_load(struct mygpu_cuda_api *api, struct mygpu_targets *targets);
 
 const char *mygpu_cuda_error(const struct mygpu_cuda_api *api, CUresult result);
 
-/* Describes CUDA's first visible sm_90 GPU, through NVML if there is one. */
-bool mygpu_cuda_find(struct mygpu_target *target);
+/* Adds CUDA's visible sm_90 GPUs, through NVML if there is one. */
+void mygpu_cuda_find(struct mygpu_targets *targets);
 
 /* The same, for certain, but it calls cuInit. */
-bool mygpu_cuda_pick(const struct mygpu_cuda_api *api,
-                     struct mygpu_target *target, CUdevice *device);
+void mygpu_cuda_list(const struct mygpu_cuda_api *api,
+                     struct mygpu_targets *targets);
 
 #define MYGPU_CUDA_ENTRY_NAME "mygpu"
 

@@ -1,0 +1,258 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Life beside a training job: many threads and processes, long runs, and a
+ * device whose calls fail. An argument multiplies the length of the long runs.
+ */
+
+#include <malloc.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "client.h"
+
+#define THREADS   4
+#define PROCESSES 8
+
+#define MAX_ROUNDS 8
+#define HEAP_NOISE 2048
+
+static long scale = 1;
+
+static void *
+render_alone(void *unused)
+{
+   open_context();
+   for (int i = 0; i < 20; i++)
+      draw();
+   close_context();
+   return NULL;
+}
+
+static void
+test_threads_render_at_once(void)
+{
+   pthread_t threads[THREADS];
+
+   initialize_first_device();
+   for (int i = 0; i < THREADS; i++)
+      CHECK(!pthread_create(&threads[i], NULL, render_alone, NULL));
+   for (int i = 0; i < THREADS; i++)
+      pthread_join(threads[i], NULL);
+}
+
+static void *
+borrow_context(void *context)
+{
+   CHECK(eglBindAPI(EGL_OPENGL_API));
+   CHECK(eglMakeCurrent(display, NULL, NULL, context));
+   draw();
+
+   /* Work that is left for the next thread. */
+   glRectf(-1, -1, 1, 1);
+   CHECK(eglMakeCurrent(display, NULL, NULL, NULL));
+   return NULL;
+}
+
+static void
+test_context_moves_between_threads(void)
+{
+   initialize_first_device();
+   EGLContext context = open_context();
+   borrow_context(context);
+
+   for (int i = 0; i < THREADS; i++) {
+      pthread_t thread;
+      CHECK(!pthread_create(&thread, NULL, borrow_context, context));
+      pthread_join(thread, NULL);
+   }
+}
+
+/* Draws a frame, says so, and draws more once the other pipe closes. */
+static pid_t
+start_renderer(const int ready[2], const int go[2])
+{
+   const pid_t child = fork();
+   CHECK(child >= 0);
+   if (child)
+      return child;
+
+   char byte = 0;
+   close(go[1]);
+   open_context();
+   draw();
+   CHECK(write(ready[1], &byte, 1) == 1 && read(go[0], &byte, 1) == 0);
+   draw();
+   _exit(EXIT_SUCCESS);
+}
+
+static void
+test_processes(void)
+{
+   pid_t children[PROCESSES];
+   int ready[2], go[2], status;
+   char byte;
+
+   CHECK(!pipe(ready) && !pipe(go));
+   initialize_first_device();
+   for (int i = 0; i < PROCESSES; i++)
+      children[i] = start_renderer(ready, go);
+   for (int i = 0; i < PROCESSES; i++)
+      CHECK(read(ready[0], &byte, 1) == 1);
+
+   CHECK(!kill(children[0], SIGKILL) && waitpid(children[0], NULL, 0) > 0);
+   close(go[1]);
+   for (int i = 1; i < PROCESSES; i++)
+      CHECK(waitpid(children[i], &status, 0) > 0 && status == 0);
+}
+
+struct usage {
+   size_t heap;
+   /* The simulated device's memory is all mapped in this process. */
+   size_t device;
+};
+
+static struct usage
+measure(void)
+{
+   const struct mallinfo2 info = mallinfo2();
+   struct usage usage = {info.uordblks + info.hblkhd, 0};
+   FILE *maps = fopen("/proc/self/maps", "r");
+   char line[512];
+
+   CHECK(maps);
+   while (fgets(line, sizeof(line), maps)) {
+      char *dash;
+      const size_t start = strtoull(line, &dash, 16);
+
+      if (strstr(line, "memfd:mygpu-sim"))
+         usage.device += strtoull(dash + 1, NULL, 16) - start;
+   }
+   fclose(maps);
+   return usage;
+}
+
+/* Pools and caches grow at first, but a leak grows in every round. */
+static void
+check_no_growth(void (*step)(void), long steps)
+{
+   struct usage before, after = {0};
+   int rounds = 0;
+
+   do {
+      CHECK(rounds++ < MAX_ROUNDS);
+      before = after;
+      for (long i = 0; i < steps; i++)
+         step();
+      after = measure();
+   } while (after.heap > before.heap + HEAP_NOISE ||
+            after.device > before.device);
+
+   printf("# %ld steps: heap %zu to %zu bytes, device %zu to %zu\n", steps,
+          before.heap, after.heap, before.device, after.device);
+}
+
+static void
+use_a_context(void)
+{
+   open_context();
+   draw();
+   close_context();
+}
+
+static void
+use_a_display(void)
+{
+   initialize_first_device();
+   use_a_context();
+   CHECK(eglTerminate(display));
+}
+
+static void
+test_contexts_do_not_grow(void)
+{
+   initialize_first_device();
+   check_no_growth(use_a_context, 50 * scale);
+}
+
+static void
+test_displays_do_not_grow(void)
+{
+   check_no_growth(use_a_display, 10 * scale);
+}
+
+static void
+test_frames_do_not_grow(void)
+{
+   initialize_first_device();
+   open_context();
+   check_no_growth(draw, 500 * scale);
+}
+
+/* Whatever fails, the client gets the right picture or is told. */
+static void
+survive(void)
+{
+   const EGLint robust[] = {EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY,
+                            EGL_LOSE_CONTEXT_ON_RESET, EGL_NONE};
+   EGLDeviceEXT devices[MAX_DEVICES];
+
+   CHECK(list_devices(devices) > 0);
+   display = eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, devices[0], NULL);
+   if (!eglInitialize(display, NULL, NULL) || !eglBindAPI(EGL_OPENGL_API))
+      return;
+
+   EGLContext context = eglCreateContext(display, NULL, NULL, robust);
+   if (context && eglMakeCurrent(display, NULL, NULL, context)) {
+      bind_new_framebuffer();
+      CHECK(try_to_draw() || glGetError() || glGetGraphicsResetStatus());
+      close_context();
+   }
+   CHECK(eglTerminate(display));
+}
+
+static void
+test_each_call_fails(void)
+{
+   char log[4096];
+   long n = 0;
+
+   /* Loads the libraries once for all children. */
+   CHECK(eglQueryString(EGL_NO_DISPLAY, EGL_EXTENSIONS));
+
+   do {
+      snprintf(log, sizeof(log), "%ld", ++n);
+      setenv("MYGPU_SIM_FAIL", log, 1);
+      if (!passes_with_log(survive, log, sizeof(log)))
+         check_failed(__FILE__, __LINE__, log);
+   } while (strstr(log, "on purpose"));
+
+   printf("# %ld calls were failed\n", n - 1);
+   CHECK(n > 20);
+}
+
+static const struct test_case cases[] = {
+   {"threads render at once", test_threads_render_at_once},
+   {"a context moves between threads", test_context_moves_between_threads},
+   {"eight processes, and one is killed", test_processes},
+   {"contexts leave nothing", test_contexts_do_not_grow},
+   {"displays leave nothing", test_displays_do_not_grow},
+   {"frames leave nothing", test_frames_do_not_grow},
+   {"each call to the device fails in turn", test_each_call_fails},
+};
+
+int
+main(int argc, char **argv)
+{
+   if (argc > 1)
+      scale = strtol(argv[1], NULL, 10);
+   return RUN_CASES(cases);
+}
