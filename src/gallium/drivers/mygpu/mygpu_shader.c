@@ -292,6 +292,19 @@ static void *
 create_shader_state(struct pipe_context *pipe,
                     const struct pipe_shader_state *state)
 {
+   if (state->report_compile_error && state->type == PIPE_SHADER_IR_NIR &&
+       mygpu_nir_is_too_large(state->ir.nir)) {
+      /* Gallium has this one output in an otherwise constant structure. */
+      char **message = (char **)&state->error_message;
+
+      if (asprintf(message, "the shader has more than %d instructions",
+                   MYGPU_MAX_NIR_INSTRUCTIONS) >= 0) {
+         ralloc_free(state->ir.nir);
+         return NULL;
+      }
+      *message = NULL;
+   }
+
    return create_shader(pipe, state->type,
                         state->type == PIPE_SHADER_IR_NIR
                            ? (const void *)state->ir.nir

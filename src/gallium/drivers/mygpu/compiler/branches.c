@@ -102,6 +102,16 @@ remove_branch(struct mgc_block *block)
 }
 
 static bool
+has_slow_instr(const struct mgc_block *block)
+{
+   mgc_foreach_instr(block, I) {
+      if (I->op < SM90_OP_COUNT && sm90_needs_scoreboard(I->op))
+         return true;
+   }
+   return false;
+}
+
+static bool
 predicate(struct mgc_block *block)
 {
    const mgc_operand condition = branch_of(block)->src[0];
@@ -116,8 +126,10 @@ predicate(struct mgc_block *block)
    if (succ[0]->succ[0] == succ[1]->succ[0] &&
        is_short(succ[0], condition, limit) &&
        is_short(succ[1], condition, limit)) {
-      absorb(block, 0);
-      absorb(block, 1);
+      /* A write after a load's would wait for it, whatever the guards. */
+      const bool second = has_slow_instr(succ[1]);
+      absorb(block, !second);
+      absorb(block, second);
       return true;
    }
 

@@ -16,6 +16,9 @@
 #define REGISTER_GRANULE 8
 #define THREAD_GRANULE   (4 * MYGPU_WARP_SIZE)
 
+/* Beyond this, registers matter more than issuing loads early. */
+#define COMFORTABLE_REGISTERS 80
+
 /* What the spill flag leaves: just enough for any one instruction. */
 #define FORCED_SPILL_REGISTERS 20
 
@@ -128,6 +131,8 @@ translate(nir_shader *nir, enum mygpu_entry entry, unsigned debug,
 
    s->frame.spills_in_scratch = spills_in_scratch;
    mgc_select_instructions(s, nir);
+   if (!(debug & MYGPU_COMPILER_DEBUG_NOOPT))
+      mgc_eliminate_repeats(s);
    mgc_eliminate_dead_code(s);
    check(s, "selection");
 
@@ -140,6 +145,13 @@ translate(nir_shader *nir, enum mygpu_entry entry, unsigned debug,
    check(s, "legalising");
    schedule_and_allocate(s, nir);
    return s;
+}
+
+static bool
+is_short_of_registers(const struct mgc_shader *s, const nir_shader *nir)
+{
+   return s->frame.spills_size ||
+          register_limit(s, nir, s->demand.gprs) > COMFORTABLE_REGISTERS;
 }
 
 static uint32_t
@@ -193,8 +205,13 @@ mygpu_compile_nir_with_flags(nir_shader *nir, enum mygpu_entry entry,
    if (debug & MYGPU_COMPILER_DEBUG_NIR)
       nir_print_shader(nir, stderr);
 
-   /* Only allocation shows whether the spills fit the stack. */
    struct mgc_shader *s = translate(nir, entry, debug, false);
+   if (is_short_of_registers(s, nir) && mgc_nir_sink(nir, true)) {
+      ralloc_free(s);
+      s = translate(nir, entry, debug, false);
+   }
+
+   /* Only allocation shows whether the spills fit the stack. */
    if (frame_size(&s->frame, false) > mgc_stack_limit(s)) {
       ralloc_free(s);
       s = translate(nir, entry, debug, true);
@@ -217,4 +234,14 @@ mygpu_compile_nir(nir_shader *nir, enum mygpu_entry entry,
                   struct mygpu_binary *out)
 {
    mygpu_compile_nir_with_flags(nir, entry, debug_get_option_debug(), out);
+}
+
+bool
+mygpu_nir_is_too_large(const nir_shader *nir)
+{
+   unsigned count = 0;
+
+   nir_foreach_block(block, nir_shader_get_entrypoint(nir))
+      count += exec_list_length(&block->instr_list);
+   return count > MYGPU_MAX_NIR_INSTRUCTIONS;
 }

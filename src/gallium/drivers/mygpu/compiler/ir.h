@@ -24,6 +24,9 @@
 #define MGC_MAX_DSTS   2
 #define MGC_PRED_COUNT SM90_PT
 
+/* Until allocation is over, the guard of a memory access is this source. */
+#define MGC_GUARD_SRC 4
+
 /* The calling convention. The result comes back in the first argument. */
 #define MGC_REG_ARGS        MYGPU_CALLER_REGS
 #define MGC_REG_RETURN      (MGC_REG_ARGS + MYGPU_CALL_ARGS)
@@ -376,6 +379,7 @@ struct sm90_instr mgc_to_isa(const struct mgc_instr *I);
 /* The passes, in order. */
 
 void mgc_select_instructions(struct mgc_shader *s, nir_shader *nir);
+void mgc_eliminate_repeats(struct mgc_shader *s);
 void mgc_eliminate_dead_code(struct mgc_shader *s);
 void mgc_optimize(struct mgc_shader *s);
 void mgc_legalize(struct mgc_shader *s);

@@ -28,13 +28,13 @@ isel_define(struct isel *ctx, const nir_def *def)
 {
    return ctx->words[def->index] = linear_alloc_array(
              ctx->b.shader->arena, mgc_operand,
-             def->num_components * isel_words_per_component(def));
+             isel_num_words(def));
 }
 
 void
 isel_define_vector(struct isel *ctx, const nir_def *def, mgc_operand vector)
 {
-   const unsigned count = def->num_components * isel_words_per_component(def);
+   const unsigned count = isel_num_words(def);
    mgc_operand *words = isel_define(ctx, def);
 
    for (unsigned i = 0; i < count; i++)
@@ -105,7 +105,7 @@ select_phi(struct isel *ctx, nir_phi_instr *phi)
    const unsigned file =
       phi->def.bit_size == 1 ? SM90_FILE_PRED : SM90_FILE_GPR;
    const unsigned count =
-      phi->def.num_components * isel_words_per_component(&phi->def);
+      isel_num_words(&phi->def);
    mgc_operand *words = isel_define(ctx, &phi->def);
 
    for (unsigned i = 0; i < count; i++) {
@@ -119,7 +119,7 @@ fill_phi(struct isel *ctx, nir_phi_instr *phi)
 {
    struct mgc_shader *s = ctx->b.shader;
    const unsigned count =
-      phi->def.num_components * isel_words_per_component(&phi->def);
+      isel_num_words(&phi->def);
 
    nir_foreach_phi_src(src, phi) {
       if (!is_reachable(src->pred))
@@ -214,8 +214,8 @@ select_break(struct isel *ctx, nir_block *block)
    }
 }
 
-static void
-select_instr(struct isel *ctx, nir_instr *instr)
+void
+isel_instr(struct isel *ctx, nir_instr *instr)
 {
    switch (instr->type) {
    case nir_instr_type_phi:
@@ -254,7 +254,8 @@ select_exit(struct isel *ctx)
    MGC_EMIT(&ctx->b, MGC_OP_RETURN, {ctx->return_address, ctx->result});
 }
 
-static void
+/* Takes in the ifs that can be flattened, and returns the last NIR block. */
+static nir_block *
 select_block(struct isel *ctx, nir_block *nir_block)
 {
    struct mgc_block *block = ctx->blocks[nir_block->index];
@@ -266,10 +267,20 @@ select_block(struct isel *ctx, nir_block *nir_block)
    ctx->b.cursor = block->instrs.next;
    nir_foreach_phi(phi, nir_block)
       select_phi(ctx, phi);
-
    ctx->b.cursor = &block->instrs;
-   nir_foreach_instr(instr, nir_block)
-      select_instr(ctx, instr);
+
+   for (;;) {
+      nir_if *nif = nir_block_get_following_if(nir_block);
+
+      nir_foreach_instr(instr, nir_block)
+         isel_instr(ctx, instr);
+      if (!isel_should_flatten(nif))
+         break;
+
+      isel_flatten(ctx, nif);
+      nir_block = nir_cf_node_cf_tree_next(&nif->cf_node);
+      ctx->blocks[nir_block->index] = block;
+   }
 
    for (unsigned i = 0; i < 2 && nir_block->successors[i]; i++) {
       if (nir_block->successors[i]->successors[0])
@@ -277,6 +288,7 @@ select_block(struct isel *ctx, nir_block *nir_block)
       else
          select_exit(ctx);
    }
+   return nir_block;
 }
 
 static bool
@@ -293,13 +305,16 @@ needs_barrier(const struct isel *ctx, nir_if *nif, nir_block *after)
        !falls_through(nir_if_last_else_block(nif)))
       return false;
 
-   /* With nothing left to do, the lanes can meet at the enclosing if. */
    const nir_cf_node *parent = nif->cf_node.parent;
    const nir_instr *last = nir_block_last_instr(after);
-   return !(ctx->scope && ctx->scope->node == parent &&
-            parent->type == nir_cf_node_if &&
-            nir_cf_node_is_last(&after->cf_node) &&
-            (!last || last->type == nir_instr_type_phi));
+
+   if (!nir_cf_node_is_last(&after->cf_node) || (last && last->type != nir_instr_type_phi))
+      return true;
+
+   /* With nothing left to do, lanes can exit, or meet at the enclosing if. */
+   if (parent->type == nir_cf_node_function)
+      return ctx->b.shader->entry == MYGPU_ENTRY_FUNCTION;
+   return parent->type != nir_cf_node_if || !ctx->scope || ctx->scope->node != parent;
 }
 
 static void
@@ -357,7 +372,7 @@ select_list(struct isel *ctx, struct exec_list *list)
       else if (node->type == nir_cf_node_loop)
          select_loop(ctx, nir_cf_node_as_loop(node));
       else if (is_reachable(nir_cf_node_as_block(node)))
-         select_block(ctx, nir_cf_node_as_block(node));
+         node = &select_block(ctx, nir_cf_node_as_block(node))->cf_node;
       else
          return;
    }
@@ -440,7 +455,11 @@ mgc_select_instructions(struct mgc_shader *s, nir_shader *nir)
    select_list(&ctx, &impl->body);
 
    nir_foreach_block(block, impl) {
-      if (count_reachable_preds(block) > 1) {
+      nir_cf_node *before = nir_cf_node_prev(&block->cf_node);
+      const bool flattened = before && before->type == nir_cf_node_if &&
+                             isel_should_flatten(nir_cf_node_as_if(before));
+
+      if (!flattened && count_reachable_preds(block) > 1) {
          nir_foreach_phi(phi, block)
             fill_phi(&ctx, phi);
       }

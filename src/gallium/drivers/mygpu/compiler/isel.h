@@ -29,6 +29,8 @@ struct isel {
    /* The enclosing constructs that reconverge, innermost first. */
    struct isel_scope *scope;
    struct mgc_loop *loop;
+   /* For memory accesses, within a flattened if. */
+   mgc_operand guard;
    unsigned num_reductions;
    /* By value, for isel_bytes.c. */
    struct util_dynarray byte_maps;
@@ -43,6 +45,12 @@ static inline unsigned
 isel_words_per_component(const nir_def *def)
 {
    return def->bit_size == 64 ? 2 : 1;
+}
+
+static inline unsigned
+isel_num_words(const nir_def *def)
+{
+   return def->num_components * isel_words_per_component(def);
 }
 
 static inline mgc_operand *
@@ -92,11 +100,16 @@ isel_match(nir_scalar s, nir_op op)
 }
 
 /* isel.c */
+void isel_instr(struct isel *ctx, nir_instr *instr);
 mgc_operand *isel_define(struct isel *ctx, const nir_def *def);
 void isel_define_vector(struct isel *ctx, const nir_def *def,
                         mgc_operand vector);
 /* A 64-bit source of one instruction. */
 mgc_operand isel_join(struct isel *ctx, struct isel_pair pair);
+
+/* isel_flatten.c. The if may be NULL. */
+bool isel_should_flatten(nir_if *nif);
+void isel_flatten(struct isel *ctx, nir_if *nif);
 
 /* isel_int.c */
 void isel_alu(struct isel *ctx, nir_alu_instr *alu);

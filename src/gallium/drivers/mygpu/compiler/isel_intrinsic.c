@@ -92,7 +92,7 @@ select_shuffle(struct isel *ctx, nir_intrinsic_instr *intr, enum sm90_shfl mode,
 {
    const mgc_operand *src = ctx->words[intr->src[0].ssa->index];
    const unsigned count =
-      intr->def.num_components * isel_words_per_component(&intr->def);
+      isel_num_words(&intr->def);
    mgc_operand *words = isel_define(ctx, &intr->def);
 
    for (unsigned i = 0; i < count; i++)

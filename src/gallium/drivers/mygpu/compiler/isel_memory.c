@@ -134,12 +134,6 @@ isel_scratch_base(struct isel *ctx)
       b, SM90_OP_IMAD_WIDE, {thread, mgc_cbuf(HEADER(scratch_size)), buffer});
 }
 
-static unsigned
-size_in_words(const nir_def *def)
-{
-   return def->num_components * isel_words_per_component(def);
-}
-
 static struct mgc_template
 access_template(const nir_intrinsic_instr *intr, const nir_def *data,
                 struct address a, bool is_store)
@@ -166,14 +160,21 @@ access_template(const nir_intrinsic_instr *intr, const nir_def *data,
    };
 }
 
+static struct mgc_instr *
+emit_access(struct isel *ctx, struct mgc_template t)
+{
+   t.src[MGC_GUARD_SRC] = ctx->guard;
+   return mgc_emit(&ctx->b, &t);
+}
+
 static void
 select_load(struct isel *ctx, nir_intrinsic_instr *intr, struct address a)
 {
    const struct mgc_template t = access_template(intr, &intr->def, a, false);
-   struct mgc_instr *I = mgc_emit(&ctx->b, &t);
+   struct mgc_instr *I = emit_access(ctx, t);
 
    /* NIR may have dropped the last word of four. */
-   const unsigned words = util_next_power_of_two(size_in_words(&intr->def));
+   const unsigned words = util_next_power_of_two(isel_num_words(&intr->def));
    if (words == 4)
       I->mod.size = SM90_SIZE_128;
 
@@ -188,7 +189,7 @@ static mgc_operand
 data_src(struct isel *ctx, nir_src src)
 {
    return mgc_vector(&ctx->b, ctx->words[src.ssa->index],
-                     size_in_words(src.ssa));
+                     isel_num_words(src.ssa));
 }
 
 static void
@@ -197,7 +198,7 @@ select_store(struct isel *ctx, nir_intrinsic_instr *intr, struct address a)
    struct mgc_template t = access_template(intr, intr->src[0].ssa, a, true);
 
    t.src[2] = data_src(ctx, intr->src[0]);
-   mgc_emit(&ctx->b, &t);
+   emit_access(ctx, t);
 }
 
 static enum sm90_atom
@@ -235,7 +236,7 @@ select_atomic(struct isel *ctx, nir_intrinsic_instr *intr, struct address a)
    const nir_atomic_op op = nir_intrinsic_atomic_op(intr);
    const bool global = a.memory == MGC_MEMORY_GLOBAL;
    const bool is_signed = op == nir_atomic_op_imin || op == nir_atomic_op_imax;
-   const unsigned words = size_in_words(&intr->def);
+   const unsigned words = isel_num_words(&intr->def);
    struct mgc_template t = {
       .src = {a.base},
       .offset = a.offset,
@@ -260,11 +261,11 @@ select_atomic(struct isel *ctx, nir_intrinsic_instr *intr, struct address a)
    if (t.op == SM90_OP_ATOMG && t.mod.atom != SM90_ATOM_EXCH &&
        nir_def_is_unused(&intr->def)) {
       t.op = SM90_OP_REDG;
-      mgc_emit(&ctx->b, &t);
+      emit_access(ctx, t);
    } else {
       isel_define_vector(
          ctx, &intr->def,
-         mgc_define(&ctx->b, mgc_emit(&ctx->b, &t), 0, SM90_FILE_GPR, words));
+         mgc_define(&ctx->b, emit_access(ctx, t), 0, SM90_FILE_GPR, words));
    }
 }
 

@@ -143,6 +143,11 @@ mgc_lower_pseudo_ops(struct mgc_shader *s)
    mgc_foreach_block(s, block) {
       mgc_foreach_instr_safe(block, I) {
          struct mgc_builder b = mgc_before(s, block, I);
+
+         if (I->op < SM90_OP_COUNT && I->num_srcs > MGC_GUARD_SRC) {
+            I->guard = I->src[MGC_GUARD_SRC];
+            I->num_srcs = MGC_GUARD_SRC;
+         }
          if (lower(&b, I))
             list_del(&I->link);
       }

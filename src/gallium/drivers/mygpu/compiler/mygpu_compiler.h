@@ -50,6 +50,11 @@ struct mygpu_binary {
    void *code;
 };
 
+/* Larger shaders compile, but slowly enough to look like a hang. */
+#define MYGPU_MAX_NIR_INSTRUCTIONS 250000
+
+bool mygpu_nir_is_too_large(const nir_shader *nir);
+
 /* Lowers and optimises what does not depend on pipeline state. Accepts any
  * stage, and leaves I/O, texture and buffer intrinsics in place.
  */

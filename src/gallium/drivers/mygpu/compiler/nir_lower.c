@@ -204,6 +204,29 @@ optimize_late(nir_shader *nir)
    mgc_nir_clean_up(nir);
 }
 
+bool
+mgc_nir_sink(nir_shader *nir, bool loads)
+{
+   const nir_move_options cheap =
+      nir_move_const_undef | nir_move_copies | nir_move_comparisons;
+
+   bool progress = false;
+
+   if (loads)
+      NIR_PASS(progress, nir, nir_opt_sink, nir_move_load_global);
+   if (loads && !progress)
+      return false;
+
+   NIR_PASS(_, nir, nir_opt_sink, cheap);
+
+   /* The scheduler hoists these again as far as registers allow. */
+   NIR_PASS(_, nir, nir_opt_move, cheap | nir_move_load_global);
+
+   NIR_PASS(_, nir, nir_convert_to_lcssa, true, true);
+   nir_divergence_analysis(nir);
+   return progress;
+}
+
 void
 mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry)
 {
@@ -225,12 +248,5 @@ mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry)
       mygpu_optimize_nir(nir);
    optimize_late(nir);
 
-   /* The scheduler hoists these again as far as registers allow. */
-   const nir_move_options cheap =
-      nir_move_const_undef | nir_move_copies | nir_move_comparisons;
-   NIR_PASS(_, nir, nir_opt_sink, cheap | nir_move_load_global);
-   NIR_PASS(_, nir, nir_opt_move, cheap | nir_move_load_global);
-
-   NIR_PASS(_, nir, nir_convert_to_lcssa, true, true);
-   nir_divergence_analysis(nir);
+   mgc_nir_sink(nir, false);
 }

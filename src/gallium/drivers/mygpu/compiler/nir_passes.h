@@ -28,3 +28,8 @@ void mgc_nir_lower_memory(nir_shader *nir, enum mygpu_entry entry);
 
 /* Leaves only what instruction selection takes, with divergence known. */
 void mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry);
+
+/* Moves values down to their uses. Moving loads into later blocks saves
+ * registers, but hides less of their latency. Returns whether any moved there.
+ */
+bool mgc_nir_sink(nir_shader *nir, bool loads);
