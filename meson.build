@@ -18,6 +18,15 @@ mygpu_c_args += [
   '-Wno-unused-parameter',
 ]
 
+# ci/sanitize links with a sanitizer, and only our code is compiled for it.
+mygpu_sanitized = false
+foreach arg : get_option('c_link_args')
+  if arg.startswith('-fsanitize=')
+    mygpu_sanitized = true
+    mygpu_c_args += [arg, '-fno-omit-frame-pointer', '-Wno-error']
+  endif
+endforeach
+
 install_headers('include/mygpu_cuda.h')
 
 inc_mygpu = include_directories(

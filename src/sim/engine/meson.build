@@ -30,6 +30,8 @@ foreach name, flags : sim_targets
     c_args : [
       mygpu_c_args,
       flags,
+      # They check their own accesses, and races between CTAs are the GPU's.
+      mygpu_sanitized ? ['-fno-sanitize=all'] : [],
       '-DSIM_TARGET=' + name,
       '-O3',
       '-ffp-contract=off',
