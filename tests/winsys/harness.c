@@ -12,9 +12,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Turns a hang into a failure. */
-#define LIMIT_SECONDS 200
-
 void
 check_failed(const char *file, int line, const char *condition)
 {

@@ -10,6 +10,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Turns a hang into a failure. */
+#define LIMIT_SECONDS 200
+
 struct test_case {
    const char *name;
    void (*run)(void);

@@ -87,6 +87,7 @@ start_renderer(const int ready[2], const int go[2])
 
    char byte = 0;
    close(go[1]);
+   alarm(LIMIT_SECONDS);
    open_context();
    draw();
    CHECK(write(ready[1], &byte, 1) == 1 && read(go[0], &byte, 1) == 0);
