@@ -23,6 +23,8 @@ static const struct {
    {"failure", failure_tests},
    {"hostile", hostile_tests},
    {"invariance", invariance_tests},
+   {"limits", limits_tests},
+   {"lines", lines_tests},
    {"raster", raster_tests},
    {"robustness", robustness_tests},
    {"tessellation", tessellation_tests},

@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: MIT
 
 driver_test_groups = ['assembly', 'capacity', 'compute', 'failure', 'hostile',
-                      'invariance', 'raster', 'robustness', 'tessellation']
+                      'invariance', 'limits', 'lines',
+                      'raster', 'robustness', 'tessellation']
 
 driver_test_files = ['harness.c', 'hostile_programs.c', 'hostile_state.c',
                      'main.c']

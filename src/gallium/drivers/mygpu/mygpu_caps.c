@@ -52,7 +52,7 @@ init_texture_caps(struct pipe_caps *caps)
    caps->max_texture_array_layers = 2048;
    caps->max_texel_buffer_elements = 1 << 27;
    caps->texture_buffer_offset_alignment = 16;
-   caps->max_texture_lod_bias = 16.0f;
+   caps->max_texture_lod_bias = MYGPU_MAX_LOD_BIAS;
 
    caps->max_texture_anisotropy = MYGPU_MAX_ANISOTROPY;
    caps->max_texture_gather_components = 4;

@@ -160,8 +160,13 @@ setup_line(struct shape *shape, struct shaded v, struct mygpu_stipple *stipple)
 
    const bool y_major = fabs(d.y) > fabs(d.x);
    const bool forwards = (y_major ? d.y : d.x) > 0;
-   const int first = next_line_pixel(y_major ? a.xy.yx : a.xy, forwards);
-   const int end = next_line_pixel(y_major ? b.xy.yx : b.xy, forwards);
+
+   /* A wide line ends where the thin one along its side would. */
+   const int2 side =
+      (int2)(0, ((int)aliased_width(state->line_width) - 1) * (PIXEL / 2));
+   const int first =
+      next_line_pixel((y_major ? a.xy.yx : a.xy) - side, forwards);
+   const int end = next_line_pixel((y_major ? b.xy.yx : b.xy) - side, forwards);
 
    stipple->pixels = abs(end - first);
    stipple->start = first;

@@ -164,8 +164,11 @@ map_buffer_staging(struct mygpu_context *ctx, struct mygpu_transfer *transfer)
    transfer->staging_memory = staging;
    transfer->base.offset = offset;
 
-   /* Even a write-only map keeps the bytes that it does not write. */
+   /* Even a write-only map keeps the bytes that it does not write. With all of
+    * them here, one copy at the unmap does for any number of flushes.
+    */
    if (!(usage & PIPE_MAP_DISCARD_RANGE) && size) {
+      transfer->base.usage &= ~PIPE_MAP_FLUSH_EXPLICIT;
       mygpu_submit_copy(ctx, (struct mygpu_use){staging, MYGPU_WRITE}, offset,
                         rsc->mem, (unsigned)box->x, size);
       mygpu_mem_wait(ctx, staging, MYGPU_READ);
@@ -254,10 +257,10 @@ buffer_map(struct pipe_context *pctx, struct pipe_resource *resource,
    return finish_map(ctx, transfer, map ? map + (unsigned)box->x : NULL, out);
 }
 
-/* The box is relative to the mapped range. Textures wait for the unmap. */
+/* The box is relative to the mapped range. */
 static void
-transfer_flush_region(struct pipe_context *pctx, struct pipe_transfer *base,
-                      const struct pipe_box *box)
+write_back_buffer(struct pipe_context *pctx, struct pipe_transfer *base,
+                  const struct pipe_box *box)
 {
    struct mygpu_transfer *transfer = (struct mygpu_transfer *)base;
    struct mygpu_resource *rsc = mygpu_resource(base->resource);
@@ -279,6 +282,14 @@ transfer_flush_region(struct pipe_context *pctx, struct pipe_transfer *base,
 }
 
 static void
+transfer_flush_region(struct pipe_context *pctx, struct pipe_transfer *base,
+                      const struct pipe_box *box)
+{
+   if (base->usage & PIPE_MAP_FLUSH_EXPLICIT)
+      write_back_buffer(pctx, base, box);
+}
+
+static void
 buffer_unmap(struct pipe_context *pctx, struct pipe_transfer *base)
 {
    if ((base->usage & PIPE_MAP_WRITE) &&
@@ -286,7 +297,7 @@ buffer_unmap(struct pipe_context *pctx, struct pipe_transfer *base)
       struct pipe_box whole;
 
       u_box_1d(0, base->box.width, &whole);
-      transfer_flush_region(pctx, base, &whole);
+      write_back_buffer(pctx, base, &whole);
    }
 
    destroy_transfer(mygpu_context(pctx), (struct mygpu_transfer *)base);

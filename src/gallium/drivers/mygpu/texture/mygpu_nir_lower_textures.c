@@ -210,8 +210,11 @@ biased_lod(const struct mygpu_sampler *s, nir_tex_instr *tex,
    nir_def *shader_bias = nir_get_tex_src(tex, nir_tex_src_bias);
    nir_def *bias = mygpu_sampler_field(s, lod_bias);
 
-   if (shader_bias)
-      bias = nir_fadd(b, bias, shader_bias);
+   if (shader_bias) {
+      bias = nir_fclamp(b, nir_fadd(b, bias, shader_bias),
+                        nir_imm_float(b, -MYGPU_MAX_LOD_BIAS),
+                        nir_imm_float(b, MYGPU_MAX_LOD_BIAS));
+   }
 
    return lod ? nir_fadd(b, lod, bias) : bias;
 }

@@ -162,6 +162,9 @@ fill_border(union pipe_color_union *border, enum pipe_format format,
       if (util_format_is_compressed(format) || chan->normalized) {
          const float least = util_format_is_snorm(format) ? -1.0f : 0.0f;
          border->f[i] = CLAMP(border->f[i], least, 1.0f);
+      } else if (desc->layout == UTIL_FORMAT_LAYOUT_OTHER) {
+         /* R11G11B10 and RGB9E5 have no sign. */
+         border->f[i] = MAX2(border->f[i], 0.0f);
       } else if (chan->type == UTIL_FORMAT_TYPE_UNSIGNED) {
          border->ui[i] = MIN2(border->ui[i], u_uintN_max(chan->size));
       } else if (chan->type == UTIL_FORMAT_TYPE_SIGNED) {

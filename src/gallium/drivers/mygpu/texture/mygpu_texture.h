@@ -15,6 +15,7 @@
 
 #define MYGPU_MAX_TEXTURES       32
 #define MYGPU_MAX_TEXTURE_LEVELS 15
+#define MYGPU_MAX_LOD_BIAS       16.0f
 #define MYGPU_MAX_ANISOTROPY     16
 
 /* Canonical: state without effect is zero. All zero is an unbound texture. */
