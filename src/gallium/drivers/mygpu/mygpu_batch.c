@@ -60,9 +60,10 @@ mygpu_batch_keep(struct mygpu_batch *batch, struct mygpu_mem *mem,
       }
       pipe_reference(NULL, &mem->reference);
 
-      /* Streaming goes through many small buffers, and a large one stays. */
-      if (mem->heap == MYGPU_HEAP_HOST)
-         batch->pass.host_bytes += MIN2(mem->size, MAX_BLOCK_SIZE);
+      /* Streaming goes through many small resources, and a large one stays. */
+      if (mem->heap == MYGPU_HEAP_HOST ||
+          p_atomic_read(&mem->last_write) > batch->last_point)
+         batch->pass.streamed_bytes += MIN2(mem->size, MAX_BLOCK_SIZE);
    }
 
    if (access != MYGPU_READ)
@@ -89,7 +90,7 @@ add_block(struct mygpu_batch *batch, size_t needed)
 
    if (added) {
       *added = block;
-      batch->pass.host_bytes += size;
+      batch->pass.streamed_bytes += size;
    } else {
       mygpu_mem_reference(&block.host, NULL);
       mygpu_mem_reference(&block.device, NULL);
@@ -137,6 +138,8 @@ mygpu_batch_queue_uploads(struct mygpu_batch *batch)
 void
 mygpu_batch_stamp(struct mygpu_batch *batch, uint64_t point)
 {
+   batch->last_point = point;
+
    util_dynarray_foreach(&batch->blocks, struct mygpu_upload_block, block) {
       mygpu_mem_stamp(block->host, MYGPU_READ, point);
       mygpu_mem_stamp(block->device, MYGPU_WRITE, point);

@@ -63,8 +63,8 @@ struct mygpu_pass_summary {
    uint64_t known_size;
    struct mygpu_cost largest[MYGPU_LEVELS];
 
-   /* Its uploads, and the host memory that nothing else may still need. */
-   uint64_t host_bytes;
+   /* Its uploads, and the memory that nothing else may still need. */
+   uint64_t streamed_bytes;
 
    /* Masks of attachments. */
    uint32_t used, written, cleared;
@@ -78,6 +78,9 @@ struct mygpu_pass_summary {
 
 struct mygpu_batch {
    struct mygpu_device *dev;
+
+   /* Of the last pass. */
+   uint64_t last_point;
 
    /* Maps each mygpu_mem, which it holds a reference to, to its access. */
    struct hash_table *mems;

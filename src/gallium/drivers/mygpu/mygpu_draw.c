@@ -18,9 +18,9 @@
 /* A draw's runs are all in the arena at once. */
 #define MAX_RUNS_SIZE (1u << 30)
 
-/* These bound the host memory that a pass holds on to. */
-#define MAX_DRAWS      (1u << 18)
-#define MAX_HOST_BYTES (256u << 20)
+/* These bound the memory that a pass holds on to. */
+#define MAX_DRAWS          (1u << 18)
+#define MAX_STREAMED_BYTES (256u << 20)
 
 struct draw_call {
    const struct pipe_draw_info *info;
@@ -257,7 +257,7 @@ try_draw(struct mygpu_context *ctx, const struct draw_call *call)
       return NULL;
 
    if (mygpu_batch_draw_count(batch) >= MAX_DRAWS ||
-       (!first && batch->pass.host_bytes > MAX_HOST_BYTES))
+       (!first && batch->pass.streamed_bytes > MAX_STREAMED_BYTES))
       return "its size";
 
    if (needed <= ctx->screen->arena_limit && batch->pass.known_size &&
