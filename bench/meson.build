@@ -10,3 +10,12 @@ prog_mygpu_scenes = executable(
 )
 
 alias_target('bench-programs', prog_mygpu_scenes, mygpu_app_programs)
+
+executable(
+  'compile_time',
+  'compile_time.c',
+  c_args : mygpu_c_args,
+  include_directories : inc_mygpu,
+  dependencies : idep_mygpu_compiler,
+  build_by_default : false,
+)

@@ -6,6 +6,7 @@
 #include "machine.h"
 
 #include "sim/sim.h"
+#include "util/rand_xor.h"
 
 #define KERNEL_VA   UINT64_C(0x2000000000)
 #define FUNCTION_VA UINT64_C(0x2100000000)
@@ -43,7 +44,7 @@ load(struct sim_device *dev, const nir_shader *shader, enum mygpu_entry entry,
       return binary;
 
    nir_shader *nir = nir_shader_clone(NULL, shader);
-   mygpu_compile_nir_with_flags(nir, entry, debug, &binary);
+   mygpu_compile_nir_with_flags(nir, entry, debug | MYGPU_COMPILER_DEBUG_VALIDATE, &binary);
    ralloc_free(nir);
 
    const size_t size = binary.info.code_size + PREFETCH_SIZE;
@@ -110,4 +111,26 @@ run_compiled(const struct program *program, unsigned debug, void *memory)
    free(kernel.code);
    free(function.code);
    return ok;
+}
+
+bool
+agrees(const struct program *program, unsigned debug)
+{
+   static uint32_t expected[MEMORY_SIZE / 4], actual[MEMORY_SIZE / 4];
+   uint64_t state[2] = {program->seed, 1};
+
+   for (unsigned i = 0; i < ARRAY_SIZE(expected); i++)
+      expected[i] = actual[i] = rand_xorshift128plus(state) * 0x9e3779b97f4a7c15 >> 32;
+
+   run_reference(program, expected);
+   if (!run_compiled(program, debug, actual))
+      return false;
+
+   for (unsigned i = 0; i < ARRAY_SIZE(expected); i++) {
+      if (actual[i] != expected[i]) {
+         printf("# byte %#x is %#x, not %#x\n", 4 * i, actual[i], expected[i]);
+         return false;
+      }
+   }
+   return true;
 }

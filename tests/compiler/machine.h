@@ -39,5 +39,8 @@ bool run_compiled(const struct program *program, unsigned debug, void *memory);
 /* Interprets the shaders as they were built, a warp at a time. */
 void run_reference(const struct program *program, void *memory);
 
+/* Runs both on the same random memory, and prints the first difference. */
+bool agrees(const struct program *program, unsigned debug);
+
 /* The program for a seed. The caller frees the kernel, which owns the rest. */
 struct program generate_program(uint64_t seed);

@@ -13,7 +13,7 @@ libcompiler_test = static_library(
 )
 
 compiler_tests = {}
-foreach name : ['random']
+foreach name : ['cases', 'random']
   compiler_tests += {
     name : executable(
       'test_compiler_' + name,
@@ -28,3 +28,12 @@ foreach name : ['random']
   test('compiler-' + name, compiler_tests[name], suite : 'mygpu',
        protocol : 'tap', timeout : 300)
 endforeach
+
+test(
+  'compiler-nvdisasm',
+  prog_python,
+  args : [compare_nvdisasm, compiler_tests['random'],
+          mygpu_conda / 'bin/nvdisasm'],
+  suite : 'mygpu',
+  timeout : 120,
+)

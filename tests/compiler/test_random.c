@@ -9,13 +9,15 @@
  *
  * test_compiler_random --reduce SEED FLAGS simplifies a program for as long as
  * it still fails, and prints what is left.
+ *
+ * test_compiler_random --list prints instructions for compare_nvdisasm.py.
  */
 
 #include <inttypes.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "util/rand_xor.h"
+#include "isa/sm90.h"
 #include "machine.h"
 
 /* Seconds after which a reduced program counts as hung. */
@@ -30,28 +32,6 @@ static const unsigned modes[] = {
    MYGPU_COMPILER_DEBUG_STALL,
    MYGPU_COMPILER_DEBUG_SPILL | MYGPU_COMPILER_DEBUG_NOSCHED,
 };
-
-static bool
-agrees(const struct program *program, unsigned debug)
-{
-   static uint32_t expected[MEMORY_SIZE / 4], actual[MEMORY_SIZE / 4];
-   uint64_t state[2] = {program->seed, 1};
-
-   for (unsigned i = 0; i < ARRAY_SIZE(expected); i++)
-      expected[i] = actual[i] = rand_xorshift128plus(state) * 0x9e3779b97f4a7c15 >> 32;
-
-   run_reference(program, expected);
-   if (!run_compiled(program, debug | MYGPU_COMPILER_DEBUG_VALIDATE, actual))
-      return false;
-
-   for (unsigned i = 0; i < ARRAY_SIZE(expected); i++) {
-      if (actual[i] != expected[i]) {
-         printf("# byte %#x is %#x, not %#x\n", 4 * i, actual[i], expected[i]);
-         return false;
-      }
-   }
-   return true;
-}
 
 static bool
 fails_in_child(const struct program *program, unsigned debug)
@@ -113,6 +93,45 @@ reduce(uint64_t seed, unsigned debug)
    ralloc_free(program.kernel);
 }
 
+static void
+list_shader(const nir_shader *shader, enum mygpu_entry entry, unsigned debug, uint64_t *pc)
+{
+   nir_shader *nir = nir_shader_clone(NULL, shader);
+   struct mygpu_binary binary;
+
+   mygpu_compile_nir_with_flags(nir, entry, debug, &binary);
+
+   const uint64_t *words = binary.code;
+   for (unsigned i = 0; i < binary.info.stats.instructions; i++, words += 2) {
+      struct sm90_instr instr;
+      char text[SM90_TEXT_SIZE] = "undecodable";
+
+      if (sm90_decode(words, &instr))
+         sm90_format(&instr, *pc, text);
+      printf("%016" PRIx64 "%016" PRIx64 " %s\n", words[1], words[0], text);
+      *pc += SM90_INSTR_SIZE;
+   }
+
+   free(binary.code);
+   ralloc_free(nir);
+}
+
+static void
+list(void)
+{
+   uint64_t pc = 0;
+
+   for (uint64_t seed = 1; seed <= 42; seed++) {
+      const unsigned debug = modes[seed % ARRAY_SIZE(modes)];
+      const struct program program = generate_program(seed);
+
+      list_shader(program.kernel, MYGPU_ENTRY_KERNEL, debug, &pc);
+      if (program.function)
+         list_shader(program.function, MYGPU_ENTRY_FUNCTION, debug, &pc);
+      ralloc_free(program.kernel);
+   }
+}
+
 static unsigned
 run_seeds(uint64_t first, uint64_t count, const char *flags)
 {
@@ -141,7 +160,9 @@ main(int argc, char **argv)
    glsl_type_singleton_init_or_ref();
    setvbuf(stdout, NULL, _IOLBF, 0);
 
-   if (argc == 4 && !strcmp(argv[1], "--reduce"))
+   if (argc == 2 && !strcmp(argv[1], "--list"))
+      list();
+   else if (argc == 4 && !strcmp(argv[1], "--reduce"))
       reduce(strtoull(argv[2], NULL, 0), strtoul(argv[3], NULL, 0));
    else if (argc >= 3)
       failures = run_seeds(strtoull(argv[1], NULL, 0), strtoull(argv[2], NULL, 0), argv[3]);

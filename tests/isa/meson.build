@@ -12,9 +12,11 @@ test_isa = executable(
 
 test('isa', test_isa, suite : 'mygpu', protocol : 'tap')
 
+compare_nvdisasm = files('compare_nvdisasm.py')
+
 test(
   'isa-nvdisasm',
   prog_python,
-  args : [files('compare_nvdisasm.py'), test_isa, mygpu_conda / 'bin/nvdisasm'],
+  args : [compare_nvdisasm, test_isa, mygpu_conda / 'bin/nvdisasm'],
   suite : 'mygpu',
 )

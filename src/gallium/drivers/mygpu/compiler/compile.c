@@ -194,14 +194,8 @@ print_binary(const nir_shader *nir, const struct mygpu_binary *binary)
 }
 
 void
-mygpu_compile_nir_with_flags(nir_shader *nir, enum mygpu_entry entry,
-                             unsigned debug, struct mygpu_binary *out)
+mgc_compile_lowered_nir(nir_shader *nir, enum mygpu_entry entry, unsigned debug, struct mygpu_binary *out)
 {
-#ifndef NDEBUG
-   debug |= MYGPU_COMPILER_DEBUG_VALIDATE;
-#endif
-
-   mgc_nir_lower(nir, entry);
    if (debug & MYGPU_COMPILER_DEBUG_NIR)
       nir_print_shader(nir, stderr);
 
@@ -230,10 +224,23 @@ mygpu_compile_nir_with_flags(nir_shader *nir, enum mygpu_entry entry,
 }
 
 void
+mygpu_compile_nir_with_flags(nir_shader *nir, enum mygpu_entry entry,
+                             unsigned debug, struct mygpu_binary *out)
+{
+   mgc_nir_lower(nir, entry);
+   mgc_compile_lowered_nir(nir, entry, debug, out);
+}
+
+void
 mygpu_compile_nir(nir_shader *nir, enum mygpu_entry entry,
                   struct mygpu_binary *out)
 {
-   mygpu_compile_nir_with_flags(nir, entry, debug_get_option_debug(), out);
+   unsigned debug = debug_get_option_debug();
+
+#ifndef NDEBUG
+   debug |= MYGPU_COMPILER_DEBUG_VALIDATE;
+#endif
+   mygpu_compile_nir_with_flags(nir, entry, debug, out);
 }
 
 bool

@@ -33,3 +33,6 @@ void mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry);
  * registers, but hides less of their latency. Returns whether any moved there.
  */
 bool mgc_nir_sink(nir_shader *nir, bool loads);
+
+/* The back end: all that follows mgc_nir_lower. */
+void mgc_compile_lowered_nir(nir_shader *nir, enum mygpu_entry entry, unsigned debug, struct mygpu_binary *out);

@@ -110,14 +110,17 @@ fold_into_add(const struct optimizer *opt, struct mgc_instr *I,
    }
 
 
-   if ((def = foldable_def(opt, term, SM90_OP_SHF)) && !def->mod.right &&
-       !def->mod.hi && def->mod.mode == SM90_SHF_U32 &&
-       def->src[1].file == SM90_FILE_IMM && !other.neg) {
-      return REWRITE(I, SM90_OP_LEA, {def->src[0], other},
-                     .mod.shift = def->src[1].index);
-   }
+   def = foldable_def(opt, term, SM90_OP_SHF);
+   if (!def || other.neg || def->mod.mode != SM90_SHF_U32 ||
+       def->mod.right != def->mod.hi || def->src[1].file != SM90_FILE_IMM ||
+       def->src[1].index == 0)
+      return false;
 
-   return false;
+   /* Rotations have been left out, as they take the other word. */
+   const unsigned shift = def->src[1].index;
+   return def->mod.right
+             ? REWRITE(I, SM90_OP_LEA_HI, {def->src[2], other}, .mod.shift = 32 - shift)
+             : REWRITE(I, SM90_OP_LEA, {def->src[0], other}, .mod.shift = shift);
 }
 
 /* The distinct sources of a logic operation that is being put together. */

@@ -1,0 +1,358 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* What random programs cannot show, and miscompiles that have been fixed. */
+
+#include <math.h>
+
+#include "machine.h"
+
+static uint32_t memory[MEMORY_SIZE / 4];
+
+/* Word `index` of the row of memory with that number. A row has 256 words. */
+static nir_def *
+word_address(nir_builder *b, unsigned row, nir_def *index)
+{
+   nir_def *offset = nir_imul_imm(b, nir_iadd_imm(b, index, UINT64_C(256) * row), 4);
+
+   return nir_iadd(b, load_parameter(b, offsetof(struct parameters, memory), 64),
+                   nir_u2u64(b, offset));
+}
+
+static nir_def *
+input(nir_builder *b, unsigned row)
+{
+   return nir_load_global(b, 1, 32,
+                          word_address(b, row, nir_load_local_invocation_index(b)));
+}
+
+static void
+output(nir_builder *b, unsigned row, nir_def *x)
+{
+   nir_store_global(b, x, word_address(b, row, nir_load_local_invocation_index(b)));
+}
+
+static uint32_t *
+row(size_t number)
+{
+   return &memory[256 * number];
+}
+
+static bool
+run(nir_builder *b)
+{
+   const bool ok =
+      run_compiled(&(struct program){.kernel = b->shader, .blocks = 1}, 0, memory);
+
+   ralloc_free(b->shader);
+   return ok;
+}
+
+static bool
+matches_reference(nir_builder *kernel, nir_builder *function)
+{
+   const struct program program = {
+      .kernel = kernel->shader,
+      .function = function ? function->shader : NULL,
+      .blocks = 1,
+      .seed = 1,
+      .words = {1, 2, 3, 4, 0, 2, 5, 1},
+   };
+
+   ralloc_steal(program.kernel, program.function);
+   nir_index_ssa_defs(kernel->impl);
+   if (function)
+      nir_index_ssa_defs(function->impl);
+
+   const bool ok = agrees(&program, 0) && agrees(&program, MYGPU_COMPILER_DEBUG_SPILL);
+   ralloc_free(program.kernel);
+   return ok;
+}
+
+static nir_def *
+call(nir_builder *b, nir_def *x)
+{
+   nir_def *zero = nir_imm_int(b, 0);
+
+   return nir_call_mygpu(b, load_parameter(b, offsetof(struct parameters, function), 64),
+                         nir_vec3(b, zero, zero, x));
+}
+
+static bool
+wild_private_index_stays_in_bounds(void)
+{
+   bool ok = true;
+
+   /* On the stack, and then in scratch memory. */
+   for (unsigned length = 20; length <= 400; length += 380) {
+      nir_builder b = begin_shader(32);
+      nir_variable *array = nir_local_variable_create(
+         b.impl, glsl_array_type(glsl_uint_type(), length, 0), NULL);
+
+      nir_store_array_var(&b, array, input(&b, 0), nir_load_subgroup_invocation(&b), 1);
+      output(&b, 2, nir_load_array_var(&b, array, input(&b, 1)));
+
+      for (unsigned i = 0; i < 32; i++)
+         row(0)[i] = row(1)[i] = i % 2 ? length + (1u << i) : -i;
+
+      ok &= run(&b);
+      for (unsigned i = 0; i < 32; i++)
+         ok &= row(2)[i] == i;
+   }
+   return ok;
+}
+
+static bool
+wild_shared_offset_stays_in_bounds(void)
+{
+   nir_builder b = begin_shader(32);
+   nir_def *offset = nir_imul_imm(&b, input(&b, 0), 16);
+
+   b.shader->info.shared_size = 40;
+   nir_store_shared(&b, nir_imm_ivec4(&b, 7, 7, 7, 7), offset, .align_mul = 16);
+   output(&b, 1, nir_shared_atomic(&b, 32, nir_iadd_imm(&b, offset, 4096), offset,
+                                   .atomic_op = nir_atomic_op_umin));
+
+   for (unsigned i = 0; i < 32; i++)
+      row(0)[i] = 1u << i;
+   return run(&b) && row(1)[0] == 7;
+}
+
+static bool
+barrier_orders_warps(void)
+{
+   nir_builder b = begin_shader(256);
+   nir_def *offset = nir_imul_imm(&b, nir_load_local_invocation_index(&b), 4);
+
+   b.shader->info.shared_size = 1024;
+   nir_store_shared(&b, offset, offset);
+   nir_barrier(&b, SCOPE_WORKGROUP, SCOPE_WORKGROUP, NIR_MEMORY_ACQ_REL, nir_var_mem_shared);
+   output(&b, 0, nir_load_shared(&b, 1, 32, nir_isub_imm(&b, 1020, offset)));
+
+   bool ok = run(&b);
+   for (unsigned i = 0; i < 256; i++)
+      ok &= row(0)[i] == 1020 - 4 * i;
+   return ok;
+}
+
+static bool
+fusing_follows_the_source(void)
+{
+   nir_builder b = begin_shader(32);
+   nir_def *x = input(&b, 0), *minus_one = input(&b, 1);
+
+   output(&b, 2, nir_fadd(&b, nir_fmul(&b, x, x), minus_one));
+   b.fp_math_ctrl = nir_fp_fast_math;
+   output(&b, 3, nir_ffma(&b, x, x, minus_one));
+
+   row(0)[0] = fui(1 + 0x1p-13f);
+   row(1)[0] = fui(-1);
+   return run(&b) && uif(row(2)[0]) == 0x1p-12f && uif(row(3)[0]) == 0x1p-12f + 0x1p-26f;
+}
+
+static bool
+functions_are_precise(void)
+{
+   nir_builder b = begin_shader(256);
+   nir_def *x = input(&b, 0);
+   nir_def *results[] = {
+      nir_fdiv(&b, nir_imm_float(&b, 3), x), nir_fsqrt(&b, x), nir_frsq(&b, x),
+      nir_fexp2(&b, x), nir_flog2(&b, x), nir_fsin(&b, x), nir_fcos(&b, x),
+   };
+
+   for (unsigned i = 0; i < ARRAY_SIZE(results); i++)
+      output(&b, 1 + i, results[i]);
+   for (unsigned i = 0; i < 256; i++)
+      row(0)[i] = fui((float)(i + 1) / 82);
+
+   bool ok = run(&b);
+   for (unsigned i = 0; i < 256; i++) {
+      const double v = uif(row(0)[i]);
+      const double exact[] = {3 / v, sqrt(v), 1 / sqrt(v), exp2(v), log2(v), sin(v), cos(v)};
+
+      for (unsigned j = 0; j < ARRAY_SIZE(exact); j++)
+         ok &= fabs(uif(row(1 + j)[i]) - exact[j]) < 0x1p-20 * fmax(fabs(exact[j]), 1);
+   }
+   return ok;
+}
+
+static bool
+derivative_in_divergent_flow_ends(void)
+{
+   nir_builder b = begin_shader(32);
+   nir_def *lane = nir_load_subgroup_invocation(&b);
+
+   nir_push_if(&b, nir_ult_imm(&b, lane, 5));
+   output(&b, 0, nir_ddy_fine(&b, nir_u2f32(&b, lane)));
+   nir_pop_if(&b, NULL);
+
+   return run(&b) && uif(row(0)[1]) == 2;
+}
+
+static bool
+clock_does_not_go_back(void)
+{
+   nir_builder b = begin_shader(32);
+   nir_def *before = nir_pack_64_2x32(&b, nir_shader_clock(&b, SCOPE_DEVICE));
+   nir_def *after = nir_pack_64_2x32(&b, nir_shader_clock(&b, SCOPE_DEVICE));
+
+   output(&b, 0, nir_b2i32(&b, nir_iand(&b, nir_ine_imm(&b, before, 0),
+                                        nir_uge(&b, after, before))));
+   row(0)[0] = 0;
+   return run(&b) && row(0)[0] == 1;
+}
+
+static bool
+halves_round_to_nearest(void)
+{
+   nir_builder b = begin_shader(32);
+
+   output(&b, 2, nir_pack_half_2x16_split(&b, input(&b, 0), input(&b, 1)));
+   row(0)[0] = fui(1 + 0x1.8p-11f);
+   row(1)[0] = fui(-65568);
+   return run(&b) && row(2)[0] == 0xfc003c01;
+}
+
+static bool
+signed_wide_product(void)
+{
+   nir_builder b = begin_shader(32);
+   nir_def *x = input(&b, 0);
+
+   output(&b, 2, nir_unpack_64_2x32_split_y(&b, nir_imul_2x32_64(&b, x, input(&b, 1))));
+   return matches_reference(&b, NULL);
+}
+
+/* NIR takes push constants to be uniform, whatever their offset. */
+static bool
+parameter_at_divergent_offset_reconverges(void)
+{
+   nir_builder b = begin_shader(32);
+   nir_def *offset = nir_iadd_imm(&b, nir_iand_imm(&b, input(&b, 0), 28),
+                                  offsetof(struct parameters, words));
+   nir_def *x = nir_load_push_constant(&b, 1, 32, offset, .range = sizeof(struct parameters));
+
+   nir_push_if(&b, nir_ugt_imm(&b, x, 1));
+   output(&b, 1, nir_reduce(&b, x, .reduction_op = nir_op_iadd));
+   nir_pop_if(&b, NULL);
+
+   output(&b, 2, nir_ballot(&b, 1, 32, nir_test_mask(&b, offset, 4)));
+   return matches_reference(&b, NULL);
+}
+
+/* Each level loses one lane if `peel`, and none otherwise. */
+static void
+nest(nir_builder *b, unsigned depth, bool peel, unsigned first_row)
+{
+   nir_def *lane = nir_load_subgroup_invocation(b);
+
+   if (depth == 0) {
+      if (!peel)
+         output(b, first_row, call(b, lane));
+      return;
+   }
+
+   nir_push_if(b, nir_ine_imm(b, peel ? lane : input(b, 0), depth));
+   nest(b, depth - 1, peel, first_row);
+   nir_pop_if(b, NULL);
+   output(b, first_row + depth, nir_ballot(b, 1, 32, nir_test_mask(b, lane, 1)));
+}
+
+static bool
+caller_and_callee_run_out_of_barriers(void)
+{
+   nir_builder kernel = begin_shader(MYGPU_CALLER_THREADS);
+   nir_builder function = begin_shader(MYGPU_CALLER_THREADS);
+
+   nest(&kernel, 20, false, 1);
+   nest(&function, 20, true, 30);
+   nir_return_mygpu(&function, nir_load_argument_mygpu(&function, 2));
+   return matches_reference(&kernel, &function);
+}
+
+/* Stores to memory keep the scheduler from reordering the pressure away. */
+static nir_def *
+hold_many_values(nir_builder *b, nir_def *seed, bool calls)
+{
+   nir_def *values[600];
+
+   for (unsigned i = 0; i < ARRAY_SIZE(values); i++) {
+      values[i] = input(b, i % 4);
+      output(b, (i + 1) % 4, nir_iadd(b, nir_imul_imm(b, values[i], 2 * i + 3), seed));
+      nir_barrier(b, SCOPE_SUBGROUP, SCOPE_SUBGROUP, NIR_MEMORY_ACQ_REL, nir_var_mem_global);
+   }
+
+   nir_def *hash = calls ? call(b, seed) : input(b, 0);
+   for (unsigned i = ARRAY_SIZE(values); i-- > 0;)
+      hash = nir_ixor(b, nir_imul_imm(b, hash, 0x01000193), values[i]);
+   return hash;
+}
+
+static bool
+spills_overflow_into_scratch(void)
+{
+   nir_builder kernel = begin_shader(MYGPU_CALLER_THREADS);
+   nir_builder function = begin_shader(MYGPU_CALLER_THREADS);
+
+   output(&kernel, 5, hold_many_values(&kernel, input(&kernel, 6), true));
+   nir_return_mygpu(&function,
+                    hold_many_values(&function, nir_load_argument_mygpu(&function, 2), false));
+   return matches_reference(&kernel, &function);
+}
+
+static bool
+size_limit_is_reported(void)
+{
+   nir_builder b = begin_shader(32);
+
+   for (unsigned i = 0; i < MYGPU_MAX_NIR_INSTRUCTIONS; i++)
+      nir_imm_int(&b, 0);
+   const bool at_limit = mygpu_nir_is_too_large(b.shader);
+
+   nir_imm_int(&b, 0);
+   const bool past_limit = mygpu_nir_is_too_large(b.shader);
+
+   ralloc_free(b.shader);
+   return !at_limit && past_limit;
+}
+
+#define CASE(function) {#function, function}
+
+int
+main(void)
+{
+   static const struct {
+      const char *name;
+      bool (*passes)(void);
+   } cases[] = {
+      CASE(wild_private_index_stays_in_bounds),
+      CASE(wild_shared_offset_stays_in_bounds),
+      CASE(barrier_orders_warps),
+      CASE(fusing_follows_the_source),
+      CASE(functions_are_precise),
+      CASE(derivative_in_divergent_flow_ends),
+      CASE(clock_does_not_go_back),
+      CASE(halves_round_to_nearest),
+      CASE(signed_wide_product),
+      CASE(parameter_at_divergent_offset_reconverges),
+      CASE(caller_and_callee_run_out_of_barriers),
+      CASE(spills_overflow_into_scratch),
+      CASE(size_limit_is_reported),
+   };
+   unsigned failures = 0;
+
+   glsl_type_singleton_init_or_ref();
+   setvbuf(stdout, NULL, _IOLBF, 0);
+   printf("1..%zu\n", ARRAY_SIZE(cases));
+
+   for (unsigned i = 0; i < ARRAY_SIZE(cases); i++) {
+      const bool ok = cases[i].passes();
+      printf("%s - %s\n", ok ? "ok" : "not ok", cases[i].name);
+      failures += !ok;
+   }
+
+   glsl_type_singleton_decref();
+   return failures != 0;
+}
