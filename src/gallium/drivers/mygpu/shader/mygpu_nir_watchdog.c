@@ -8,7 +8,7 @@
  * work with it. So loops look at the time now and then, and leave normally once
  * the deadline has passed.
  *
- * All of a shader's loops spend one allowance, so nesting does not delay that.
+ * Nested loops spend one allowance, so that nesting does not delay that.
  * The lanes decide together, which keeps uniform loops uniform. Warps may leave
  * at different barriers, but a barrier does not wait for a warp that has ended.
  */
@@ -58,23 +58,38 @@ load_deadline(nir_builder *b, nir_def *watchdog, nir_def *now)
    return nir_if_phi(b, deadline, old);
 }
 
+struct guard {
+   nir_loop *loop;
+   /* The most iterations in one of its own, counting unguarded inner loops. */
+   unsigned cost;
+   /* It is in no loop and has no guarded one inside, so its lanes agree. */
+   bool alone;
+};
+
 static void
-guard_loop(nir_loop *loop, nir_variable *allowance, unsigned cost)
+guard_loop(struct guard guard, nir_variable *allowance)
 {
    nir_builder builder =
-      nir_builder_at(nir_after_phis(nir_loop_first_block(loop)));
+      nir_builder_at(nir_before_cf_node(&guard.loop->cf_node));
    nir_builder *b = &builder;
-   nir_def *left = nir_iadd_imm(b, nir_load_var(b, allowance), -(int64_t)cost);
+
+   if (guard.alone)
+      nir_store_var(b, allowance, nir_imm_int(b, ALLOWANCE), 1);
+
+   b->cursor = nir_after_phis(nir_loop_first_block(guard.loop));
+   nir_def *left =
+      nir_iadd_imm(b, nir_load_var(b, allowance), -(int64_t)guard.cost);
+   nir_def *spent = nir_ilt_imm(b, left, 0);
 
    nir_store_var(b, allowance, left, 1);
-   nir_push_if(b, nir_vote_any(b, 1, nir_ilt_imm(b, left, 0)));
+   nir_push_if(b, guard.alone ? spent : nir_vote_any(b, 1, spent));
 
    nir_def *watchdog = watchdog_address(b);
    nir_def *now =
       nir_pack_64_2x32(b, nir_shader_clock(b, .memory_scope = SCOPE_DEVICE));
    nir_def *late = nir_ult(b, load_deadline(b, watchdog, now), now);
 
-   /* With nothing left, every later loop looks at once. */
+   /* With nothing left, the loops around this one look at once. */
    nir_push_if(b, nir_vote_any(b, 1, late));
    nir_store_global(b, nir_imm_int(b, 1), flag_address(b, watchdog),
                     .access = SHARED_ACCESS);
@@ -88,27 +103,25 @@ guard_loop(nir_loop *loop, nir_variable *allowance, unsigned cost)
    nir_pop_if(b, NULL);
 }
 
-struct guard {
-   nir_loop *loop;
-   /* The most iterations in one of its own, counting unguarded inner loops. */
-   unsigned cost;
-};
-
 /* Lists the loops to guard, and returns the most iterations of the others. */
 static unsigned
-find_loops(struct exec_list *list, struct util_dynarray *guards)
+find_loops(struct exec_list *list, bool in_loop, struct util_dynarray *guards)
 {
    unsigned total = 0;
 
    foreach_list_typed(nir_cf_node, node, node, list) {
       if (node->type == nir_cf_node_if) {
-         total += find_loops(&nir_cf_node_as_if(node)->then_list, guards);
-         total += find_loops(&nir_cf_node_as_if(node)->else_list, guards);
+         total +=
+            find_loops(&nir_cf_node_as_if(node)->then_list, in_loop, guards);
+         total +=
+            find_loops(&nir_cf_node_as_if(node)->else_list, in_loop, guards);
       } else if (node->type == nir_cf_node_loop) {
          nir_loop *loop = nir_cf_node_as_loop(node);
-         const struct guard guard = {loop, 1 + find_loops(&loop->body, guards)};
-         const uint64_t bound =
-            (uint64_t)loop->info->max_trip_count * guard.cost;
+         const size_t listed = guards->size;
+         const unsigned cost = 1 + find_loops(&loop->body, true, guards);
+         const struct guard guard = {loop, cost,
+                                     !in_loop && guards->size == listed};
+         const uint64_t bound = (uint64_t)loop->info->max_trip_count * cost;
 
          if (bound && bound < ALLOWANCE)
             total += bound;
@@ -129,7 +142,7 @@ guard_loops(nir_shader *nir)
    nir_metadata_require(impl, nir_metadata_loop_analysis, (nir_variable_mode)0,
                         false);
    util_dynarray_init(&guards, nir);
-   find_loops(&impl->body, &guards);
+   find_loops(&impl->body, false, &guards);
 
    if (!guards.size)
       return nir_no_progress(impl);
@@ -138,7 +151,7 @@ guard_loops(nir_shader *nir)
    nir_variable *allowance = mygpu_variable(&b, nir_imm_int(&b, ALLOWANCE));
 
    util_dynarray_foreach(&guards, struct guard, guard)
-      guard_loop(guard->loop, allowance, guard->cost);
+      guard_loop(*guard, allowance);
    util_dynarray_fini(&guards);
 
    nir_progress(true, impl, nir_metadata_none);
