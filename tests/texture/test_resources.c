@@ -266,6 +266,39 @@ check_immediate_mode(void)
    return check_and_close_target(&target);
 }
 
+/* Between multisampled targets, as a draw if conditional and else as a launch.
+ * The source has no alpha, which must read as 1.
+ */
+static bool
+check_multisample_blit(bool conditional)
+{
+   static struct target target;
+   const GLuint src = app_bind_framebuffer(WIDTH, HEIGHT, 4, GL_R8);
+   GLuint query;
+
+   glGenQueries(1, &query);
+   glBeginQuery(GL_SAMPLES_PASSED, query);
+   glRecti(0, 0, WIDTH, HEIGHT);
+   glEndQuery(GL_SAMPLES_PASSED);
+
+   const GLuint dst = app_bind_framebuffer(WIDTH, HEIGHT, 4, GL_RGBA8);
+   open_target(&target);
+
+   const GLuint chain[] = {src, dst, target.framebuffer};
+   if (conditional)
+      glBeginConditionalRender(query, GL_QUERY_WAIT);
+   for (int i = 0; i < 2; i++) {
+      glBlitNamedFramebuffer(chain[i], chain[i + 1], 0, 0, WIDTH, HEIGHT, 0, 0,
+                             WIDTH, HEIGHT, GL_COLOR_BUFFER_BIT, GL_NEAREST);
+   }
+   if (conditional)
+      glEndConditionalRender();
+
+   for (int i = 0; i < WIDTH * HEIGHT; i++)
+      target.model[i / WIDTH][i % WIDTH] = 0xff0000ff;
+   return check_and_close_target(&target);
+}
+
 /* Object coordinates are pixels, and also choose the texel at that place. */
 static void
 set_up_drawing(void)
@@ -300,13 +333,15 @@ main(void)
    app_open_gl(0, 0, 0);
    set_up_drawing();
 
-   printf("1..7\n");
+   printf("1..9\n");
    ok &= report(check_buffer(small, GL_STATIC_DRAW), "small device buffer");
    ok &= report(check_buffer(large, GL_STATIC_DRAW), "large device buffer");
    ok &= report(check_buffer(small, GL_STREAM_DRAW), "small host buffer");
    ok &= report(check_buffer(large, GL_STREAM_DRAW), "large host buffer");
    ok &= report(check_immediate_mode(), "immediate mode");
    ok &= report(check_textures(100), "uploads, blits and draws keep order");
+   ok &= report(check_multisample_blit(false), "multisample blit");
+   ok &= report(check_multisample_blit(true), "conditional multisample blit");
    ok &= report(check_textures(0), "new textures are zero");
    return !ok;
 }

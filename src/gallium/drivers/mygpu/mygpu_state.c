@@ -80,6 +80,10 @@ set_framebuffer_state(struct pipe_context *pipe,
    mygpu_flush(ctx, "another framebuffer");
    util_copy_framebuffer_state(&ctx->framebuffer, state);
 
+   /* u_blitter leaves the count to be found from the attachments. */
+   if (util_framebuffer_get_num_samples(state) > 1)
+      ctx->framebuffer.samples = util_framebuffer_get_num_samples(state);
+
    for (unsigned i = 0; i <= state->nr_cbufs; i++) {
       const struct pipe_surface *surface =
          i < state->nr_cbufs ? &state->cbufs[i] : &state->zsbuf;

@@ -31,7 +31,7 @@ is_filtered(const struct pipe_blit_info *info)
 static bool
 kernel_can_blit(const struct pipe_blit_info *info)
 {
-   return !info->alpha_blend && !info->swizzle_enable && !info->dst_sample &&
+   return !info->alpha_blend && !info->dst_sample &&
           !info->num_window_rectangles && !info->window_rectangle_include &&
           !util_format_is_compressed(info->dst.format) &&
           util_format_is_depth_or_stencil(info->src.format) ==
@@ -113,7 +113,10 @@ describe_conversion(const struct pipe_blit_info *info,
                   !util_format_is_pure_integer(info->src.format) &&
                   !util_format_is_depth_or_stencil(info->src.format);
    key->raw = info->src.format == info->dst.format && !key->average &&
-              !key->src.min_linear;
+              !key->src.min_linear && !info->swizzle_enable;
+
+   for (unsigned i = 0; i < 4; i++)
+      key->swizzle[i] = info->swizzle_enable ? info->swizzle[i] : i;
 }
 
 static void

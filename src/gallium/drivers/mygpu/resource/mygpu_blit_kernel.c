@@ -75,6 +75,22 @@ convert_signedness(nir_builder *b, nir_def *rgba, enum pipe_format src,
    return rgba;
 }
 
+static nir_def *
+apply_swizzle(nir_builder *b, nir_def *rgba, const struct mygpu_blit_key *key)
+{
+   const int one = util_format_is_pure_integer(key->src.format) ? 1 : fui(1.0f);
+   nir_def *result[4];
+
+   for (unsigned i = 0; i < 4; i++) {
+      result[i] =
+         key->swizzle[i] <= PIPE_SWIZZLE_W
+            ? nir_channel(b, rgba, key->swizzle[i])
+            : nir_imm_int(b, key->swizzle[i] == PIPE_SWIZZLE_1 ? one : 0);
+   }
+
+   return nir_vec(b, result, 4);
+}
+
 /* The words to store for one sample of a destination pixel. */
 static nir_def *
 make_texel(nir_builder *b, const struct mygpu_blit_key *key, nir_def *pixel,
@@ -101,7 +117,8 @@ make_texel(nir_builder *b, const struct mygpu_blit_key *key, nir_def *pixel,
    else
       rgba = mygpu_sampler_fetch(&s, texel, NULL, sample);
 
-   rgba = convert_signedness(b, rgba, key->src.format, key->dst_format);
+   rgba = convert_signedness(b, apply_swizzle(b, rgba, key), key->src.format,
+                             key->dst_format);
    return mygpu_format_pack(b, rgba, key->dst_format);
 }
 

@@ -23,6 +23,8 @@ struct mygpu_blit_key {
    bool average;
    /* Copies the texel's bits. */
    bool raw;
+   /* An enum pipe_swizzle for each component. */
+   uint8_t swizzle[4];
    uint16_t padding;
 };
 
