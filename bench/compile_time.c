@@ -22,14 +22,16 @@ cpu_ms(void)
 }
 
 static void
-add_step(nir_builder *b, nir_variable **variables, nir_def *address, unsigned step)
+add_step(nir_builder *b, nir_variable **variables, nir_def *address,
+         unsigned step)
 {
    nir_def *x = nir_load_global_constant(
       b, 1, 32, nir_iadd_imm(b, address, UINT64_C(32) * step));
 
    for (unsigned i = 0; i < 16; i++) {
       nir_variable *var = variables[(step * 7 + i) % VARIABLES];
-      x = nir_ffma(b, x, nir_load_var(b, var), nir_imm_float(b, (float)(step + i)));
+      x = nir_ffma(b, x, nir_load_var(b, var),
+                   nir_imm_float(b, (float)(step + i)));
       nir_store_var(b, var, x, 1);
    }
 }
@@ -38,17 +40,18 @@ add_step(nir_builder *b, nir_variable **variables, nir_def *address, unsigned st
 static nir_shader *
 build(unsigned steps, bool branches)
 {
-   nir_builder builder =
-      nir_builder_init_simple_shader(MESA_SHADER_COMPUTE, &mygpu_nir_options, "bench");
+   nir_builder builder = nir_builder_init_simple_shader(
+      MESA_SHADER_COMPUTE, &mygpu_nir_options, "bench");
    nir_builder *b = &builder;
    nir_variable *variables[VARIABLES];
 
-   nir_def *address =
-      nir_iadd(b, nir_load_push_constant(b, 1, 64, nir_imm_int(b, 0), .range = 8),
-               nir_u2u64(b, nir_imul_imm(b, nir_load_subgroup_invocation(b), 4)));
+   nir_def *address = nir_iadd(
+      b, nir_load_push_constant(b, 1, 64, nir_imm_int(b, 0), .range = 8),
+      nir_u2u64(b, nir_imul_imm(b, nir_load_subgroup_invocation(b), 4)));
 
    for (unsigned i = 0; i < VARIABLES; i++) {
-      variables[i] = nir_local_variable_create(b->impl, glsl_float_type(), NULL);
+      variables[i] =
+         nir_local_variable_create(b->impl, glsl_float_type(), NULL);
       nir_store_var(b, variables[i], nir_imm_float(b, (float)i), 1);
    }
 
@@ -56,14 +59,17 @@ build(unsigned steps, bool branches)
       const bool branch = branches && step % 2;
 
       if (branch)
-         nir_push_if(b, nir_flt_imm(b, nir_load_var(b, variables[step % VARIABLES]), step));
+         nir_push_if(
+            b,
+            nir_flt_imm(b, nir_load_var(b, variables[step % VARIABLES]), step));
       add_step(b, variables, address, step);
       if (branch)
          nir_pop_if(b, NULL);
    }
 
    for (unsigned i = 0; i < VARIABLES; i++)
-      nir_store_global(b, nir_load_var(b, variables[i]), nir_iadd_imm(b, address, UINT64_C(128) * i));
+      nir_store_global(b, nir_load_var(b, variables[i]),
+                       nir_iadd_imm(b, address, UINT64_C(128) * i));
    return b->shader;
 }
 

@@ -22,7 +22,8 @@ mix_into_variable(struct generator *g, nir_def *x)
           : x->bit_size == 1 ? nir_b2iN(b, x, bits)
                              : nir_u2uN(b, x, bits);
    }
-   nir_store_var(b, var, one_in(g, 3) ? x : nir_ixor(b, x, nir_load_var(b, var)), 1);
+   nir_store_var(b, var,
+                 one_in(g, 3) ? x : nir_ixor(b, x, nir_load_var(b, var)), 1);
 }
 
 /* Makes cycles among the phis. */
@@ -54,14 +55,15 @@ store(struct generator *g)
       components[i] = random_value(g, bits, below(g, 2));
 
    nir_def *data = nir_vec(b, components, count);
-   const unsigned mask = one_in(g, 4) ? 1 + below(g, BITFIELD_MASK(count))
-                                      : BITFIELD_MASK(count);
+   const unsigned mask =
+      one_in(g, 4) ? 1 + below(g, BITFIELD_MASK(count)) : BITFIELD_MASK(count);
 
    if (one_in(g, 2)) {
       nir_store_shared(b, data, nir_iadd(b, g->own_shared, offset),
                        .align_mul = alignment, .write_mask = mask);
    } else {
-      nir_store_global(b, data, nir_iadd(b, g->own_address, nir_u2u64(b, offset)),
+      nir_store_global(b, data,
+                       nir_iadd(b, g->own_address, nir_u2u64(b, offset)),
                        .align_mul = alignment, .write_mask = mask);
    }
 }
@@ -70,9 +72,9 @@ static void
 atomic(struct generator *g)
 {
    static const nir_atomic_op ops[] = {
-      nir_atomic_op_iadd, nir_atomic_op_imin, nir_atomic_op_umin,
-      nir_atomic_op_imax, nir_atomic_op_umax, nir_atomic_op_iand,
-      nir_atomic_op_ior,  nir_atomic_op_ixor, nir_atomic_op_xchg,
+      nir_atomic_op_iadd,   nir_atomic_op_imin, nir_atomic_op_umin,
+      nir_atomic_op_imax,   nir_atomic_op_umax, nir_atomic_op_iand,
+      nir_atomic_op_ior,    nir_atomic_op_ixor, nir_atomic_op_xchg,
       nir_atomic_op_cmpxchg};
    nir_builder *b = &g->b;
    const nir_atomic_op op = PICK(g, ops);
@@ -87,8 +89,9 @@ atomic(struct generator *g)
                ? nir_shared_atomic_swap(b, bits, shared, x, y, .atomic_op = op)
                : nir_global_atomic_swap(b, bits, global, x, y, .atomic_op = op);
    } else {
-      old = one_in(g, 2) ? nir_shared_atomic(b, bits, shared, x, .atomic_op = op)
-                         : nir_global_atomic(b, bits, global, x, .atomic_op = op);
+      old = one_in(g, 2)
+               ? nir_shared_atomic(b, bits, shared, x, .atomic_op = op)
+               : nir_global_atomic(b, bits, global, x, .atomic_op = op);
    }
 
    if (one_in(g, 2))
@@ -107,7 +110,8 @@ call(struct generator *g)
          arguments[i] = nir_read_first_invocation(b, arguments[i]);
    }
 
-   nir_def *address = load_parameter(b, offsetof(struct parameters, function), 64);
+   nir_def *address =
+      load_parameter(b, offsetof(struct parameters, function), 64);
    mix_into_variable(
       g, nir_call_mygpu(b, address, nir_vec(b, arguments, MYGPU_CALL_ARGS)));
 }
@@ -157,7 +161,8 @@ loop(struct generator *g, unsigned depth)
 {
    nir_builder *b = &g->b;
    const bool converged = g->converged, uniform = one_in(g, 2);
-   nir_variable *counter = nir_local_variable_create(b->impl, glsl_uint_type(), "counter");
+   nir_variable *counter =
+      nir_local_variable_create(b->impl, glsl_uint_type(), "counter");
    nir_def *limit = nir_iand_imm(b, random_value(g, 32, 1), 3);
 
    if (uniform)
@@ -246,14 +251,17 @@ declare_variables(struct generator *g, nir_def *seed)
 
    for (unsigned i = 0; i < g->num_variables; i++) {
       const unsigned bits = one_in(g, 5) ? 1 : random_bit_size(g);
-      nir_def *index = nir_iand_imm(b, nir_iadd_imm(b, seed, i), TABLE_SIZE / 8 - 1);
+      nir_def *index =
+         nir_iand_imm(b, nir_iadd_imm(b, seed, i), TABLE_SIZE / 8 - 1);
       nir_def *x = nir_load_global_constant(
          b, 1, MAX2(bits, 8),
-         nir_iadd(b, g->table_address, nir_imul_imm(b, nir_u2u64(b, index), 8)));
+         nir_iadd(b, g->table_address,
+                  nir_imul_imm(b, nir_u2u64(b, index), 8)));
 
       g->variables[i] = nir_local_variable_create(
          b->impl, bits == 1 ? glsl_bool_type() : glsl_uintN_t_type(bits), NULL);
-      nir_store_var(b, g->variables[i], bits == 1 ? nir_test_mask(b, x, 4) : x, 1);
+      nir_store_var(b, g->variables[i], bits == 1 ? nir_test_mask(b, x, 4) : x,
+                    1);
    }
 }
 
@@ -287,7 +295,8 @@ begin(struct generator *g, unsigned threads)
    nir_def *block = nir_channel(b, nir_load_workgroup_id(b), 0);
    nir_def *thread = nir_iadd(b, nir_imul_imm(b, block, threads), index);
 
-   g->table_address = load_parameter(b, offsetof(struct parameters, memory), 64);
+   g->table_address =
+      load_parameter(b, offsetof(struct parameters, memory), 64);
    g->own_shared = nir_imul_imm(b, index, THREAD_SIZE);
    g->own_address = nir_iadd(
       b, nir_iadd_imm(b, g->table_address, TABLE_SIZE),
@@ -301,7 +310,8 @@ generate_function(struct generator *g)
    nir_builder *b = &g->b;
 
    begin(g, MYGPU_CALLER_THREADS);
-   declare_variables(g, nir_load_argument_mygpu(b, .base = MYGPU_CALL_ARGS - 1));
+   declare_variables(g,
+                     nir_load_argument_mygpu(b, .base = MYGPU_CALL_ARGS - 1));
    for (unsigned i = 0; i < MYGPU_CALL_ARGS; i++)
       mix_into_variable(g, nir_load_argument_mygpu(b, .base = i));
 
@@ -318,8 +328,8 @@ generate_kernel(struct generator *g, unsigned threads)
 
    b->shader->info.shared_size = threads * THREAD_SIZE;
    for (unsigned i = 0; i < THREAD_SIZE; i += 16) {
-      nir_store_shared(b, nir_replicate(b, thread, 4), nir_iadd_imm(b, g->own_shared, i),
-                       .align_mul = 16);
+      nir_store_shared(b, nir_replicate(b, thread, 4),
+                       nir_iadd_imm(b, g->own_shared, i), .align_mul = 16);
    }
 
    declare_variables(g, nir_imul_imm(b, thread, 7));
@@ -327,7 +337,8 @@ generate_kernel(struct generator *g, unsigned threads)
 
    nir_def *hash = hash_variables(g);
    for (unsigned i = 0; i < THREAD_SIZE; i += 4) {
-      nir_def *word = nir_load_shared(b, 1, 32, nir_iadd_imm(b, g->own_shared, i));
+      nir_def *word =
+         nir_load_shared(b, 1, 32, nir_iadd_imm(b, g->own_shared, i));
       nir_store_global(b, nir_iadd(b, word, hash),
                        nir_iadd_imm(b, g->own_address, THREAD_SIZE + i));
    }
@@ -350,8 +361,9 @@ generate_program(uint64_t seed)
       program.blocks = 1 + below(&g, 2);
    }
 
-   program.kernel = generate_kernel(
-      &g, program.function ? MYGPU_CALLER_THREADS : MYGPU_WARP_SIZE << below(&g, 2));
+   program.kernel =
+      generate_kernel(&g, program.function ? MYGPU_CALLER_THREADS
+                                           : MYGPU_WARP_SIZE << below(&g, 2));
    ralloc_steal(program.kernel, program.function);
 
    nir_index_ssa_defs(nir_shader_get_entrypoint(program.kernel));

@@ -31,14 +31,14 @@ resize(struct generator *g, nir_def *x, unsigned bits)
 static nir_def *
 constant(struct generator *g, unsigned bits)
 {
-   const uint64_t special[] = {0,  1, 2, 4, 31, 32, 0xff, ~UINT64_C(0),
-                               UINT64_C(1) << (bits - 1)};
+   const uint64_t special[] = {
+      0, 1, 2, 4, 31, 32, 0xff, ~UINT64_C(0), UINT64_C(1) << (bits - 1)};
    const uint64_t value = rand_xorshift128plus(g->state);
 
    if (bits == 1)
       return nir_imm_bool(&g->b, value & 1);
-   return nir_imm_intN_t(&g->b, one_in(g, 2) ? PICK(g, special) : value >> below(g, 64),
-                         bits);
+   return nir_imm_intN_t(
+      &g->b, one_in(g, 2) ? PICK(g, special) : value >> below(g, 64), bits);
 }
 
 nir_def *
@@ -47,7 +47,8 @@ random_offset(struct generator *g, unsigned alignment, unsigned bytes,
 {
    const unsigned half = size / 2;
    const unsigned fixed = below(g, (half - bytes) / alignment + 1) * alignment;
-   nir_def *offset = one_in(g, 2) ? nir_imm_int(&g->b, 0) : random_value(g, 32, 0);
+   nir_def *offset =
+      one_in(g, 2) ? nir_imm_int(&g->b, 0) : random_value(g, 32, 0);
 
    return nir_iadd_imm(
       &g->b, nir_iand_imm(&g->b, offset, (half - 1) & -alignment), fixed);
@@ -59,7 +60,8 @@ random_element(struct generator *g, nir_variable *array)
    nir_def *index =
       nir_umod_imm(&g->b, random_value(g, 32, 0), glsl_get_length(array->type));
 
-   return nir_build_deref_array(&g->b, nir_build_deref_var(&g->b, array), index);
+   return nir_build_deref_array(&g->b, nir_build_deref_var(&g->b, array),
+                                index);
 }
 
 static nir_def *
@@ -86,7 +88,8 @@ load(struct generator *g, unsigned bits)
                           .align_mul = alignment);
    } else {
       x = nir_load_push_constant(
-         b, count, bits, nir_iadd_imm(b, offset, offsetof(struct parameters, words)),
+         b, count, bits,
+         nir_iadd_imm(b, offset, offsetof(struct parameters, words)),
          .range = sizeof(struct parameters), .align_mul = alignment);
    }
 
@@ -98,9 +101,10 @@ load(struct generator *g, unsigned bits)
 static nir_def *
 random_float(struct generator *g, unsigned bits, unsigned depth)
 {
-   static const nir_op unary[] = {nir_op_fneg,   nir_op_fabs,   nir_op_fsat,
-                                  nir_op_ffloor, nir_op_fceil,  nir_op_ftrunc,
-                                  nir_op_ffract, nir_op_fsign,  nir_op_fround_even};
+   static const nir_op unary[] = {
+      nir_op_fneg,   nir_op_fabs,  nir_op_fsat,
+      nir_op_ffloor, nir_op_fceil, nir_op_ftrunc,
+      nir_op_ffract, nir_op_fsign, nir_op_fround_even};
    static const nir_op binary[] = {nir_op_fadd, nir_op_fsub, nir_op_fmul,
                                    nir_op_fmin, nir_op_fmax};
    nir_builder *b = &g->b;
@@ -110,8 +114,8 @@ random_float(struct generator *g, unsigned bits, unsigned depth)
          return nir_imm_floatN_t(b, below(g, 64) / 8.0 - 4, bits);
 
       nir_def *x = random_value(g, 8, 0);
-      return nir_fmul_imm(b, one_in(g, 2) ? nir_i2fN(b, x, bits) : nir_u2fN(b, x, bits),
-                          0.037);
+      return nir_fmul_imm(
+         b, one_in(g, 2) ? nir_i2fN(b, x, bits) : nir_u2fN(b, x, bits), 0.037);
    }
 
    nir_def *x = random_float(g, bits, depth - 1);
@@ -166,8 +170,9 @@ across_converged_lanes(struct generator *g, nir_def *x)
 static nir_def *
 across_lanes(struct generator *g, unsigned bits)
 {
-   static const nir_op ops[] = {nir_op_iadd, nir_op_imin, nir_op_imax, nir_op_umin,
-                                nir_op_umax, nir_op_iand, nir_op_ior,  nir_op_ixor};
+   static const nir_op ops[] = {nir_op_iadd, nir_op_imin, nir_op_imax,
+                                nir_op_umin, nir_op_umax, nir_op_iand,
+                                nir_op_ior,  nir_op_ixor};
    nir_builder *b = &g->b;
    const unsigned kind = below(g, g->converged ? 16 : 10);
    const nir_op op = PICK(g, ops);
@@ -200,10 +205,12 @@ across_lanes(struct generator *g, unsigned bits)
 static nir_def *
 condition(struct generator *g, unsigned depth)
 {
-   static const nir_op logic[] = {nir_op_iand, nir_op_ior, nir_op_ixor, nir_op_ieq};
+   static const nir_op logic[] = {nir_op_iand, nir_op_ior, nir_op_ixor,
+                                  nir_op_ieq};
    static const nir_op ints[] = {nir_op_ieq, nir_op_ine, nir_op_ilt,
                                  nir_op_ige, nir_op_ult, nir_op_uge};
-   static const nir_op floats[] = {nir_op_feq, nir_op_fneu, nir_op_flt, nir_op_fge};
+   static const nir_op floats[] = {nir_op_feq, nir_op_fneu, nir_op_flt,
+                                   nir_op_fge};
    const unsigned kind = below(g, 5);
    const unsigned bits = kind < 2 ? 1 : random_bit_size(g);
    nir_def *src[2];
@@ -223,14 +230,16 @@ condition(struct generator *g, unsigned depth)
 static nir_def *
 arithmetic(struct generator *g, unsigned bits, unsigned depth)
 {
-   static const nir_op unary[] = {
-      nir_op_ineg,      nir_op_inot,      nir_op_iabs,     nir_op_isign,
-      nir_op_bit_count, nir_op_ufind_msb, nir_op_find_lsb, nir_op_bitfield_reverse};
+   static const nir_op unary[] = {nir_op_ineg,      nir_op_inot,
+                                  nir_op_iabs,      nir_op_isign,
+                                  nir_op_bit_count, nir_op_ufind_msb,
+                                  nir_op_find_lsb,  nir_op_bitfield_reverse};
    static const nir_op shifts[] = {nir_op_ishl, nir_op_ishr, nir_op_ushr};
    static const nir_op divisions[] = {nir_op_udiv, nir_op_umod, nir_op_idiv,
                                       nir_op_irem, nir_op_imod};
-   static const nir_op common[] = {nir_op_iadd, nir_op_iadd, nir_op_isub, nir_op_imul,
-                                   nir_op_iand, nir_op_ior,  nir_op_ixor, nir_op_ixor};
+   static const nir_op common[] = {nir_op_iadd, nir_op_iadd, nir_op_isub,
+                                   nir_op_imul, nir_op_iand, nir_op_ior,
+                                   nir_op_ixor, nir_op_ixor};
    static const nir_op rare[] = {
       nir_op_imin,      nir_op_imax,      nir_op_umin,     nir_op_umax,
       nir_op_imul_high, nir_op_umul_high, nir_op_uadd_sat, nir_op_usub_sat,
@@ -252,7 +261,8 @@ arithmetic(struct generator *g, unsigned bits, unsigned depth)
       return nir_build_alu2(b, PICK(g, divisions), x,
                             nir_ior_imm(b, nir_ushr_imm(b, y, 2), 1));
    }
-   return nir_build_alu2(b, one_in(g, 4) ? PICK(g, rare) : PICK(g, common), x, y);
+   return nir_build_alu2(b, one_in(g, 4) ? PICK(g, rare) : PICK(g, common), x,
+                         y);
 }
 
 static nir_def *
@@ -285,7 +295,8 @@ any_size_value(struct generator *g, unsigned bits, unsigned depth)
    case 4:
       return across_lanes(g, bits);
    case 5:
-      return nir_load_deref(b, random_element(g, one_in(g, 2) ? g->array : g->table));
+      return nir_load_deref(
+         b, random_element(g, one_in(g, 2) ? g->array : g->table));
    case 6:
       return random_value(g, random_bit_size(g), depth);
    default:

@@ -8,11 +8,11 @@
 #include "sim/sim.h"
 #include "util/rand_xor.h"
 
-#define KERNEL_VA   UINT64_C(0x2000000000)
-#define FUNCTION_VA UINT64_C(0x2100000000)
-#define SCRATCH_VA  UINT64_C(0x2200000000)
+#define KERNEL_VA     UINT64_C(0x2000000000)
+#define FUNCTION_VA   UINT64_C(0x2100000000)
+#define SCRATCH_VA    UINT64_C(0x2200000000)
 #define PREFETCH_SIZE 4096
-#define STACK_TOP   0xfffdc0u
+#define STACK_TOP     0xfffdc0u
 
 nir_builder
 begin_shader(unsigned threads)
@@ -44,7 +44,8 @@ load(struct sim_device *dev, const nir_shader *shader, enum mygpu_entry entry,
       return binary;
 
    nir_shader *nir = nir_shader_clone(NULL, shader);
-   mygpu_compile_nir_with_flags(nir, entry, debug | MYGPU_COMPILER_DEBUG_VALIDATE, &binary);
+   mygpu_compile_nir_with_flags(nir, entry,
+                                debug | MYGPU_COMPILER_DEBUG_VALIDATE, &binary);
    ralloc_free(nir);
 
    const size_t size = binary.info.code_size + PREFETCH_SIZE;
@@ -54,14 +55,16 @@ load(struct sim_device *dev, const nir_shader *shader, enum mygpu_entry entry,
    free(binary.code);
    binary.code = padded;
 
-   sim_map(dev, entry == MYGPU_ENTRY_KERNEL ? KERNEL_VA : FUNCTION_VA, padded, size);
+   sim_map(dev, entry == MYGPU_ENTRY_KERNEL ? KERNEL_VA : FUNCTION_VA, padded,
+           size);
    return binary;
 }
 
 bool
 run_compiled(const struct program *program, unsigned debug, void *memory)
 {
-   struct sim_device *dev = sim_device_create(&(struct sim_options){.threads = 1});
+   struct sim_device *dev =
+      sim_device_create(&(struct sim_options){.threads = 1});
    const struct mygpu_binary kernel =
       load(dev, program->kernel, MYGPU_ENTRY_KERNEL, debug);
    const struct mygpu_binary function =
@@ -74,7 +77,8 @@ run_compiled(const struct program *program, unsigned debug, void *memory)
       .scratch_size = kernel.info.scratch_size + function.info.scratch_size,
       .grid = {program->blocks, 1, 1},
    };
-   struct parameters parameters = {.memory = MEMORY_VA, .function = FUNCTION_VA};
+   struct parameters parameters = {.memory = MEMORY_VA,
+                                   .function = FUNCTION_VA};
    memcpy(parameters.words, program->words, sizeof(parameters.words));
 
    uint32_t cbuf[(MYGPU_CBUF_PARAMS + sizeof(parameters)) / 4] = {
@@ -120,7 +124,8 @@ agrees(const struct program *program, unsigned debug)
    uint64_t state[2] = {program->seed, 1};
 
    for (unsigned i = 0; i < ARRAY_SIZE(expected); i++)
-      expected[i] = actual[i] = rand_xorshift128plus(state) * 0x9e3779b97f4a7c15 >> 32;
+      expected[i] = actual[i] =
+         rand_xorshift128plus(state) * 0x9e3779b97f4a7c15 >> 32;
 
    run_reference(program, expected);
    if (!run_compiled(program, debug, actual))

@@ -3,7 +3,8 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* Runs a kernel, and the function it calls, on the simulator or by reference. */
+/* Runs a kernel, and the function it calls, on the simulator or by reference.
+ */
 
 #pragma once
 
@@ -33,7 +34,8 @@ struct program {
 nir_builder begin_shader(unsigned threads);
 nir_def *load_parameter(nir_builder *b, size_t offset, unsigned bits);
 
-/* Compiles copies of the shaders. Prints the fault and fails if there is one. */
+/* Compiles copies of the shaders. Prints the fault and fails if there is one.
+ */
 bool run_compiled(const struct program *program, unsigned debug, void *memory);
 
 /* Interprets the shaders as they were built, a warp at a time. */

@@ -67,7 +67,8 @@ run_alu(struct frame *f, const nir_alu_instr *alu)
       for (unsigned i = 0; i < info->num_inputs; i++) {
          srcs[i] = storage[i];
          for (unsigned c = 0; c < nir_ssa_alu_instr_src_components(alu, i); c++)
-            srcs[i][c] = src_of(f, alu->src[i].src, lane)[alu->src[i].swizzle[c]];
+            srcs[i][c] =
+               src_of(f, alu->src[i].src, lane)[alu->src[i].swizzle[c]];
       }
 
       nir_eval_const_opcode(alu->op, f->values[alu->def.index][lane], NULL,
@@ -119,7 +120,8 @@ load(nir_const_value *values, const nir_def *def, const uint8_t *bytes)
 }
 
 static void
-store(const nir_const_value *values, const nir_def *def, unsigned mask, uint8_t *bytes)
+store(const nir_const_value *values, const nir_def *def, unsigned mask,
+      uint8_t *bytes)
 {
    const size_t size = def->bit_size / 8;
 
@@ -141,7 +143,8 @@ run_atomic(struct frame *f, nir_intrinsic_instr *intr, unsigned lane)
                  ? *src_of(f, intr->src[2], lane)
                  : *old;
    } else if (op != nir_atomic_op_xchg) {
-      value = combine(nir_atomic_op_to_alu(op), intr->def.bit_size, *old, value);
+      value =
+         combine(nir_atomic_op_to_alu(op), intr->def.bit_size, *old, value);
    }
 
    store(&value, &intr->def, 1, address(f, intr, lane));
@@ -161,18 +164,21 @@ run_memory(struct frame *f, nir_intrinsic_instr *intr, unsigned lane)
       return true;
 
    case nir_intrinsic_load_push_constant:
-      memcpy(parameters.words, f->warp->program->words, sizeof(parameters.words));
+      memcpy(parameters.words, f->warp->program->words,
+             sizeof(parameters.words));
       load(f->values[intr->def.index][lane], &intr->def,
            (uint8_t *)&parameters + uint_of(f, intr->src[0], lane));
       return true;
    case nir_intrinsic_load_global:
    case nir_intrinsic_load_global_constant:
    case nir_intrinsic_load_shared:
-      load(f->values[intr->def.index][lane], &intr->def, address(f, intr, lane));
+      load(f->values[intr->def.index][lane], &intr->def,
+           address(f, intr, lane));
       return true;
    case nir_intrinsic_store_global:
    case nir_intrinsic_store_shared:
-      store(src_of(f, intr->src[0], lane), intr->src[0].ssa, nir_intrinsic_write_mask(intr), address(f, intr, lane));
+      store(src_of(f, intr->src[0], lane), intr->src[0].ssa,
+            nir_intrinsic_write_mask(intr), address(f, intr, lane));
       return true;
 
    case nir_intrinsic_global_atomic:
@@ -215,7 +221,8 @@ reduce(const struct frame *f, const nir_intrinsic_instr *intr, uint32_t lanes)
 static uint64_t
 difference(const struct frame *f, nir_src src, unsigned lane, unsigned bit)
 {
-   return fui(src_of(f, src, lane | bit)->f32 - src_of(f, src, lane & ~bit)->f32);
+   return fui(src_of(f, src, lane | bit)->f32 -
+              src_of(f, src, lane & ~bit)->f32);
 }
 
 static uint64_t

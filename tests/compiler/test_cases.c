@@ -15,23 +15,26 @@ static uint32_t memory[MEMORY_SIZE / 4];
 static nir_def *
 word_address(nir_builder *b, unsigned row, nir_def *index)
 {
-   nir_def *offset = nir_imul_imm(b, nir_iadd_imm(b, index, UINT64_C(256) * row), 4);
+   nir_def *offset =
+      nir_imul_imm(b, nir_iadd_imm(b, index, UINT64_C(256) * row), 4);
 
-   return nir_iadd(b, load_parameter(b, offsetof(struct parameters, memory), 64),
+   return nir_iadd(b,
+                   load_parameter(b, offsetof(struct parameters, memory), 64),
                    nir_u2u64(b, offset));
 }
 
 static nir_def *
 input(nir_builder *b, unsigned row)
 {
-   return nir_load_global(b, 1, 32,
-                          word_address(b, row, nir_load_local_invocation_index(b)));
+   return nir_load_global(
+      b, 1, 32, word_address(b, row, nir_load_local_invocation_index(b)));
 }
 
 static void
 output(nir_builder *b, unsigned row, nir_def *x)
 {
-   nir_store_global(b, x, word_address(b, row, nir_load_local_invocation_index(b)));
+   nir_store_global(b, x,
+                    word_address(b, row, nir_load_local_invocation_index(b)));
 }
 
 static uint32_t *
@@ -43,8 +46,8 @@ row(size_t number)
 static bool
 run(nir_builder *b)
 {
-   const bool ok =
-      run_compiled(&(struct program){.kernel = b->shader, .blocks = 1}, 0, memory);
+   const bool ok = run_compiled(
+      &(struct program){.kernel = b->shader, .blocks = 1}, 0, memory);
 
    ralloc_free(b->shader);
    return ok;
@@ -66,7 +69,8 @@ matches_reference(nir_builder *kernel, nir_builder *function)
    if (function)
       nir_index_ssa_defs(function->impl);
 
-   const bool ok = agrees(&program, 0) && agrees(&program, MYGPU_COMPILER_DEBUG_SPILL);
+   const bool ok =
+      agrees(&program, 0) && agrees(&program, MYGPU_COMPILER_DEBUG_SPILL);
    ralloc_free(program.kernel);
    return ok;
 }
@@ -76,8 +80,9 @@ call(nir_builder *b, nir_def *x)
 {
    nir_def *zero = nir_imm_int(b, 0);
 
-   return nir_call_mygpu(b, load_parameter(b, offsetof(struct parameters, function), 64),
-                         nir_vec3(b, zero, zero, x));
+   return nir_call_mygpu(
+      b, load_parameter(b, offsetof(struct parameters, function), 64),
+      nir_vec3(b, zero, zero, x));
 }
 
 static bool
@@ -91,7 +96,8 @@ wild_private_index_stays_in_bounds(void)
       nir_variable *array = nir_local_variable_create(
          b.impl, glsl_array_type(glsl_uint_type(), length, 0), NULL);
 
-      nir_store_array_var(&b, array, input(&b, 0), nir_load_subgroup_invocation(&b), 1);
+      nir_store_array_var(&b, array, input(&b, 0),
+                          nir_load_subgroup_invocation(&b), 1);
       output(&b, 2, nir_load_array_var(&b, array, input(&b, 1)));
 
       for (unsigned i = 0; i < 32; i++)
@@ -112,8 +118,9 @@ wild_shared_offset_stays_in_bounds(void)
 
    b.shader->info.shared_size = 40;
    nir_store_shared(&b, nir_imm_ivec4(&b, 7, 7, 7, 7), offset, .align_mul = 16);
-   output(&b, 1, nir_shared_atomic(&b, 32, nir_iadd_imm(&b, offset, 4096), offset,
-                                   .atomic_op = nir_atomic_op_umin));
+   output(&b, 1,
+          nir_shared_atomic(&b, 32, nir_iadd_imm(&b, offset, 4096), offset,
+                            .atomic_op = nir_atomic_op_umin));
 
    for (unsigned i = 0; i < 32; i++)
       row(0)[i] = 1u << i;
@@ -128,7 +135,8 @@ barrier_orders_warps(void)
 
    b.shader->info.shared_size = 1024;
    nir_store_shared(&b, offset, offset);
-   nir_barrier(&b, SCOPE_WORKGROUP, SCOPE_WORKGROUP, NIR_MEMORY_ACQ_REL, nir_var_mem_shared);
+   nir_barrier(&b, SCOPE_WORKGROUP, SCOPE_WORKGROUP, NIR_MEMORY_ACQ_REL,
+               nir_var_mem_shared);
    output(&b, 0, nir_load_shared(&b, 1, 32, nir_isub_imm(&b, 1020, offset)));
 
    bool ok = run(&b);
@@ -149,7 +157,8 @@ fusing_follows_the_source(void)
 
    row(0)[0] = fui(1 + 0x1p-13f);
    row(1)[0] = fui(-1);
-   return run(&b) && uif(row(2)[0]) == 0x1p-12f && uif(row(3)[0]) == 0x1p-12f + 0x1p-26f;
+   return run(&b) && uif(row(2)[0]) == 0x1p-12f &&
+          uif(row(3)[0]) == 0x1p-12f + 0x1p-26f;
 }
 
 static bool
@@ -158,8 +167,13 @@ functions_are_precise(void)
    nir_builder b = begin_shader(256);
    nir_def *x = input(&b, 0);
    nir_def *results[] = {
-      nir_fdiv(&b, nir_imm_float(&b, 3), x), nir_fsqrt(&b, x), nir_frsq(&b, x),
-      nir_fexp2(&b, x), nir_flog2(&b, x), nir_fsin(&b, x), nir_fcos(&b, x),
+      nir_fdiv(&b, nir_imm_float(&b, 3), x),
+      nir_fsqrt(&b, x),
+      nir_frsq(&b, x),
+      nir_fexp2(&b, x),
+      nir_flog2(&b, x),
+      nir_fsin(&b, x),
+      nir_fcos(&b, x),
    };
 
    for (unsigned i = 0; i < ARRAY_SIZE(results); i++)
@@ -170,10 +184,12 @@ functions_are_precise(void)
    bool ok = run(&b);
    for (unsigned i = 0; i < 256; i++) {
       const double v = uif(row(0)[i]);
-      const double exact[] = {3 / v, sqrt(v), 1 / sqrt(v), exp2(v), log2(v), sin(v), cos(v)};
+      const double exact[] = {3 / v,   sqrt(v), 1 / sqrt(v), exp2(v),
+                              log2(v), sin(v),  cos(v)};
 
       for (unsigned j = 0; j < ARRAY_SIZE(exact); j++)
-         ok &= fabs(uif(row(1 + j)[i]) - exact[j]) < 0x1p-20 * fmax(fabs(exact[j]), 1);
+         ok &= fabs(uif(row(1 + j)[i]) - exact[j]) <
+               0x1p-20 * fmax(fabs(exact[j]), 1);
    }
    return ok;
 }
@@ -198,8 +214,9 @@ clock_does_not_go_back(void)
    nir_def *before = nir_pack_64_2x32(&b, nir_shader_clock(&b, SCOPE_DEVICE));
    nir_def *after = nir_pack_64_2x32(&b, nir_shader_clock(&b, SCOPE_DEVICE));
 
-   output(&b, 0, nir_b2i32(&b, nir_iand(&b, nir_ine_imm(&b, before, 0),
-                                        nir_uge(&b, after, before))));
+   output(&b, 0,
+          nir_b2i32(&b, nir_iand(&b, nir_ine_imm(&b, before, 0),
+                                 nir_uge(&b, after, before))));
    row(0)[0] = 0;
    return run(&b) && row(0)[0] == 1;
 }
@@ -221,7 +238,9 @@ signed_wide_product(void)
    nir_builder b = begin_shader(32);
    nir_def *x = input(&b, 0);
 
-   output(&b, 2, nir_unpack_64_2x32_split_y(&b, nir_imul_2x32_64(&b, x, input(&b, 1))));
+   output(
+      &b, 2,
+      nir_unpack_64_2x32_split_y(&b, nir_imul_2x32_64(&b, x, input(&b, 1))));
    return matches_reference(&b, NULL);
 }
 
@@ -232,7 +251,8 @@ parameter_at_divergent_offset_reconverges(void)
    nir_builder b = begin_shader(32);
    nir_def *offset = nir_iadd_imm(&b, nir_iand_imm(&b, input(&b, 0), 28),
                                   offsetof(struct parameters, words));
-   nir_def *x = nir_load_push_constant(&b, 1, 32, offset, .range = sizeof(struct parameters));
+   nir_def *x = nir_load_push_constant(&b, 1, 32, offset,
+                                       .range = sizeof(struct parameters));
 
    nir_push_if(&b, nir_ugt_imm(&b, x, 1));
    output(&b, 1, nir_reduce(&b, x, .reduction_op = nir_op_iadd));
@@ -257,7 +277,8 @@ nest(nir_builder *b, unsigned depth, bool peel, unsigned first_row)
    nir_push_if(b, nir_ine_imm(b, peel ? lane : input(b, 0), depth));
    nest(b, depth - 1, peel, first_row);
    nir_pop_if(b, NULL);
-   output(b, first_row + depth, nir_ballot(b, 1, 32, nir_test_mask(b, lane, 1)));
+   output(b, first_row + depth,
+          nir_ballot(b, 1, 32, nir_test_mask(b, lane, 1)));
 }
 
 static bool
@@ -280,8 +301,10 @@ hold_many_values(nir_builder *b, nir_def *seed, bool calls)
 
    for (unsigned i = 0; i < ARRAY_SIZE(values); i++) {
       values[i] = input(b, i % 4);
-      output(b, (i + 1) % 4, nir_iadd(b, nir_imul_imm(b, values[i], 2 * i + 3), seed));
-      nir_barrier(b, SCOPE_SUBGROUP, SCOPE_SUBGROUP, NIR_MEMORY_ACQ_REL, nir_var_mem_global);
+      output(b, (i + 1) % 4,
+             nir_iadd(b, nir_imul_imm(b, values[i], 2 * i + 3), seed));
+      nir_barrier(b, SCOPE_SUBGROUP, SCOPE_SUBGROUP, NIR_MEMORY_ACQ_REL,
+                  nir_var_mem_global);
    }
 
    nir_def *hash = calls ? call(b, seed) : input(b, 0);
@@ -297,8 +320,9 @@ spills_overflow_into_scratch(void)
    nir_builder function = begin_shader(MYGPU_CALLER_THREADS);
 
    output(&kernel, 5, hold_many_values(&kernel, input(&kernel, 6), true));
-   nir_return_mygpu(&function,
-                    hold_many_values(&function, nir_load_argument_mygpu(&function, 2), false));
+   nir_return_mygpu(
+      &function, hold_many_values(
+                    &function, nir_load_argument_mygpu(&function, 2), false));
    return matches_reference(&kernel, &function);
 }
 
@@ -318,7 +342,10 @@ size_limit_is_reported(void)
    return !at_limit && past_limit;
 }
 
-#define CASE(function) {#function, function}
+#define CASE(function)                                                         \
+   {                                                                           \
+#function, function                                                      \
+   }
 
 int
 main(void)

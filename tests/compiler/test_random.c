@@ -62,7 +62,8 @@ stored_data(nir_instr *instr)
 }
 
 static void
-zero_what_is_irrelevant(const struct program *program, nir_shader *nir, unsigned debug)
+zero_what_is_irrelevant(const struct program *program, nir_shader *nir,
+                        unsigned debug)
 {
    nir_foreach_block_reverse(block, nir_shader_get_entrypoint(nir)) {
       nir_foreach_instr_reverse_safe(instr, block) {
@@ -73,7 +74,8 @@ zero_what_is_irrelevant(const struct program *program, nir_shader *nir, unsigned
          nir_builder b = nir_builder_at(nir_before_instr(instr));
          nir_def *old = data->ssa;
 
-         nir_src_rewrite(data, nir_imm_zero(&b, old->num_components, old->bit_size));
+         nir_src_rewrite(data,
+                         nir_imm_zero(&b, old->num_components, old->bit_size));
          if (!fails_in_child(program, debug))
             nir_src_rewrite(data, old);
       }
@@ -89,12 +91,14 @@ reduce(uint64_t seed, unsigned debug)
    if (program.function)
       zero_what_is_irrelevant(&program, program.function, debug);
 
-   agrees(&program, debug | MYGPU_COMPILER_DEBUG_NIR | MYGPU_COMPILER_DEBUG_ASM);
+   agrees(&program,
+          debug | MYGPU_COMPILER_DEBUG_NIR | MYGPU_COMPILER_DEBUG_ASM);
    ralloc_free(program.kernel);
 }
 
 static void
-list_shader(const nir_shader *shader, enum mygpu_entry entry, unsigned debug, uint64_t *pc)
+list_shader(const nir_shader *shader, enum mygpu_entry entry, unsigned debug,
+            uint64_t *pc)
 {
    nir_shader *nir = nir_shader_clone(NULL, shader);
    struct mygpu_binary binary;
@@ -145,7 +149,8 @@ run_seeds(uint64_t first, uint64_t count, const char *flags)
       const struct program program = generate_program(seed);
       const bool ok = agrees(&program, debug);
 
-      printf("%s - seed %" PRIu64 ", flags %#x\n", ok ? "ok" : "not ok", seed, debug);
+      printf("%s - seed %" PRIu64 ", flags %#x\n", ok ? "ok" : "not ok", seed,
+             debug);
       failures += !ok;
       ralloc_free(program.kernel);
    }
@@ -165,7 +170,8 @@ main(int argc, char **argv)
    else if (argc == 4 && !strcmp(argv[1], "--reduce"))
       reduce(strtoull(argv[2], NULL, 0), strtoul(argv[3], NULL, 0));
    else if (argc >= 3)
-      failures = run_seeds(strtoull(argv[1], NULL, 0), strtoull(argv[2], NULL, 0), argv[3]);
+      failures = run_seeds(strtoull(argv[1], NULL, 0),
+                           strtoull(argv[2], NULL, 0), argv[3]);
    else
       failures = run_seeds(1, 700, NULL);
 

@@ -18,6 +18,9 @@
 #define MAX_UNIFORM   4
 #define MAX_HOISTED   3
 
+/* Instructions of a loop's test that are worth repeating at its end. */
+#define MAX_REPEATED 4
+
 static struct mgc_instr *
 branch_of(const struct mgc_block *block)
 {
@@ -115,7 +118,8 @@ static bool
 predicate(struct mgc_block *block)
 {
    const mgc_operand condition = branch_of(block)->src[0];
-   const unsigned limit = branch_of(block)->uniform ? MAX_UNIFORM : MAX_DIVERGENT;
+   const unsigned limit =
+      branch_of(block)->uniform ? MAX_UNIFORM : MAX_DIVERGENT;
    struct mgc_block **succ = block->succ;
 
    if (succ[0] == succ[1]) {
@@ -161,6 +165,44 @@ join(const struct mgc_shader *s, struct mgc_block *block)
    return true;
 }
 
+static bool
+is_short_test(const struct mgc_block *block)
+{
+   const struct mgc_instr *branch = branch_of(block);
+   unsigned count = 0;
+
+   mgc_foreach_instr(block, I) {
+      if (I != branch && (++count > MAX_REPEATED || mgc_effects(I).is_boundary))
+         return false;
+   }
+   return branch;
+}
+
+/* Saves a jump in each pass, and lets the test start early. */
+static void
+repeat_loop_test(struct mgc_shader *s, struct mgc_block *block)
+{
+   struct mgc_block *header = block->succ[0];
+   struct mgc_builder b = mgc_at_end(s, block);
+
+   if (!header || block->succ[1] || header->index >= block->index ||
+       !is_short_test(header))
+      return;
+
+   mgc_foreach_instr(header, I) {
+      struct mgc_instr *copy = mgc_insert(&b, I->op, I->num_srcs);
+      const struct list_head link = copy->link;
+
+      memcpy(copy, I, sizeof(*I) + I->num_srcs * sizeof(I->src[0]));
+      copy->link = link;
+   }
+
+   util_dynarray_delete_unordered(&header->preds, struct mgc_block *, block);
+   block->succ[0] = NULL;
+   for (unsigned i = 0; i < 2; i++)
+      mgc_link_blocks(block, header->succ[i]);
+}
+
 void
 mgc_simplify_branches(struct mgc_shader *s)
 {
@@ -168,6 +210,9 @@ mgc_simplify_branches(struct mgc_shader *s)
       while (branch_of(block) ? predicate(block) : join(s, block))
          ;
    }
+
+   mgc_foreach_block(s, block)
+      repeat_loop_test(s, block);
 }
 
 static void

@@ -194,7 +194,8 @@ print_binary(const nir_shader *nir, const struct mygpu_binary *binary)
 }
 
 void
-mgc_compile_lowered_nir(nir_shader *nir, enum mygpu_entry entry, unsigned debug, struct mygpu_binary *out)
+mgc_compile_lowered_nir(nir_shader *nir, enum mygpu_entry entry, unsigned debug,
+                        struct mygpu_binary *out)
 {
    if (debug & MYGPU_COMPILER_DEBUG_NIR)
       nir_print_shader(nir, stderr);

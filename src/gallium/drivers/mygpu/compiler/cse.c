@@ -44,7 +44,8 @@ static bool
 same_result(const struct mgc_instr *x, const struct mgc_instr *y)
 {
    if (x->op != y->op || x->num_srcs != y->num_srcs || x->offset != y->offset ||
-       x->dst[1].file != y->dst[1].file || memcmp(&x->mod, &y->mod, sizeof(x->mod)))
+       x->dst[1].file != y->dst[1].file ||
+       memcmp(&x->mod, &y->mod, sizeof(x->mod)))
       return false;
 
    for (unsigned i = 0; i < x->num_srcs; i++) {

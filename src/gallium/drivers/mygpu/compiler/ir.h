@@ -294,7 +294,8 @@ mgc_not(mgc_operand pred)
 static inline mgc_operand
 mgc_negate(mgc_operand integer)
 {
-   return integer.file == SM90_FILE_IMM ? mgc_imm(-integer.index) : mgc_not(integer);
+   return integer.file == SM90_FILE_IMM ? mgc_imm(-integer.index)
+                                        : mgc_not(integer);
 }
 
 static inline bool

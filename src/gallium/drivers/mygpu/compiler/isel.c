@@ -27,8 +27,7 @@ mgc_operand *
 isel_define(struct isel *ctx, const nir_def *def)
 {
    return ctx->words[def->index] = linear_alloc_array(
-             ctx->b.shader->arena, mgc_operand,
-             isel_num_words(def));
+             ctx->b.shader->arena, mgc_operand, isel_num_words(def));
 }
 
 void
@@ -104,8 +103,7 @@ select_phi(struct isel *ctx, nir_phi_instr *phi)
 
    const unsigned file =
       phi->def.bit_size == 1 ? SM90_FILE_PRED : SM90_FILE_GPR;
-   const unsigned count =
-      isel_num_words(&phi->def);
+   const unsigned count = isel_num_words(&phi->def);
    mgc_operand *words = isel_define(ctx, &phi->def);
 
    for (unsigned i = 0; i < count; i++) {
@@ -118,8 +116,7 @@ static void
 fill_phi(struct isel *ctx, nir_phi_instr *phi)
 {
    struct mgc_shader *s = ctx->b.shader;
-   const unsigned count =
-      isel_num_words(&phi->def);
+   const unsigned count = isel_num_words(&phi->def);
 
    nir_foreach_phi_src(src, phi) {
       if (!is_reachable(src->pred))
@@ -308,13 +305,15 @@ needs_barrier(const struct isel *ctx, nir_if *nif, nir_block *after)
    const nir_cf_node *parent = nif->cf_node.parent;
    const nir_instr *last = nir_block_last_instr(after);
 
-   if (!nir_cf_node_is_last(&after->cf_node) || (last && last->type != nir_instr_type_phi))
+   if (!nir_cf_node_is_last(&after->cf_node) ||
+       (last && last->type != nir_instr_type_phi))
       return true;
 
    /* With nothing left to do, lanes can exit, or meet at the enclosing if. */
    if (parent->type == nir_cf_node_function)
       return ctx->b.shader->entry == MYGPU_ENTRY_FUNCTION;
-   return parent->type != nir_cf_node_if || !ctx->scope || ctx->scope->node != parent;
+   return parent->type != nir_cf_node_if || !ctx->scope ||
+          ctx->scope->node != parent;
 }
 
 static void

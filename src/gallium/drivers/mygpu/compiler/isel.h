@@ -134,9 +134,11 @@ mgc_operand isel_compare64(struct isel *ctx, const nir_alu_instr *alu,
 mgc_operand isel_move_bytes(struct isel *ctx, mgc_operand x, unsigned selectors,
                             const struct mgc_template *plain);
 /* For an addition or an inclusive or. */
-mgc_operand isel_merge_bytes(struct isel *ctx, const struct mgc_template *plain);
+mgc_operand isel_merge_bytes(struct isel *ctx,
+                             const struct mgc_template *plain);
 /* Takes the low halves of two parts, or the low bytes of four. */
-mgc_operand isel_pack_bytes(struct isel *ctx, const mgc_operand *parts, unsigned count);
+mgc_operand isel_pack_bytes(struct isel *ctx, const mgc_operand *parts,
+                            unsigned count);
 void isel_note_small_load(struct isel *ctx, mgc_operand x, unsigned bytes);
 
 /* isel_memory.c */

@@ -35,7 +35,8 @@ map_of(const struct isel *ctx, mgc_operand x)
        maps[value].known)
       return maps[value];
 
-   return (struct byte_map){{{value, 0}, {value, 1}, {value, 2}, {value, 3}}, false};
+   return (struct byte_map){{{value, 0}, {value, 1}, {value, 2}, {value, 3}},
+                            false};
 }
 
 static mgc_operand
@@ -43,7 +44,8 @@ remember(struct isel *ctx, mgc_operand x, struct byte_map map)
 {
    const struct byte_map unknown = {0};
 
-   while (util_dynarray_num_elements(&ctx->byte_maps, struct byte_map) <= x.value[0])
+   while (util_dynarray_num_elements(&ctx->byte_maps, struct byte_map) <=
+          x.value[0])
       util_dynarray_append(&ctx->byte_maps, unknown);
 
    map.known = true;
@@ -77,9 +79,10 @@ permute(struct isel *ctx, const struct byte_map *map, unsigned mask,
    for (unsigned i = 0; i < 2; i++)
       src[i] = sources[i] ? mgc_ssa(SM90_FILE_GPR, sources[i]) : mgc_imm(0);
 
-   *result = count == 1 && !sources[0]
-                ? mgc_imm(0)
-                : MGC_GPR(&ctx->b, SM90_OP_PRMT, {src[0], mgc_imm(selectors), src[1]});
+   *result =
+      count == 1 && !sources[0]
+         ? mgc_imm(0)
+         : MGC_GPR(&ctx->b, SM90_OP_PRMT, {src[0], mgc_imm(selectors), src[1]});
    return true;
 }
 
@@ -151,7 +154,8 @@ isel_move_bytes(struct isel *ctx, mgc_operand x, unsigned selectors,
       return build(ctx, map);
 
    /* Shifts and masks fold into their neighbours, which PRMT does not. */
-   const struct mgc_template prmt = {.op = SM90_OP_PRMT, .src = {x, mgc_imm(selectors)}};
+   const struct mgc_template prmt = {.op = SM90_OP_PRMT,
+                                     .src = {x, mgc_imm(selectors)}};
    struct mgc_instr *I = mgc_emit(&ctx->b, plain ? plain : &prmt);
    return remember(ctx, mgc_define(&ctx->b, I, 0, SM90_FILE_GPR, 1), map);
 }
@@ -187,7 +191,8 @@ isel_pack_bytes(struct isel *ctx, const mgc_operand *parts, unsigned count)
 
    for (unsigned i = 0; i < count; i++) {
       if (!mgc_is_imm(parts[i], 0)) {
-         const struct byte_map part = map_of(ctx, mgc_in_register(&ctx->b, parts[i]));
+         const struct byte_map part =
+            map_of(ctx, mgc_in_register(&ctx->b, parts[i]));
          memcpy(&map.bytes[i * size], part.bytes, size * sizeof(struct byte));
       }
    }

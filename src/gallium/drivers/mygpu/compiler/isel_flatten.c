@@ -17,7 +17,8 @@
 static unsigned
 cost_of_instr(const nir_instr *instr)
 {
-   if (instr->type == nir_instr_type_load_const || instr->type == nir_instr_type_undef)
+   if (instr->type == nir_instr_type_load_const ||
+       instr->type == nir_instr_type_undef)
       return 0;
    if (instr->type == nir_instr_type_alu) {
       const nir_op op = nir_instr_as_alu(instr)->op;
@@ -46,7 +47,8 @@ isel_should_flatten(nir_if *nif)
        !exec_list_is_singular(&nif->else_list))
       return false;
 
-   const unsigned limit = nir_src_is_divergent(&nif->condition) ? MAX_DIVERGENT : MAX_UNIFORM;
+   const unsigned limit =
+      nir_src_is_divergent(&nif->condition) ? MAX_DIVERGENT : MAX_UNIFORM;
    unsigned cost = 0;
 
    nir_foreach_block_in_cf_node(block, &nif->cf_node) {
@@ -71,14 +73,17 @@ void
 isel_flatten(struct isel *ctx, nir_if *nif)
 {
    const mgc_operand condition = isel_src(ctx, nif->condition);
-   nir_block *sides[] = {nir_if_first_then_block(nif), nir_if_first_else_block(nif)};
+   nir_block *sides[] = {nir_if_first_then_block(nif),
+                         nir_if_first_else_block(nif)};
 
    select_side(ctx, sides[0], condition);
    select_side(ctx, sides[1], mgc_not(condition));
 
    nir_foreach_phi(phi, nir_cf_node_cf_tree_next(&nif->cf_node)) {
-      const mgc_operand *x = ctx->words[nir_phi_get_src_from_block(phi, sides[0])->src.ssa->index];
-      const mgc_operand *y = ctx->words[nir_phi_get_src_from_block(phi, sides[1])->src.ssa->index];
+      const mgc_operand *x =
+         ctx->words[nir_phi_get_src_from_block(phi, sides[0])->src.ssa->index];
+      const mgc_operand *y =
+         ctx->words[nir_phi_get_src_from_block(phi, sides[1])->src.ssa->index];
       mgc_operand *words = isel_define(ctx, &phi->def);
 
       for (unsigned i = 0; i < isel_num_words(&phi->def); i++)

@@ -148,7 +148,8 @@ select_direct(struct isel *ctx, const nir_alu_instr *alu, bool saturate)
       const double product = (double)uif(t.src[0].index) * uif(t.src[1].index);
       if (product == (float)product)
          t = (struct mgc_template){
-            .op = SM90_OP_FADD, .src = {t.src[2], mgc_imm(fui((float)product))}};
+            .op = SM90_OP_FADD,
+            .src = {t.src[2], mgc_imm(fui((float)product))}};
    }
 
    t.mod.sat = saturate;

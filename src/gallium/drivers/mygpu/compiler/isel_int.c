@@ -34,8 +34,9 @@ isel_select(struct isel *ctx, mgc_operand condition, mgc_operand x,
 static mgc_operand
 keep_bits(struct isel *ctx, mgc_operand x, uint32_t mask)
 {
-   const struct mgc_template plain = {
-      .op = SM90_OP_LOP3, .src = {x, mgc_imm(mask)}, .mod.lut = MGC_LUT_A & MGC_LUT_B};
+   const struct mgc_template plain = {.op = SM90_OP_LOP3,
+                                      .src = {x, mgc_imm(mask)},
+                                      .mod.lut = MGC_LUT_A & MGC_LUT_B};
    unsigned selectors = 0;
 
    if (mask == 0 || mask == ~0u)
@@ -63,7 +64,8 @@ extraction(unsigned first, unsigned count, bool is_signed)
 }
 
 static mgc_operand
-extract(struct isel *ctx, mgc_operand x, unsigned first, unsigned count, bool is_signed)
+extract(struct isel *ctx, mgc_operand x, unsigned first, unsigned count,
+        bool is_signed)
 {
    if (first == 0 && !is_signed)
       return keep_bits(ctx, x, BITFIELD_MASK(8 * count));
@@ -104,7 +106,8 @@ select_negation(struct isel *ctx, nir_scalar s)
 
    if (b2i)
       return isel_extend(ctx, isel_alu_src(b2i, 0), true);
-   return MGC_GPR(&ctx->b, SM90_OP_IADD3, {mgc_imm(0), mgc_negate(isel_word(ctx, s))});
+   return MGC_GPR(&ctx->b, SM90_OP_IADD3,
+                  {mgc_imm(0), mgc_negate(isel_word(ctx, s))});
 }
 
 static mgc_operand
@@ -126,9 +129,10 @@ select_compare(struct isel *ctx, const nir_alu_instr *alu, enum sm90_cmp cmp,
    const mgc_operand right = isel_extend(ctx, y, is_signed);
 
    /* In this form a test of bits can fold into its LOP3. */
-   if (cmp == SM90_CMP_EQ && mgc_is_imm(right, 0) && isel_match(x, nir_op_iand)) {
-      return mgc_not(
-         MGC_PRED(&ctx->b, SM90_OP_ISETP, {left, right}, .mod.cmp = SM90_CMP_NE));
+   if (cmp == SM90_CMP_EQ && mgc_is_imm(right, 0) &&
+       isel_match(x, nir_op_iand)) {
+      return mgc_not(MGC_PRED(&ctx->b, SM90_OP_ISETP, {left, right},
+                              .mod.cmp = SM90_CMP_NE));
    }
 
    return MGC_PRED(&ctx->b, SM90_OP_ISETP, {left, right}, .mod.cmp = cmp,
@@ -147,7 +151,8 @@ select_shift(struct isel *ctx, nir_op op, mgc_operand x, mgc_operand amount)
 
    const struct mgc_template t = {
       .op = SM90_OP_SHF,
-      .src = {rotate || !right ? x : mgc_imm(0), amount, rotate || right ? x : mgc_imm(0)},
+      .src = {rotate || !right ? x : mgc_imm(0), amount,
+              rotate || right ? x : mgc_imm(0)},
       .mod.mode = op == nir_op_ishr ? SM90_SHF_S32 : SM90_SHF_U32,
       .mod.right = right,
       .mod.hi = op != nir_op_ishl && op != nir_op_uror,
@@ -160,7 +165,8 @@ select_shift(struct isel *ctx, nir_op op, mgc_operand x, mgc_operand amount)
    const unsigned bytes = amount.index / 8;
    const unsigned left = 0x32104444u >> (16 - 4 * bytes) & 0xffff;
    return isel_move_bytes(
-      ctx, x, right ? extraction(bytes, 4 - bytes, op == nir_op_ishr) : left, &t);
+      ctx, x, right ? extraction(bytes, 4 - bytes, op == nir_op_ishr) : left,
+      &t);
 }
 
 /* Operations that treat each word of a 64-bit value alike. */
@@ -186,7 +192,10 @@ select_bitwise(struct isel *ctx, const nir_alu_instr *alu, unsigned word)
          return src[mgc_is_imm(src[0], 0)];
       if (alu->def.bit_size == 1)
          return isel_logic(ctx, MGC_LUT_A | MGC_LUT_B, src[0], src[1]);
-      return isel_merge_bytes(ctx, &(struct mgc_template){.op = SM90_OP_LOP3, .src = {src[0], src[1]}, .mod.lut = MGC_LUT_A | MGC_LUT_B});
+      return isel_merge_bytes(
+         ctx, &(struct mgc_template){.op = SM90_OP_LOP3,
+                                     .src = {src[0], src[1]},
+                                     .mod.lut = MGC_LUT_A | MGC_LUT_B});
    case nir_op_ixor:
       return isel_logic(ctx, MGC_LUT_A ^ MGC_LUT_B, src[0], src[1]);
    case nir_op_inot:
@@ -216,8 +225,9 @@ select_bits(struct isel *ctx, const nir_alu_instr *alu, const mgc_operand *src)
       return MGC_GPR(b, SM90_OP_FLO, {MGC_GPR(b, SM90_OP_BREV, {src[0]})},
                      .mod.sh = true);
    case nir_op_uclz:
-      return MGC_GPR(b, SM90_OP_IADD3,
-                     {mgc_negate(MGC_GPR(b, SM90_OP_FLO, {src[0]})), mgc_imm(31)});
+      return MGC_GPR(
+         b, SM90_OP_IADD3,
+         {mgc_negate(MGC_GPR(b, SM90_OP_FLO, {src[0]})), mgc_imm(31)});
 
    case nir_op_extract_u8:
    case nir_op_extract_i8:

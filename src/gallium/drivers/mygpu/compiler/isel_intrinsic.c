@@ -91,8 +91,7 @@ select_shuffle(struct isel *ctx, nir_intrinsic_instr *intr, enum sm90_shfl mode,
                mgc_operand lane, unsigned range)
 {
    const mgc_operand *src = ctx->words[intr->src[0].ssa->index];
-   const unsigned count =
-      isel_num_words(&intr->def);
+   const unsigned count = isel_num_words(&intr->def);
    mgc_operand *words = isel_define(ctx, &intr->def);
 
    for (unsigned i = 0; i < count; i++)

@@ -49,9 +49,11 @@ mgc_nir_lower_derefs(nir_shader *nir)
 
 /* Accesses are naturally aligned by now, and memories padded for the widest. */
 static nir_def *
-clamp_offset(nir_builder *b, nir_def *offset, unsigned size, const nir_def *data)
+clamp_offset(nir_builder *b, nir_def *offset, unsigned size,
+             const nir_def *data)
 {
-   const unsigned bytes = util_next_power_of_two(data->num_components * data->bit_size / 8);
+   const unsigned bytes =
+      util_next_power_of_two(data->num_components * data->bit_size / 8);
    const unsigned padded = align(MAX2(size, 1), NIR_EXT_MAX_ACCESS_SIZE);
 
    return nir_umin_imm(b, nir_u2u32(b, offset), padded - bytes);
@@ -111,7 +113,8 @@ clamp_shared_access(nir_builder *b, nir_intrinsic_instr *intr, void *bounds)
    nir_def *start =
       nir_iadd_imm(b, nir_u2u32(b, offset->ssa), nir_intrinsic_base(intr));
 
-   if (nir_unsigned_upper_bound(b->shader, bounds, nir_get_scalar(start, 0)) >= size) {
+   if (nir_unsigned_upper_bound(b->shader, bounds, nir_get_scalar(start, 0)) >=
+       size) {
       nir_src_rewrite(offset, clamp_offset(b, start, size, data));
       nir_intrinsic_set_base(intr, 0);
    }
@@ -164,11 +167,11 @@ lower_parameter(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
    b->cursor = nir_before_instr(&intr->instr);
    nir_def_replace(
       &intr->def,
-      nir_load_kernel_input(b, intr->def.num_components, intr->def.bit_size,
-                            intr->src[0].ssa, .base = nir_intrinsic_base(intr),
-                            .range = nir_intrinsic_range(intr),
-                            .align_mul = align_mul ? align_mul : intr->def.bit_size / 8u,
-                            .align_offset = nir_intrinsic_align_offset(intr)));
+      nir_load_kernel_input(
+         b, intr->def.num_components, intr->def.bit_size, intr->src[0].ssa,
+         .base = nir_intrinsic_base(intr), .range = nir_intrinsic_range(intr),
+         .align_mul = align_mul ? align_mul : intr->def.bit_size / 8u,
+         .align_offset = nir_intrinsic_align_offset(intr)));
    return true;
 }
 

@@ -16,7 +16,8 @@
 
 /* Returns the sum without its constants, or NULL if nothing else is left. */
 static nir_def *
-without_constants(nir_builder *b, nir_def *sum, unsigned depth, uint64_t *offset)
+without_constants(nir_builder *b, nir_def *sum, unsigned depth,
+                  uint64_t *offset)
 {
    const nir_scalar s = nir_scalar_resolved(sum, 0);
 
@@ -33,8 +34,9 @@ without_constants(nir_builder *b, nir_def *sum, unsigned depth, uint64_t *offset
    const uint64_t before = *offset;
 
    for (unsigned i = 0; i < 2; i++) {
-      terms[i] = without_constants(
-         b, nir_mov_scalar(b, nir_scalar_chase_alu_src(s, i)), depth + 1, offset);
+      terms[i] =
+         without_constants(b, nir_mov_scalar(b, nir_scalar_chase_alu_src(s, i)),
+                           depth + 1, offset);
    }
 
    if (!terms[0] || !terms[1])

@@ -35,4 +35,5 @@ void mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry);
 bool mgc_nir_sink(nir_shader *nir, bool loads);
 
 /* The back end: all that follows mgc_nir_lower. */
-void mgc_compile_lowered_nir(nir_shader *nir, enum mygpu_entry entry, unsigned debug, struct mygpu_binary *out);
+void mgc_compile_lowered_nir(nir_shader *nir, enum mygpu_entry entry,
+                             unsigned debug, struct mygpu_binary *out);

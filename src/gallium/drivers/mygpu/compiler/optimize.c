@@ -92,11 +92,13 @@ fold_into_add(const struct optimizer *opt, struct mgc_instr *I,
 {
    const struct mgc_instr *def;
 
-   if ((def = foldable_def(opt, term, SM90_OP_IADD3)) && is_absent(def->src[2])) {
+   if ((def = foldable_def(opt, term, SM90_OP_IADD3)) &&
+       is_absent(def->src[2])) {
       const mgc_operand x = term.neg ? mgc_negate(def->src[0]) : def->src[0];
       const mgc_operand y = term.neg ? mgc_negate(def->src[1]) : def->src[1];
 
-      return x.neg + y.neg + other.neg <= 2 && REWRITE(I, SM90_OP_IADD3, {x, y, other});
+      return x.neg + y.neg + other.neg <= 2 &&
+             REWRITE(I, SM90_OP_IADD3, {x, y, other});
    }
 
    if (term.neg)
@@ -109,7 +111,6 @@ fold_into_add(const struct optimizer *opt, struct mgc_instr *I,
                      .mod = def->mod);
    }
 
-
    def = foldable_def(opt, term, SM90_OP_SHF);
    if (!def || other.neg || def->mod.mode != SM90_SHF_U32 ||
        def->mod.right != def->mod.hi || def->src[1].file != SM90_FILE_IMM ||
@@ -118,9 +119,10 @@ fold_into_add(const struct optimizer *opt, struct mgc_instr *I,
 
    /* Rotations have been left out, as they take the other word. */
    const unsigned shift = def->src[1].index;
-   return def->mod.right
-             ? REWRITE(I, SM90_OP_LEA_HI, {def->src[2], other}, .mod.shift = 32 - shift)
-             : REWRITE(I, SM90_OP_LEA, {def->src[0], other}, .mod.shift = shift);
+   return def->mod.right ? REWRITE(I, SM90_OP_LEA_HI, {def->src[2], other},
+                                   .mod.shift = 32 - shift)
+                         : REWRITE(I, SM90_OP_LEA, {def->src[0], other},
+                                   .mod.shift = shift);
 }
 
 /* The distinct sources of a logic operation that is being put together. */

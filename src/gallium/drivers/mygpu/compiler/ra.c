@@ -412,7 +412,8 @@ mgc_allocate_registers(struct mgc_shader *s, unsigned first, unsigned end)
 
    ra->shader = s;
    ra->gprs = (struct ra_range){first, end};
-   ra->soft_end = s->entry == MYGPU_ENTRY_KERNEL && !s->has_calls ? s->demand.gprs : end;
+   ra->soft_end =
+      s->entry == MYGPU_ENTRY_KERNEL && !s->has_calls ? s->demand.gprs : end;
    ra->values = rzalloc_array(ra, struct ra_value, mgc_num_values(s));
    ra->blocks = rzalloc_array(ra, struct ra_block, s->num_blocks);
    util_dynarray_init(&ra->moved, ra);

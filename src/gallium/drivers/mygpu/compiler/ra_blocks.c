@@ -137,8 +137,8 @@ follow_a_source(struct ra *ra, const struct mgc_instr *phi)
    mgc_foreach_src_value(phi, src, i) {
       const unsigned unit = ra->values[src->value[i]].last_unit;
 
-      if (ra->values[value].unit == RA_NOWHERE && ra_is_sensible(ra, value, unit) &&
-          ra_is_free(ra, unit))
+      if (ra->values[value].unit == RA_NOWHERE &&
+          ra_is_sensible(ra, value, unit) && ra_is_free(ra, unit))
          ra_bind(ra, value, unit);
    }
 }

@@ -117,7 +117,8 @@ ra_penalty(const struct ra *ra, uint32_t value, unsigned unit)
                             unit < MGC_REG_CALLEE + 2;
 
    return call_penalty(ra, value, unit) +
-(unit >= ra->soft_end && unit < MGC_UNIT_PRED ? PENALTY_EXTRA_REG : 0) +
+          (unit >= ra->soft_end && unit < MGC_UNIT_PRED ? PENALTY_EXTRA_REG
+                                                        : 0) +
           (ra->busy_until[unit] > ra->ip ? PENALTY_BUSY : 0) +
           (ra->wanted_until[unit] > ra->ip || is_argument ? PENALTY_WANTED : 0);
 }
@@ -186,7 +187,8 @@ start_vector(struct ra *ra, uint32_t value, struct ra_range range)
 
    for (unsigned i = 0; i < size; i++) {
       if (i != web->vector_place)
-         ra->wanted_until[best + i] = MAX2(ra->wanted_until[best + i], web->vector_ip);
+         ra->wanted_until[best + i] =
+            MAX2(ra->wanted_until[best + i], web->vector_ip);
    }
    return best + web->vector_place;
 }
@@ -213,7 +215,8 @@ fragmentation(const struct ra *ra, uint32_t end, unsigned unit)
       const uint32_t held_until = held ? last_use(ra, held) : 0;
 
       /* A value that is live after its last use is going round a loop. */
-      quad_end = held && held_until < ra->ip ? UINT32_MAX : MAX2(quad_end, held_until);
+      quad_end =
+         held && held_until < ra->ip ? UINT32_MAX : MAX2(quad_end, held_until);
    }
 
    return (ra->occupant[unit ^ 1] ? 0 : PENALTY_SPLITS_PAIR) +
