@@ -78,9 +78,15 @@ check(struct mygpu_device *dev, CUresult result, const char *what)
 {
    struct mygpu_cuda *cuda = dev->backend_data;
 
-   if (result)
-      mygpu_device_lose(dev, what, mygpu_cuda_error(&cuda->api, result));
-   return result == CUDA_SUCCESS;
+   if (result == CUDA_SUCCESS)
+      return true;
+
+   /* A lost device counts as idle, so earlier work must really be over. */
+   if (cuda->stream)
+      cuda->api.cuStreamSynchronize(cuda->stream);
+
+   mygpu_device_lose(dev, what, mygpu_cuda_error(&cuda->api, result));
+   return false;
 }
 
 #define CALL(dev, name, ...)                                                   \
