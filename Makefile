@@ -34,7 +34,7 @@ piglit: test-packages all
 
 bench: test-packages all
 	@ci/build bench-programs
-	bench/run.py --device $(DEVICE) $(if $(TESTS),--match '$(TESTS)')
+	bench/bench.py --device $(DEVICE) $(if $(TESTS),--match '$(TESTS)')
 
 shader-db: all
 	@tools/shader-db/run '$(DIR)' '$(OUT)'
