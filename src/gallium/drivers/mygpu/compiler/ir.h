@@ -400,7 +400,7 @@ void mgc_insert_stalls(struct mgc_shader *s);
 void *mgc_encode(struct mgc_shader *s, const void *data, uint32_t data_size);
 
 /* Instructions until a value that is live at `ip` is next read. */
-uint32_t mgc_next_use(const struct mgc_shader *s, uint32_t value,
+uint32_t mgc_next_use(const struct mgc_shader *s, uint32_t index,
                       const struct mgc_loop *loop, uint32_t ip);
 bool mgc_is_used_in(const struct mgc_shader *s, uint32_t value,
                     const struct mgc_loop *loop);
