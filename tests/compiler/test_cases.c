@@ -326,6 +326,17 @@ spills_overflow_into_scratch(void)
    return matches_reference(&kernel, &function);
 }
 
+/* An argument's store must not come before the address of the slots. */
+static bool
+arguments_spill_to_scratch(void)
+{
+   const struct program program = generate_program(2276);
+   const bool ok = agrees(&program, MYGPU_COMPILER_DEBUG_SPILL);
+
+   ralloc_free(program.kernel);
+   return ok;
+}
+
 static bool
 size_limit_is_reported(void)
 {
@@ -366,6 +377,7 @@ main(void)
       CASE(parameter_at_divergent_offset_reconverges),
       CASE(caller_and_callee_run_out_of_barriers),
       CASE(spills_overflow_into_scratch),
+      CASE(arguments_spill_to_scratch),
       CASE(size_limit_is_reported),
    };
    unsigned failures = 0;

@@ -109,6 +109,7 @@ mgc_effects(const struct mgc_instr *I)
    case MGC_OP_CALL:
    case MGC_OP_RETURN:
    case MGC_OP_BRANCH:
+   case MGC_OP_BOUNDARY:
    case MGC_OP_SPILL_BASE:
       return (struct mgc_effects){.is_boundary = true};
 

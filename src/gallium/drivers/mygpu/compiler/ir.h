@@ -46,6 +46,8 @@ enum {
    MGC_OP_BRANCH,
    /* Keeps memory accesses on their side of it. */
    MGC_OP_FENCE,
+   /* Keeps everything on its side of it. */
+   MGC_OP_BOUNDARY,
    MGC_OP_CONSTANT_DATA,
    /* Gives the allocator the address of the thread's scratch memory. */
    MGC_OP_SPILL_BASE,

@@ -405,6 +405,8 @@ select_spill_base(struct isel *ctx)
    redefine(ctx, &ctx->return_address);
    for (unsigned i = 0; i < MYGPU_CALL_ARGS; i++)
       redefine(ctx, &ctx->arguments[i]);
+
+   MGC_EMIT(&ctx->b, MGC_OP_BOUNDARY);
    mgc_forget_constants(&ctx->b);
 }
 

@@ -96,6 +96,7 @@ lower(struct mgc_builder *b, const struct mgc_instr *I)
    switch (I->op) {
    case MGC_OP_PHI:
    case MGC_OP_INPUT:
+   case MGC_OP_BOUNDARY:
       return true;
    case MGC_OP_COPY:
       lower_copy(b, I->dst[0], I->src[0]);

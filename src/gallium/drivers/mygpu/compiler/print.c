@@ -9,8 +9,8 @@ static const char *
 op_name(unsigned op)
 {
    static const char *const pseudo[MGC_OP_COUNT - SM90_OP_COUNT] = {
-      "phi",   "input",         "call",       "return", "branch",
-      "fence", "constant_data", "spill_base", "copy",   "swap",
+      "phi",      "input",         "call",       "return", "branch", "fence",
+      "boundary", "constant_data", "spill_base", "copy",   "swap",
    };
 
    return op < SM90_OP_COUNT ? sm90_op_infos[op].name
