@@ -5,12 +5,13 @@
 
 RUN := build/prefix/bin/mygpu-run
 DEVICE ?= auto
+SANITIZE ?= address
 PREFIX ?= /usr/local
 OUT ?= build/shader-db.txt
 
 .NOTPARALLEL:
 .PHONY: all run test piglit bench check-gpu check-gpu-folder lint format \
-	clean test-packages shader-db dist install
+	clean test-packages sanitize shader-db dist install
 
 all:
 	@ci/packages build
@@ -25,6 +26,9 @@ test-packages:
 
 test: test-packages all
 	@ci/test $(TESTS)
+
+sanitize: test-packages all
+	@ci/sanitize $(SANITIZE) $(if $(TESTS),'$(TESTS)')
 
 piglit: test-packages all
 	xvfb-run -a $(RUN) --device $(DEVICE) tools/piglit/run.py build/piglit \
@@ -62,4 +66,4 @@ format:
 # Keeps what was downloaded.
 clean:
 	rm -rf build/mesa build/tools build/obj build/prefix build/check-gpu \
-		build/dist
+		build/dist build/obj-* build/prefix-*

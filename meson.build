@@ -23,7 +23,7 @@ mygpu_sanitized = false
 foreach arg : get_option('c_link_args')
   if arg.startswith('-fsanitize=')
     mygpu_sanitized = true
-    mygpu_c_args += [arg, '-fno-omit-frame-pointer', '-Wno-error']
+    mygpu_c_args += [arg, '-O1', '-fno-omit-frame-pointer', '-Wno-error']
   endif
 endforeach
 
