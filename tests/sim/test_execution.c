@@ -410,6 +410,7 @@ launches_after_fork(struct rig *rig)
    if (!run(rig))
       return false;
 
+   fflush(stdout);
    pid_t child = fork();
    if (!child)
       _exit(!sim_launch(rig->dev, &rig->launch));
