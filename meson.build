@@ -5,7 +5,7 @@
 # tree, where this file is mygpu/meson.build and is read before src/.
 
 # Mesa reads these last, after src/compiler/nir_ext and the driver.
-mygpu_subdirs = ['src/sim', 'tools', 'tests', 'bench']
+mygpu_subdirs = ['src/sim', 'tools', 'bench', 'tests']
 
 # Another compiler's new warning should not stop a user's release build.
 mygpu_c_args = with_mesa_ndebug ? [] : ['-Werror']

@@ -9,8 +9,6 @@ prog_mygpu_scenes = executable(
   build_by_default : false,
 )
 
-alias_target('bench-programs', prog_mygpu_scenes, mygpu_app_programs)
-
 executable(
   'compile_time',
   'compile_time.c',

@@ -7,6 +7,7 @@ foreach name : ['Compiler', 'Packages']
     prog_python,
     args : [files('test_tools.py'), get_option('prefix'),
             meson.project_build_root(), name],
+    depends : prog_mygpu_scenes,
     suite : 'mygpu',
     timeout : 300,
   )
