@@ -3,7 +3,6 @@
 
 """The programs to run, and the frames to time."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,8 +13,6 @@ if (HERE.parent / "prefix").exists():
     HOME = HERE.parent
     SCENES, MUJOCO = HOME / "bin/scenes", HOME / "bin/humanoid"
     COMPARE, MODELS = HOME / "bin/compare-images", HOME
-    paths = [os.environ.get("LD_LIBRARY_PATH"), f"{HOME}/lib:{HOME}/prefix/lib"]
-    os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))
 else:
     HOME = HERE.parent / "build"
     SCENES, MUJOCO = HOME / "obj/bench/scenes", HOME / "obj/tests/apps/humanoid"
