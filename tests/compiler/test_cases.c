@@ -232,6 +232,46 @@ halves_round_to_nearest(void)
    return run(&b) && row(2)[0] == 0xfc003c01;
 }
 
+/* Tested at the top, in the middle and at the end, with every remainder. */
+static bool
+counted_loops_keep_their_trips(void)
+{
+   bool ok = true;
+
+   for (unsigned trips = 40; trips < 48; trips++) {
+      for (unsigned test_at = 0; test_at < 3; test_at++) {
+         nir_builder b = begin_shader(32);
+         nir_variable *i =
+            nir_local_variable_create(b.impl, glsl_uint_type(), "i");
+         nir_variable *x =
+            nir_local_variable_create(b.impl, glsl_uint_type(), "x");
+
+         nir_store_var(&b, i, nir_imm_int(&b, 0), 1);
+         nir_store_var(&b, x, nir_load_local_invocation_index(&b), 1);
+         nir_push_loop(&b);
+         for (unsigned step = 0; step < 3; step++) {
+            if (step == test_at)
+               nir_break_if(&b, nir_uge_imm(&b, nir_load_var(&b, i), trips));
+            if (step == 0)
+               nir_store_var(&b, x,
+                             nir_ixor(&b,
+                                      nir_imul_imm(&b, nir_load_var(&b, x), 77),
+                                      nir_load_var(&b, i)),
+                             1);
+            if (step == 1)
+               nir_store_var(&b, i, nir_iadd_imm(&b, nir_load_var(&b, i), 1),
+                             1);
+         }
+         nir_pop_loop(&b, NULL);
+         output(&b, 0, nir_load_var(&b, x));
+         output(&b, 1, nir_load_var(&b, i));
+         ok &= matches_reference(&b, NULL);
+      }
+   }
+
+   return ok;
+}
+
 static bool
 signed_wide_product(void)
 {
@@ -373,6 +413,7 @@ main(void)
       CASE(derivative_in_divergent_flow_ends),
       CASE(clock_does_not_go_back),
       CASE(halves_round_to_nearest),
+      CASE(counted_loops_keep_their_trips),
       CASE(signed_wide_product),
       CASE(parameter_at_divergent_offset_reconverges),
       CASE(caller_and_callee_run_out_of_barriers),

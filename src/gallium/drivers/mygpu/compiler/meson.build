@@ -30,6 +30,7 @@ libmygpu_compiler = static_library(
     'nir_opt_addresses.c',
     'nir_opt_lanes.c',
     'nir_optimize.c',
+    'nir_unroll.c',
     'optimize.c',
     'print.c',
     'ra.c',

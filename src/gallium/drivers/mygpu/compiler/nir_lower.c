@@ -246,6 +246,11 @@ mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry)
    mygpu_optimize_nir(nir);
    if (lower_arithmetic(nir))
       mygpu_optimize_nir(nir);
+
+   bool unrolled = false;
+   NIR_PASS(unrolled, nir, mgc_nir_unroll_partly);
+   if (unrolled)
+      mygpu_optimize_nir(nir);
    optimize_late(nir);
 
    mgc_nir_sink(nir, false);

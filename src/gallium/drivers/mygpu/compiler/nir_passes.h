@@ -26,6 +26,8 @@ void mgc_nir_lower_derefs(nir_shader *nir);
  */
 void mgc_nir_lower_memory(nir_shader *nir, enum mygpu_entry entry);
 
+bool mgc_nir_unroll_partly(nir_shader *nir);
+
 /* Leaves only what instruction selection takes, with divergence known. */
 void mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry);
 
