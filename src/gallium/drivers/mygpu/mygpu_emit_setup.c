@@ -200,18 +200,17 @@ mygpu_emit_setup(struct mygpu_context *ctx)
                        MYGPU_DIRTY_VIEWPORT | MYGPU_DIRTY_PRIM)))
       return;
 
-   *s = (struct mygpu_setup_state){
-      .flags =
-         setup_flags(ctx) | (ctx->emitted.rasterizes ? 0 : MYGPU_SETUP_DISCARD),
-      .point_size = ctx->rasterizer->point_size,
-      .line_width = MIN2(ctx->rasterizer->line_width, MYGPU_MAX_WIDTH),
-      .corners = ctx->corners,
-      .edges = 1,
-      .samples =
-         mygpu_is_multisampled(ctx) ? mygpu_framebuffer_samples(ctx) : 1,
-      .last_layer = mygpu_framebuffer_layers(ctx) - 1,
-      .extra_size = sizeof(struct mygpu_stipple),
-   };
+   /* Most of it is viewports that are seldom used. */
+   memset(s, 0, offsetof(struct mygpu_setup_state, viewports));
+   s->flags =
+      setup_flags(ctx) | (ctx->emitted.rasterizes ? 0 : MYGPU_SETUP_DISCARD);
+   s->corners = ctx->corners;
+   s->edges = 1;
+   s->extra_size = sizeof(struct mygpu_stipple);
+   s->samples = mygpu_is_multisampled(ctx) ? mygpu_framebuffer_samples(ctx) : 1;
+   s->last_layer = mygpu_framebuffer_layers(ctx) - 1;
+   s->point_size = ctx->rasterizer->point_size;
+   s->line_width = MIN2(ctx->rasterizer->line_width, MYGPU_MAX_WIDTH);
 
    describe_vertices(ctx, s);
    if (s->corners == 3)

@@ -92,7 +92,7 @@ mygpu_upload_counting(struct mygpu_context *ctx, bool feedback)
 void
 mygpu_emit_counting(struct mygpu_context *ctx)
 {
-   if (mygpu_geometry_changed(ctx) ||
+   if ((ctx->feedback_count && mygpu_geometry_changed(ctx)) ||
        (ctx->dirty & (MYGPU_DIRTY_QUERIES | MYGPU_DIRTY_FEEDBACK)))
       ctx->emitted.state.counting =
          mygpu_upload_counting(ctx, ctx->feedback_count);
