@@ -28,6 +28,7 @@ class Test:
     name: str
     is_shader: bool
     options: dict[str, Any]
+    alone: bool = False
 
     @property
     def needs_window(self) -> bool:
