@@ -12,7 +12,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -28,11 +28,17 @@ class Test:
     name: str
     is_shader: bool
     options: dict[str, Any]
-    alone: bool = False
 
     @property
     def needs_window(self) -> bool:
         return bool(self.options.keys() & {"require_platforms", "exclude_platforms"})
+
+    @cached_property
+    def can_share_process(self) -> bool:
+        """shader_runner leaves a test's framebuffer bound for the next test."""
+        return self.is_shader and not re.search(
+            rb"^\s*fb ", (ROOT / self.command[1]).read_bytes(), re.MULTILINE
+        )
 
     @property
     def command(self) -> list[str]:

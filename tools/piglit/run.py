@@ -65,7 +65,7 @@ def batches(tests: list[Test]) -> Iterator[list[Test]]:
     """Shader tests share a process if they want the same kind of context."""
 
     def key(test: Test) -> str:
-        if test.alone or not test.is_shader:
+        if not test.can_share_process:
             return test.name
         needs = ("api", "api_version", "shader_version")
         return str([test.command[0], *map(test.options.get, needs)])
@@ -114,11 +114,6 @@ def main() -> int:
     passes = report.read_passes(args.reference) if args.reference else None
     known = catalog.load_list(args.known_failures) if args.known_failures else []
     tests = select(args, known)
-
-    # State that one test leaves behind can let the next one pass.
-    for test in tests:
-        test.alone = any(test.name == failure.name for failure in known)
-
     if not tests:
         sys.exit("no test matches")
 
