@@ -8,6 +8,7 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
+downloads=$build/downloads
 cd "$root"
 
 # Mesa's search for Python stops at pyenv's shims.
@@ -40,6 +41,31 @@ quietly() {
       return 1
    }
 }
+
+# usage: apt_from TYPE SUITE COMMAND...
+# Runs apt-get on another suite of the system's mirror, in private state.
+apt_from() (
+   # shellcheck disable=SC2016
+   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' |
+      head -n 1)
+   # Images often ship without apt's lists.
+   [ -n "$mirror" ] || mirror=$(apt-get update --print-uris |
+      sed -n "s|^'\(.*\)/dists/bookworm/InRelease'.*|\1|p" | head -n 1)
+   [ -n "$mirror" ] || exit 1
+
+   state=$(mktemp -d)
+   trap 'rm -rf "$state"' EXIT
+   mkdir -p "$state/lists/partial"
+   echo "$1 [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
+      "$mirror $2 main" >"$state/sources.list"
+
+   apt=(apt-get -o "Dir::Etc::SourceList=$state/sources.list"
+      -o Dir::Etc::SourceParts=- -o "Dir::State::Lists=$state/lists"
+      -o "Dir::Cache=$state" -o "APT::Sandbox::User=$(id -un)")
+
+   cd "$downloads"
+   quietly "${apt[@]}" update && quietly "${apt[@]}" "${@:3}"
+)
 
 # usage: list_libraries FOLDER BINARY...
 # What the binaries load, other than glibc and what is in the folder.
