@@ -5,7 +5,10 @@
 
 /* The order of the passes, and how many registers a shader gets. */
 
+#include <inttypes.h>
+
 #include "util/u_debug.h"
+#include "util/u_thread.h"
 #include "ir.h"
 #include "nir_passes.h"
 
@@ -31,6 +34,9 @@ static const struct debug_named_value debug_options[] = {
    {"stall", MYGPU_COMPILER_DEBUG_STALL, "Wait after every instruction"},
    {"nosched", MYGPU_COMPILER_DEBUG_NOSCHED, "Do not schedule"},
    {"noopt", MYGPU_COMPILER_DEBUG_NOOPT, "Do not fold or predicate"},
+   {"nouniform", MYGPU_COMPILER_DEBUG_NOUNIFORM, "Avoid the uniform datapath"},
+   {"noreuse", MYGPU_COMPILER_DEBUG_NOREUSE, "Set no reuse flags"},
+   {"time", MYGPU_COMPILER_DEBUG_TIME, "Print the back end's CPU time"},
    DEBUG_NAMED_VALUE_END,
 };
 
@@ -41,7 +47,8 @@ mygpu_compiler_cache_flags(void)
 {
    return debug_get_option_debug() &
           (MYGPU_COMPILER_DEBUG_SPILL | MYGPU_COMPILER_DEBUG_STALL |
-           MYGPU_COMPILER_DEBUG_NOSCHED | MYGPU_COMPILER_DEBUG_NOOPT);
+           MYGPU_COMPILER_DEBUG_NOSCHED | MYGPU_COMPILER_DEBUG_NOOPT |
+           MYGPU_COMPILER_DEBUG_NOUNIFORM | MYGPU_COMPILER_DEBUG_NOREUSE);
 }
 
 static void
@@ -200,7 +207,10 @@ mgc_compile_lowered_nir(nir_shader *nir, enum mygpu_entry entry, unsigned debug,
    if (debug & MYGPU_COMPILER_DEBUG_NIR)
       nir_print_shader(nir, stderr);
 
+   const bool timed = debug & MYGPU_COMPILER_DEBUG_TIME;
+   const int64_t start = timed ? util_current_thread_get_time_nano() : 0;
    struct mgc_shader *s = translate(nir, entry, debug, false);
+
    if (is_short_of_registers(s, nir) && mgc_nir_sink(nir, true)) {
       ralloc_free(s);
       s = translate(nir, entry, debug, false);
@@ -220,6 +230,11 @@ mgc_compile_lowered_nir(nir_shader *nir, enum mygpu_entry entry, unsigned debug,
    out->info.scratch_size = frame_size(&s->frame, true);
    ralloc_free(s);
 
+   if (timed) {
+      fprintf(stderr, "back end: %u instructions, %" PRId64 " ns\n",
+              out->info.stats.instructions,
+              util_current_thread_get_time_nano() - start);
+   }
    if (debug & MYGPU_COMPILER_DEBUG_ASM)
       print_binary(nir, out);
 }

@@ -80,6 +80,9 @@ enum mygpu_compiler_debug {
    MYGPU_COMPILER_DEBUG_STALL = 1 << 5,
    MYGPU_COMPILER_DEBUG_NOSCHED = 1 << 6,
    MYGPU_COMPILER_DEBUG_NOOPT = 1 << 7,
+   MYGPU_COMPILER_DEBUG_NOUNIFORM = 1 << 8,
+   MYGPU_COMPILER_DEBUG_NOREUSE = 1 << 9,
+   MYGPU_COMPILER_DEBUG_TIME = 1 << 10,
 };
 
 /* The same, with these flags in place of the environment's. */
