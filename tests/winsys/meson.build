@@ -36,11 +36,12 @@ foreach run : [['device', 'sim'], ['device', 'cuda'], ['node', 'sim'], ['cuda', 
 endforeach
 
 winsys_clients = {}
-foreach name : ['platforms', 'sharing', 'egl_devices', 'interop']
+foreach name : ['platforms', 'sharing', 'growth', 'egl_devices', 'interop']
   winsys_clients += {
     name : executable(
       'test_winsys_' + name,
       files('test_' + name + '.c', 'client.c', 'harness.c'),
+      name == 'growth' ? files('heap.c') : [],
       c_args : mygpu_c_args,
       include_directories : inc_mygpu,
       dependencies : [
@@ -60,7 +61,8 @@ xvfb_run = [
 
 foreach run : [
   ['platforms', 'sim'], ['platforms', 'cuda'], ['sharing', 'sim'],
-  ['sharing', 'cuda'], ['egl_devices', 'cuda'], ['interop', 'cuda'],
+  ['sharing', 'cuda'], ['growth', 'sim'], ['growth', 'cuda'],
+  ['egl_devices', 'cuda'], ['interop', 'cuda'],
 ]
   test(
     'winsys-@0@-on-@1@'.format(run[0], run[1]),

@@ -4,11 +4,10 @@
  */
 
 /*
- * Life beside a training job: many threads and processes, long runs, and a
- * device whose calls fail. An argument multiplies the length of the long runs.
+ * Life beside a training job: many threads and processes, and a device whose
+ * calls fail.
  */
 
-#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -21,11 +20,6 @@
 
 #define THREADS   4
 #define PROCESSES 8
-
-#define MAX_ROUNDS 8
-#define HEAP_NOISE 2048
-
-static long scale = 1;
 
 static void *
 render_alone(void *unused)
@@ -115,89 +109,6 @@ test_processes(void)
       CHECK(waitpid(children[i], &status, 0) > 0 && status == 0);
 }
 
-struct usage {
-   size_t heap;
-   /* The simulated device's memory is all mapped in this process. */
-   size_t device;
-};
-
-static struct usage
-measure(void)
-{
-   const struct mallinfo2 info = mallinfo2();
-   struct usage usage = {info.uordblks + info.hblkhd, 0};
-   FILE *maps = fopen("/proc/self/maps", "r");
-   char line[512];
-
-   CHECK(maps);
-   while (fgets(line, sizeof(line), maps)) {
-      char *dash;
-      const size_t start = strtoull(line, &dash, 16);
-
-      if (strstr(line, "memfd:mygpu-sim"))
-         usage.device += strtoull(dash + 1, NULL, 16) - start;
-   }
-   fclose(maps);
-   return usage;
-}
-
-/* Pools and caches grow at first, but a leak grows in every round. */
-static void
-check_no_growth(void (*step)(void), long steps)
-{
-   struct usage before, after = {0};
-   int rounds = 0;
-
-   do {
-      CHECK(rounds++ < MAX_ROUNDS);
-      before = after;
-      for (long i = 0; i < steps; i++)
-         step();
-      after = measure();
-   } while (after.heap > before.heap + HEAP_NOISE ||
-            after.device > before.device);
-
-   printf("# %ld steps: heap %zu to %zu bytes, device %zu to %zu\n", steps,
-          before.heap, after.heap, before.device, after.device);
-}
-
-static void
-use_a_context(void)
-{
-   open_context();
-   draw();
-   close_context();
-}
-
-static void
-use_a_display(void)
-{
-   initialize_first_device();
-   use_a_context();
-   CHECK(eglTerminate(display));
-}
-
-static void
-test_contexts_do_not_grow(void)
-{
-   initialize_first_device();
-   check_no_growth(use_a_context, 50 * scale);
-}
-
-static void
-test_displays_do_not_grow(void)
-{
-   check_no_growth(use_a_display, 10 * scale);
-}
-
-static void
-test_frames_do_not_grow(void)
-{
-   initialize_first_device();
-   open_context();
-   check_no_growth(draw, 500 * scale);
-}
-
 /* Whatever fails, the client gets the right picture or is told. */
 static void
 survive(void)
@@ -244,16 +155,11 @@ static const struct test_case cases[] = {
    {"threads render at once", test_threads_render_at_once},
    {"a context moves between threads", test_context_moves_between_threads},
    {"eight processes, and one is killed", test_processes},
-   {"contexts leave nothing", test_contexts_do_not_grow},
-   {"displays leave nothing", test_displays_do_not_grow},
-   {"frames leave nothing", test_frames_do_not_grow},
    {"each call to the device fails in turn", test_each_call_fails},
 };
 
 int
-main(int argc, char **argv)
+main(void)
 {
-   if (argc > 1)
-      scale = strtol(argv[1], NULL, 10);
    return RUN_CASES(cases);
 }

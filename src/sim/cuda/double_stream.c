@@ -251,6 +251,8 @@ cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y,
       return CUDA_ERROR_INVALID_VALUE;
 
    const struct sim_launch launch = {
+      /* Without one, the profile would get a row for each new address. */
+      .name = "cuLaunchKernel",
       .code = function->code,
       .registers = function->registers,
       .shared_size = RESERVED_SHARED_SIZE + shared_size,

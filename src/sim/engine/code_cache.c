@@ -251,11 +251,33 @@ sim_find_code(struct sim_job *job, uint64_t va, struct sim_error *error)
    return block;
 }
 
+static void
+forget_dead_programs(struct sim_device *dev)
+{
+   struct sim_program **kept = util_dynarray_begin(&dev->programs);
+
+   util_dynarray_foreach(&dev->programs, struct sim_program *, program) {
+      if (sim_find_mapping(dev, (*program)->va) &&
+          _mesa_hash_table_u64_search(dev->entries, (*program)->va) ==
+             (*program)->blocks) {
+         *kept++ = *program;
+      } else {
+         set_entries(dev, *program, false);
+         sim_program_destroy(*program);
+      }
+   }
+   dev->programs.size = (char *)kept - (char *)dev->programs.data;
+}
+
 void
 sim_invalidate_instructions(struct sim_device *dev)
 {
    pthread_mutex_lock(&dev->lock);
    dev->cache_epoch++;
+
+   /* A profile is made from every program that ran. */
+   if (!dev->options.profile)
+      forget_dead_programs(dev);
    pthread_mutex_unlock(&dev->lock);
 }
 

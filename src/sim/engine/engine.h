@@ -56,7 +56,7 @@ struct sim_device {
 
    /* Workers take this to look up code during a launch. */
    pthread_mutex_t code_lock;
-   /* Of sim_program *, including replaced ones. */
+   /* Of sim_program *, including dead ones until an invalidation. */
    struct util_dynarray programs;
    /* Addresses to the blocks of entry points and return points. */
    struct hash_table_u64 *entries;
