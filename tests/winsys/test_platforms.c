@@ -116,13 +116,71 @@ test_glx(void)
    check_window(window);
 }
 
-static void
-test_gbm(void)
+static struct gbm_device *
+initialize_gbm(void)
 {
    struct gbm_device *gbm =
       gbm_create_device(open("/dev/dri/renderD128", O_RDWR | O_CLOEXEC));
    CHECK(gbm);
    initialize(EGL_PLATFORM_GBM_KHR, gbm);
+   return gbm;
+}
+
+static void
+check_buffer(struct gbm_bo *bo)
+{
+   uint32_t stride;
+   void *mapping = NULL;
+   const uint32_t *pixels =
+      gbm_bo_map(bo, 0, 0, SIZE, SIZE, GBM_BO_TRANSFER_READ, &stride, &mapping);
+
+   CHECK(pixels && (pixels[0] & 0xffffff) == GREEN);
+   CHECK((pixels[(SIZE - 1) * stride / 4] & 0xffffff) == RED);
+   gbm_bo_unmap(bo, mapping);
+}
+
+static void
+test_gbm_surface(void)
+{
+   struct gbm_device *gbm = initialize_gbm();
+   EGLConfig config = choose_config(EGL_WINDOW_BIT);
+   EGLint format;
+
+   CHECK(eglGetConfigAttrib(display, config, EGL_NATIVE_VISUAL_ID, &format));
+   struct gbm_surface *window =
+      gbm_surface_create(gbm, SIZE, SIZE, format, GBM_BO_USE_RENDERING);
+   EGLSurface surface =
+      eglCreatePlatformWindowSurface(display, config, window, NULL);
+   CHECK(surface);
+   make_current(config, surface);
+
+   for (int frame = 0; frame < 3; frame++) {
+      draw();
+      CHECK(eglSwapBuffers(display, surface));
+
+      struct gbm_bo *front = gbm_surface_lock_front_buffer(window);
+      CHECK(front);
+      check_buffer(front);
+      gbm_surface_release_buffer(window, front);
+   }
+}
+
+static void
+test_gbm_shares_nothing(void)
+{
+   const uint32_t format = GBM_FORMAT_XRGB8888;
+   struct gbm_device *gbm = initialize_gbm();
+
+   CHECK(!strstr(eglQueryString(display, EGL_EXTENSIONS), "dma_buf"));
+   CHECK(!gbm_device_is_format_supported(gbm, format, GBM_BO_USE_SCANOUT));
+   CHECK(!gbm_surface_create(gbm, SIZE, SIZE, format, GBM_BO_USE_SCANOUT));
+   CHECK(!gbm_bo_create(gbm, SIZE, SIZE, format, GBM_BO_USE_SCANOUT));
+
+   struct gbm_bo *bo =
+      gbm_bo_create(gbm, SIZE, SIZE, format, GBM_BO_USE_RENDERING);
+   CHECK(bo && gbm_bo_get_fd(bo) < 0);
+   gbm_bo_destroy(bo);
+
    open_context();
    draw();
 }
@@ -134,9 +192,12 @@ static const struct test_case cases[] = {
    {"GLX", test_glx},
    {"fork after eglInitialize", test_fork_after_initialize},
    {"fork after use", test_fork_after_use, "in use before a fork"},
-   /* Last, because it needs a DRM node. */
-   {"GBM", test_gbm},
+   {"a GBM surface", test_gbm_surface},
+   {"GBM offers no sharing", test_gbm_shares_nothing},
 };
+
+/* The last ones need a DRM node. */
+#define GBM_CASES 2
 
 int
 main(void)
@@ -144,5 +205,6 @@ main(void)
    const char *device = getenv("MYGPU_DEVICE");
    const bool has_node = device && strcmp(device, "sim") == 0;
 
-   return run_cases(cases, sizeof(cases) / sizeof(cases[0]) - !has_node);
+   return run_cases(cases, sizeof(cases) / sizeof(cases[0]) -
+                              (has_node ? 0 : GBM_CASES));
 }
