@@ -154,6 +154,64 @@ test_application_between_frames(void)
    CHECK(!cuCtxGetCurrent(&after) && before == after);
 }
 
+/* Fills the GPU, and then what the driver had in hand. Returns 1 GiB of it. */
+static CUdeviceptr
+take_all_memory(void)
+{
+   CUdeviceptr first, next;
+
+   CHECK(!cuMemAlloc_v2(&first, 1 << 30));
+   for (size_t size = 1 << 30; size >= 4096; size /= 2) {
+      while (!cuMemAlloc_v2(&next, size))
+         ;
+   }
+
+   while (glGetError() != GL_OUT_OF_MEMORY) {
+      glCreateBuffers(1, &buffer);
+      glNamedBufferStorage(buffer, 1 << 16, NULL, 0);
+   }
+   return first;
+}
+
+static void
+draw_with_a_list(void)
+{
+   const GLuint list = glGenLists(1);
+
+   glNewList(list, GL_COMPILE);
+   glColor3f(0, 1, 0);
+   glRectf(-1, -1, 1, 1);
+   glEndList();
+   glCallList(list);
+}
+
+static void
+test_application_takes_all_memory(void)
+{
+   uint32_t pixel = 0;
+
+   start_application();
+   initialize_first_device();
+   open_context();
+   const CUdeviceptr taken = take_all_memory();
+
+   for (int i = 0; i < 2; i++) {
+      CHECK(!try_to_draw() && glGetError() == GL_OUT_OF_MEMORY);
+      draw_with_a_list();
+      CHECK(glGetError() == GL_OUT_OF_MEMORY);
+   }
+
+   CHECK(!cuMemFree_v2(taken));
+   glFinish();
+   glGetError();
+
+   draw();
+   glDisable(GL_DEPTH_TEST);
+   draw_with_a_list();
+   glReadPixels(0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, &pixel);
+   CHECK(pixel == 0xff00ff00 && glGetError() == GL_NO_ERROR);
+}
+
 static const struct test_case cases[] = {
    {"the stream waits for GL", test_stream_waits_for_gl},
    {"GL waits for the stream", test_gl_waits_for_stream},
@@ -161,6 +219,8 @@ static const struct test_case cases[] = {
    {"errors", test_errors},
    {"GL leaves a capture and the context alone",
     test_application_between_frames},
+   {"the application takes all memory, and gives some back",
+    test_application_takes_all_memory, "out of memory"},
 };
 
 int

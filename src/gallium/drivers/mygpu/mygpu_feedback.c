@@ -104,8 +104,10 @@ create_target(struct pipe_context *pipe, struct pipe_resource *buffer,
 {
    struct mygpu_feedback_target *target = CALLOC_STRUCT(mygpu_feedback_target);
 
-   if (!target)
+   if (!target) {
+      mygpu_out_of_memory(mygpu_context(pipe), "a feedback buffer");
       return NULL;
+   }
 
    pipe_reference_init(&target->base.reference, 1);
    pipe_resource_reference(&target->base.buffer, buffer);

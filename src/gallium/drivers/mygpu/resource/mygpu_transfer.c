@@ -155,10 +155,8 @@ map_buffer_staging(struct mygpu_context *ctx, struct mygpu_transfer *transfer)
 
    struct mygpu_mem *staging = mygpu_mem_create(
       ctx->screen->dev, MYGPU_HEAP_HOST, MAX2(offset + size, 1));
-   if (!staging) {
-      mygpu_out_of_memory(ctx, "a transfer");
+   if (!staging)
       return NULL;
-   }
 
    uint8_t *map = (uint8_t *)staging->map + offset;
    transfer->staging_memory = staging;
@@ -192,6 +190,8 @@ create_transfer(struct mygpu_context *ctx, struct pipe_resource *resource,
       transfer->base.box = *box;
       if (usage & PIPE_MAP_PERSISTENT)
          p_atomic_inc(&mygpu_resource(resource)->persistent_maps);
+   } else {
+      mygpu_out_of_memory(ctx, "a transfer");
    }
 
    return transfer;
@@ -214,6 +214,8 @@ finish_map(struct mygpu_context *ctx, struct mygpu_transfer *transfer,
            void *map, struct pipe_transfer **out)
 {
    *out = map ? &transfer->base : NULL;
+   if (!map && !(transfer->base.usage & PIPE_MAP_DONTBLOCK))
+      mygpu_out_of_memory(ctx, "a transfer");
    if (!map)
       destroy_transfer(ctx, transfer);
    return map;
