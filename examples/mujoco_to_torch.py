@@ -58,6 +58,8 @@ def main() -> None:
         image = torch.from_dlpack(frame)[..., :3].flip(0)
 
     print(image.device, image.shape, image.float().mean((0, 1)).tolist())
+    context.free()
+    gl.free()
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from pathlib import Path
 import test_apps as apps
 
 PYTHON = apps.CONDA.parent / "clients/bin/python"
+HUMANOID = PYTHON.parents[1] / "share/mujoco/model/humanoid/humanoid.xml"
 
 
 def compare_script(name, *arguments):
@@ -22,8 +23,21 @@ def compare_script(name, *arguments):
 
 
 def test_mujoco():
-    model = PYTHON.parents[1] / "share/mujoco/model/humanoid/humanoid.xml"
-    compare_script("mujoco", model)
+    compare_script("mujoco", HUMANOID)
+
+
+def test_example():
+    """As robosuite starts it: on the second GPU, which is the only visible one."""
+    apps.need(PYTHON)
+    apps.run(
+        "env",
+        f"LD_LIBRARY_PATH={apps.PREFIX}/lib/mygpu/cuda-double",
+        "MYGPU_CUDA_DOUBLE_GPUS=90,90",
+        "CUDA_VISIBLE_DEVICES=1",
+        "MUJOCO_EGL_DEVICE_ID=1",
+        *(apps.PREFIX / "bin/mygpu-run", "--device", "cuda"),
+        *(PYTHON, Path(__file__).parent / "clients/draw_example.py", HUMANOID),
+    )
 
 
 def test_moderngl():

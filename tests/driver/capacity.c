@@ -5,6 +5,8 @@
 
 /* More work than one pass holds, and more memory than registers and stack. */
 
+#include <stdio.h>
+
 #include "harness.h"
 
 #define SIZE   64
@@ -230,11 +232,52 @@ large_private_arrays(void)
                 PIXELS);
 }
 
+/* The loop keeps every value alive, and no GPU thread has that many registers.
+ */
+static void
+three_hundred_registers(void)
+{
+   enum {
+      VALUES = 300,
+      ROUNDS = 3
+   };
+   static char fragment[VALUES * 100];
+   static uint32_t expected[PIXELS];
+   char *end =
+      stpcpy(fragment, "uniform int rounds; out uint result; void main() {"
+                       "uint x = uint(gl_FragCoord.x);");
+
+   for (int i = 0; i < VALUES; i++)
+      end += sprintf(end, "uint v%d = x + %du;", i, i);
+   end = stpcpy(end, "for (int i = 0; i < rounds; i++) {");
+   for (int i = 0; i < VALUES; i++)
+      end += sprintf(end, "x = v%d = v%d * 33u ^ x;", i, i);
+   stpcpy(end, "} result = x; }");
+
+   for (int pixel = 0; pixel < PIXELS; pixel++) {
+      uint32_t x = pixel % SIZE, values[VALUES];
+
+      for (int i = 0; i < VALUES; i++)
+         values[i] = x + i;
+      for (int i = 0; i < ROUNDS * VALUES; i++)
+         x = values[i % VALUES] = values[i % VALUES] * 33 ^ x;
+      expected[pixel] = x;
+   }
+
+   bind_target(SIZE, SIZE, 0, GL_R32UI);
+   USE_SHADERS(.vertex = plain_vertex_shader, .fragment = fragment);
+   glUniform1i(app_uniform("rounds"), ROUNDS);
+   glRectf(-1, -1, 1, 1);
+   expect_words(read_target(GL_RED_INTEGER, GL_UNSIGNED_INT, 4), expected,
+                PIXELS);
+}
+
 const struct test capacity_tests[] = {
    {"large_draw", large_draw, 31},
    {"many_instances", many_instances, 31},
    {"many_draws", many_draws, 31},
    {"large_geometry_shader_output", large_geometry_shader_output, 42},
    {"large_private_arrays", large_private_arrays, 31},
+   {"three_hundred_registers", three_hundred_registers, 31},
    {0},
 };

@@ -19,8 +19,9 @@ static void
 bind_triangles(void)
 {
    static struct vec4 vertices[VERTICES];
+   static bool chosen;
 
-   for (int i = 0; i < VERTICES; i += 3) {
+   for (int i = 0; i < VERTICES && !chosen; i += 3) {
       const float x = random_between(-1, 1), y = random_between(-1, 1);
       const float size = i % 150 == 0 ? 1.5f : i % 15 == 0 ? 0.2f : 0.03f;
 
@@ -33,6 +34,7 @@ bind_triangles(void)
       }
    }
 
+   chosen = true;
    bind_attribute(0, vertices, VERTICES);
 }
 
@@ -236,6 +238,30 @@ sampling_before_drawing(void)
       EXPECT_EQUAL(sampled[i], 255);
 }
 
+static const uint32_t *
+draw_frame_in_new_context(void)
+{
+   app_open_gl(0, 0, 0);
+   bind_triangles();
+   bind_target(SIZE, SIZE, 4, GL_RGBA8);
+   glEnable(GL_DEPTH_TEST);
+   glEnable(GL_BLEND);
+   glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
+   draw_triangles(1);
+   glDepthFunc(GL_GEQUAL);
+   draw_triangles(2);
+   return read_target(GL_RGBA, GL_UNSIGNED_BYTE, 4);
+}
+
+static void
+frames_across_contexts(void)
+{
+   const uint32_t *first = draw_frame_in_new_context();
+
+   for (int i = 0; i < 2; i++)
+      expect_words(draw_frame_in_new_context(), first, (size_t)SIZE * SIZE);
+}
+
 static void
 draw_frame_in_child(const char *simulator_seed, uint32_t *pixels)
 {
@@ -243,17 +269,7 @@ draw_frame_in_child(const char *simulator_seed, uint32_t *pixels)
 
    if (fork() == 0) {
       setenv("MYGPU_SIM_SEED", simulator_seed, 1);
-      app_open_gl(0, 0, 0);
-      bind_triangles();
-      bind_target(SIZE, SIZE, 4, GL_RGBA8);
-      glEnable(GL_DEPTH_TEST);
-      glEnable(GL_BLEND);
-      glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
-      draw_triangles(1);
-      glDepthFunc(GL_GEQUAL);
-      draw_triangles(2);
-      memcpy(pixels, read_target(GL_RGBA, GL_UNSIGNED_BYTE, 4),
-             SIZE * SIZE * 4);
+      memcpy(pixels, draw_frame_in_new_context(), SIZE * SIZE * 4);
       exit(EXIT_SUCCESS);
    }
 
@@ -283,6 +299,7 @@ const struct test invariance_tests[] = {
    {"depth_across_targets", depth_across_targets, 31},
    {"depth_without_color", depth_without_color, 31},
    {"sampling_before_drawing", sampling_before_drawing, 42},
+   {"frames_across_contexts", frames_across_contexts, 0},
    {"frames_across_runs", frames_across_runs, 0},
    {0},
 };

@@ -143,9 +143,52 @@ sprites(void)
    }
 }
 
+/* Along a row and a column, in both directions, with the cut between pixels. */
+static void
+clip_distances(void)
+{
+   static const char vertex[] = GLSL(
+      uniform vec4 plane;
+      in vec4 position;
+
+      void main()
+      {
+         gl_Position = position;
+         gl_ClipDistance[0] = dot(plane, position);
+      }
+   );
+   const struct point row[] = {{0, 5.5}, {SIZE, 5.5}};
+   const struct point column[] = {{5.5, 0}, {5.5, SIZE}};
+
+   bind_target(SIZE, SIZE, 0, GL_RGBA8);
+   USE_SHADERS(.vertex = vertex, .fragment = counting_fragment_shader);
+   glEnable(GL_CLIP_DISTANCE0);
+
+   for (int trial = 0; trial < 16; trial++) {
+      const int vertical = trial & 1, from = trial >> 1 & 1;
+      const struct point *ends = vertical ? column : row;
+      const int cut = 4 + (int)random_below(SIZE - 8);
+      const float sign = trial & 4 ? 1 : -1;
+
+      glUniform4f(app_uniform("plane"), vertical ? 0 : sign,
+                  vertical ? sign : 0, 0,
+                  sign * (1 - 2.0f * (float)cut / SIZE));
+      const uint32_t *pixels = draw(GL_LINES, ends[from], ends[!from]);
+
+      /* The pixels at the ends are up to the diamond rule. */
+      for (int i = 1; i < SIZE - 1; i++) {
+         const bool drawn = pixels[vertical ? i * SIZE + 5 : 5 * SIZE + i];
+
+         EXPECT(i == cut - (sign < 0) || drawn == ((i >= cut) == (sign > 0)),
+                "trial %d, cut at %d, is wrong at %d", trial, cut, i);
+      }
+   }
+}
+
 const struct test lines_tests[] = {
    {"thin_lines", thin_lines, 31},
    {"wide_lines", wide_lines, 31},
    {"sprites", sprites, 31},
+   {"clip_distances", clip_distances, 31},
    {0},
 };

@@ -285,6 +285,29 @@ shared_memory_out_of_range(void)
    expect_context_works();
 }
 
+/* Each round gets the memory that the one before filled and freed. */
+static void
+new_buffers_are_zero(void)
+{
+   static const GLenum usages[] = {GL_STATIC_DRAW, GL_STREAM_READ};
+   static const size_t sizes[] = {1000, 3 << 20};
+   const uint32_t *zeros = allocate(sizes[1]);
+
+   for (int round = 0; round < 12; round++) {
+      const size_t size = sizes[round / 3 % 2];
+      GLuint buffer;
+
+      glGenBuffers(1, &buffer);
+      glBindBuffer(GL_ARRAY_BUFFER, buffer);
+      glBufferData(GL_ARRAY_BUFFER, (GLsizeiptr)size, NULL, usages[round / 6]);
+      expect_words(read_buffer(GL_ARRAY_BUFFER, size), zeros, size / 4);
+
+      glClearBufferData(GL_ARRAY_BUFFER, GL_R8, GL_RED, GL_UNSIGNED_BYTE, "x");
+      glDeleteBuffers(1, &buffer);
+      glFinish();
+   }
+}
+
 const struct test robustness_tests[] = {
    {"vertices_out_of_range", vertices_out_of_range, 31},
    {"strange_vertices", strange_vertices, 31},
@@ -292,5 +315,6 @@ const struct test robustness_tests[] = {
    {"texels_out_of_range", texels_out_of_range, 31},
    {"stores_out_of_range", stores_out_of_range, 43},
    {"shared_memory_out_of_range", shared_memory_out_of_range, 43},
+   {"new_buffers_are_zero", new_buffers_are_zero, 43},
    {0},
 };

@@ -148,3 +148,24 @@ close_context(void)
    CHECK(eglMakeCurrent(display, NULL, NULL, NULL));
    CHECK(eglDestroyContext(display, context));
 }
+
+void
+use_context_if_possible(void (*use)(void))
+{
+   const EGLint robust[] = {EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY,
+                            EGL_LOSE_CONTEXT_ON_RESET, EGL_NONE};
+   EGLDeviceEXT devices[MAX_DEVICES];
+
+   CHECK(list_devices(devices) > 0);
+   display = eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, devices[0], NULL);
+   if (!eglInitialize(display, NULL, NULL) || !eglBindAPI(EGL_OPENGL_API))
+      return;
+
+   EGLContext context = eglCreateContext(display, NULL, NULL, robust);
+   if (context && eglMakeCurrent(display, NULL, NULL, context)) {
+      bind_new_framebuffer();
+      use();
+      close_context();
+   }
+   CHECK(eglTerminate(display));
+}

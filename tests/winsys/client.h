@@ -35,6 +35,9 @@ void bind_new_framebuffer(void);
 EGLContext open_context(void);
 void close_context(void);
 
+/* Calls the function in a robust context, unless EGL reports a failure. */
+void use_context_if_possible(void (*use)(void));
+
 /* Leaves the upper half green on red, and returns whether it reads back so. */
 bool try_to_draw(void);
 void draw(void);

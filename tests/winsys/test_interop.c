@@ -212,6 +212,29 @@ test_application_takes_all_memory(void)
    CHECK(pixel == 0xff00ff00 && glGetError() == GL_NO_ERROR);
 }
 
+static void
+fault_between_frames(void)
+{
+   CUdeviceptr freed;
+
+   draw();
+   CHECK(glGetGraphicsResetStatus() == GL_NO_ERROR);
+
+   CHECK(!cuMemAlloc_v2(&freed, 4));
+   CHECK(!cuMemcpyAsync(freed, (uintptr_t)pinned, 4, stream));
+   CHECK(!cuMemFree_v2(freed) && cuStreamSynchronize(stream));
+
+   CHECK(!try_to_draw());
+   CHECK(glGetGraphicsResetStatus() == GL_UNKNOWN_CONTEXT_RESET);
+}
+
+static void
+test_application_faults(void)
+{
+   start_application();
+   use_context_if_possible(fault_between_frames);
+}
+
 static const struct test_case cases[] = {
    {"the stream waits for GL", test_stream_waits_for_gl},
    {"GL waits for the stream", test_gl_waits_for_stream},
@@ -221,6 +244,7 @@ static const struct test_case cases[] = {
     test_application_between_frames},
    {"the application takes all memory, and gives some back",
     test_application_takes_all_memory, "out of memory"},
+   {"the application faults", test_application_faults, "device lost"},
 };
 
 int

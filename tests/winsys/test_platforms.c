@@ -35,6 +35,41 @@ test_surfaceless(void)
 }
 
 static void
+test_pbuffer_with_everything(void)
+{
+   /* clang-format off */
+   const EGLint wanted[] = {
+      EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT,
+      EGL_DEPTH_SIZE, 24, EGL_STENCIL_SIZE, 8, EGL_SAMPLES, 4,
+      EGL_BLUE_SIZE, 8, EGL_NONE,
+   };
+   /* clang-format on */
+   const EGLint size[] = {EGL_WIDTH, SIZE, EGL_HEIGHT, SIZE, EGL_NONE};
+   EGLConfig config;
+   EGLint count;
+   uint8_t blue[2];
+
+   initialize_first_device();
+   CHECK(eglChooseConfig(display, wanted, &config, 1, &count) && count);
+   make_current(config, eglCreatePbufferSurface(display, config, size));
+   draw();
+
+   /* Half of the first pixel, and then all that the stencil test lets by. */
+   glDisable(GL_DEPTH_TEST);
+   glEnable(GL_STENCIL_TEST);
+   glClear(GL_STENCIL_BUFFER_BIT);
+   glStencilOp(GL_KEEP, GL_KEEP, GL_INCR);
+   glColor3f(0, 0, 0);
+   glRectf(-1, -1, -1 + 1.0f / SIZE, 1);
+   glStencilFunc(GL_EQUAL, 0, 0xff);
+   glColor3f(0, 0, 1);
+   glRectf(-1, -1, 1, 1);
+
+   glReadPixels(0, 0, 2, 1, GL_BLUE, GL_UNSIGNED_BYTE, blue);
+   CHECK((blue[0] == 127 || blue[0] == 128) && blue[1] == 255);
+}
+
+static void
 test_fork_after_initialize(void)
 {
    initialize_first_device();
@@ -44,18 +79,21 @@ test_fork_after_initialize(void)
 }
 
 static void
-fail_to_create_context(void)
+fail_to_draw(void)
 {
+   CHECK(!try_to_draw());
    CHECK(!eglCreateContext(display, EGL_NO_CONFIG_KHR, NULL, NULL));
+   CHECK(eglTerminate(display));
 }
 
 static void
 test_fork_after_use(void)
 {
    initialize_first_device();
-   make_current(EGL_NO_CONFIG_KHR, EGL_NO_SURFACE);
-   glFinish();
-   CHECK(passes_in_child(fail_to_create_context));
+   open_context();
+   draw();
+   CHECK(passes_in_child(fail_to_draw));
+   draw();
 }
 
 static Window
@@ -188,6 +226,7 @@ test_gbm_shares_nothing(void)
 static const struct test_case cases[] = {
    {"EGL device", test_device},
    {"EGL surfaceless", test_surfaceless},
+   {"a pbuffer with depth, stencil and MSAA", test_pbuffer_with_everything},
    {"EGL on X11", test_egl_x11},
    {"GLX", test_glx},
    {"fork after eglInitialize", test_fork_after_initialize},

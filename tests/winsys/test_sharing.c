@@ -111,24 +111,15 @@ test_processes(void)
 
 /* Whatever fails, the client gets the right picture or is told. */
 static void
+draw_or_be_told(void)
+{
+   CHECK(try_to_draw() || glGetError() || glGetGraphicsResetStatus());
+}
+
+static void
 survive(void)
 {
-   const EGLint robust[] = {EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY,
-                            EGL_LOSE_CONTEXT_ON_RESET, EGL_NONE};
-   EGLDeviceEXT devices[MAX_DEVICES];
-
-   CHECK(list_devices(devices) > 0);
-   display = eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, devices[0], NULL);
-   if (!eglInitialize(display, NULL, NULL) || !eglBindAPI(EGL_OPENGL_API))
-      return;
-
-   EGLContext context = eglCreateContext(display, NULL, NULL, robust);
-   if (context && eglMakeCurrent(display, NULL, NULL, context)) {
-      bind_new_framebuffer();
-      CHECK(try_to_draw() || glGetError() || glGetGraphicsResetStatus());
-      close_context();
-   }
-   CHECK(eglTerminate(display));
+   use_context_if_possible(draw_or_be_told);
 }
 
 static void

@@ -21,7 +21,9 @@
 void
 mygpu_out_of_memory(struct mygpu_context *ctx, const char *lost)
 {
-   mesa_loge("mygpu: out of memory, so %s is lost", lost);
+   /* A lost device refuses all memory, and has said why. */
+   if (!mygpu_device_is_lost(ctx->screen->dev))
+      mesa_loge("mygpu: out of memory, so %s is lost", lost);
    util_debug_message(&ctx->errors, OUT_OF_MEMORY, "%s is lost", lost);
 }
 
