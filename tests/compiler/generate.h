@@ -27,7 +27,7 @@ struct generator {
    unsigned num_variables;
    nir_variable *array, *table;
 
-   nir_def *table_address, *own_address, *own_shared;
+   nir_def *table_address, *loaded_address, *own_address, *own_shared;
    bool may_call;
    /* Whether the whole warp is sure to be here. */
    bool converged;

@@ -297,6 +297,11 @@ begin(struct generator *g, unsigned threads)
 
    g->table_address =
       load_parameter(b, offsetof(struct parameters, memory), 64);
+   nir_def *skipped =
+      nir_iand_imm(b, nir_load_global_constant(b, 1, 32, g->table_address),
+                   TABLE_SIZE / 2 - 16);
+
+   g->loaded_address = nir_iadd(b, g->table_address, nir_u2u64(b, skipped));
    g->own_shared = nir_imul_imm(b, index, THREAD_SIZE);
    g->own_address = nir_iadd(
       b, nir_iadd_imm(b, g->table_address, TABLE_SIZE),

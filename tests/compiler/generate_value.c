@@ -71,14 +71,16 @@ load(struct generator *g, unsigned bits)
    const unsigned count = 1 + below(g, 4), bytes = count * bits / 8;
    const unsigned alignment = 1u << below(g, 5);
    const unsigned kind = below(g, 4);
-   nir_def *offset =
-      random_offset(g, alignment, bytes, kind == 0 ? TABLE_SIZE : THREAD_SIZE);
+   nir_def *offset = random_offset(g, alignment, bytes,
+                                   kind == 0 ? TABLE_SIZE / 2 : THREAD_SIZE);
    nir_def *x;
 
    if (kind == 0) {
-      x = nir_load_global_constant(
-         b, count, bits, nir_iadd(b, g->table_address, nir_u2u64(b, offset)),
-         .align_mul = alignment);
+      nir_def *base = one_in(g, 2) ? g->table_address : g->loaded_address;
+
+      x = nir_load_global_constant(b, count, bits,
+                                   nir_iadd(b, base, nir_u2u64(b, offset)),
+                                   .align_mul = alignment);
    } else if (kind == 1) {
       x = nir_load_global(b, count, bits,
                           nir_iadd(b, g->own_address, nir_i2i64(b, offset)),
@@ -265,10 +267,48 @@ arithmetic(struct generator *g, unsigned bits, unsigned depth)
                          y);
 }
 
+/* What the uniform datapath can make. */
+static nir_def *
+uniform_value(struct generator *g, unsigned depth)
+{
+   static const nir_op unary[] = {nir_op_ineg, nir_op_bit_count,
+                                  nir_op_ufind_msb, nir_op_bitfield_reverse};
+   static const nir_op binary[] = {nir_op_iadd, nir_op_isub, nir_op_imul,
+                                   nir_op_iand, nir_op_ixor, nir_op_ishl,
+                                   nir_op_ishr, nir_op_ushr};
+   nir_builder *b = &g->b;
+
+   if (depth) {
+      nir_def *x = uniform_value(g, depth - 1);
+      if (one_in(g, 5))
+         return nir_build_alu1(b, PICK(g, unary), x);
+
+      nir_def *y = one_in(g, 2) ? constant(g, 32) : uniform_value(g, depth - 1);
+      return nir_build_alu2(b, PICK(g, binary), x, y);
+   }
+
+   switch (below(g, 6)) {
+   case 0:
+      return nir_channel(b, nir_load_workgroup_id(b), 0);
+   case 1:
+      return nir_ballot(b, 1, 32, random_value(g, 1, 0));
+   case 2:
+      return nir_reduce(b, random_value(g, 32, 0), .reduction_op = nir_op_iadd);
+   default:
+      return load_parameter(b,
+                            offsetof(struct parameters, words) +
+                               sizeof(uint32_t) * below(g, 16),
+                            32);
+   }
+}
+
 static nir_def *
 any_size_value(struct generator *g, unsigned bits, unsigned depth)
 {
    nir_builder *b = &g->b;
+
+   if (depth == 0 && one_in(g, 10))
+      return uniform_value(g, below(g, 4));
 
    if (depth == 0) {
       return one_in(g, 4)

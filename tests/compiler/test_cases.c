@@ -7,6 +7,7 @@
 
 #include <math.h>
 
+#include "isa/sm90.h"
 #include "machine.h"
 
 static uint32_t memory[MEMORY_SIZE / 4];
@@ -370,11 +371,106 @@ spills_overflow_into_scratch(void)
 static bool
 arguments_spill_to_scratch(void)
 {
-   const struct program program = generate_program(2276);
-   const bool ok = agrees(&program, MYGPU_COMPILER_DEBUG_SPILL);
+   nir_builder kernel = begin_shader(MYGPU_CALLER_THREADS);
+   nir_builder b = begin_shader(MYGPU_CALLER_THREADS);
+   nir_def *hash = hold_many_values(&b, input(&b, 6), false);
 
-   ralloc_free(program.kernel);
+   nir_return_mygpu(&b, nir_ixor(&b, hash, nir_load_argument_mygpu(&b, 2)));
+   output(&kernel, 5, call(&kernel, input(&kernel, 7)));
+   return matches_reference(&kernel, &b);
+}
+
+/* How many instructions of one kind a copy of the kernel compiles to. */
+static unsigned
+count_op(const nir_builder *b, enum sm90_op op)
+{
+   nir_shader *nir = nir_shader_clone(NULL, b->shader);
+   struct mygpu_binary binary;
+   struct sm90_instr instr;
+   unsigned count = 0;
+
+   mygpu_compile_nir_with_flags(nir, MYGPU_ENTRY_KERNEL, 0, &binary);
+   for (size_t i = 0; i < binary.info.stats.instructions; i++)
+      count +=
+         sm90_decode((uint64_t *)binary.code + 2 * i, &instr) && instr.op == op;
+
+   free(binary.code);
+   ralloc_free(nir);
+   return count;
+}
+
+/* Sums words of shared memory, of which there are 512. */
+static nir_builder
+shared_loop(int start, int end, bool test_first)
+{
+   nir_builder b = begin_shader(512);
+   nir_variable *i = nir_local_variable_create(b.impl, glsl_uint_type(), "i");
+   nir_variable *x = nir_local_variable_create(b.impl, glsl_uint_type(), "x");
+
+   b.shader->info.shared_size = 2048;
+   nir_store_shared(&b, nir_imm_int(&b, 1),
+                    nir_imul_imm(&b, nir_load_local_invocation_index(&b), 4));
+   nir_barrier(&b, SCOPE_WORKGROUP, SCOPE_WORKGROUP, NIR_MEMORY_ACQ_REL,
+               nir_var_mem_shared);
+   nir_store_var(&b, i, nir_imm_int(&b, start), 1);
+   nir_store_var(&b, x, nir_imm_int(&b, 0), 1);
+
+   nir_push_loop(&b);
+   nir_def *index = nir_load_var(&b, i), *next = nir_iadd_imm(&b, index, 1);
+
+   if (test_first)
+      nir_break_if(&b, nir_ige_imm(&b, index, end));
+   nir_def *word = nir_load_shared(&b, 1, 32, nir_imul_imm(&b, index, 4));
+   nir_store_var(&b, x, nir_iadd(&b, nir_load_var(&b, x), word), 1);
+   if (!test_first)
+      nir_break_if(&b, nir_ige_imm(&b, next, end));
+   nir_store_var(&b, i, next, 1);
+   nir_pop_loop(&b, NULL);
+
+   output(&b, 0, nir_load_var(&b, x));
+   return b;
+}
+
+static bool
+counters_are_clamped_only_if_they_can_stray(void)
+{
+   static const int ranges[][2] = {{0, 512}, {3, 500}, {0, 513}, {-1, 512}};
+   bool ok = true;
+
+   for (unsigned i = 0; i < 2 * ARRAY_SIZE(ranges); i++) {
+      const int start = ranges[i / 2][0], end = ranges[i / 2][1];
+      nir_builder b = shared_loop(start, end, i % 2);
+
+      ok &= (count_op(&b, SM90_OP_VIMNMX) > 0) == (start < 0 || end > 512);
+      ok &= run(&b) && (int)row(0)[0] == end - start;
+   }
    return ok;
+}
+
+/* In a loop, they all want a register until its end. */
+static bool
+uniform_registers_run_out(void)
+{
+   nir_builder b = begin_shader(32);
+   nir_variable *i = nir_local_variable_create(b.impl, glsl_uint_type(), "i");
+
+   nir_store_var(&b, i, nir_iand_imm(&b, input(&b, 0), 3), 1);
+   nir_push_loop(&b);
+   nir_break_if(&b, nir_uge_imm(&b, nir_load_var(&b, i), 5));
+   nir_store_var(&b, i, nir_iadd_imm(&b, nir_load_var(&b, i), 1), 1);
+
+   nir_def *word =
+      load_parameter(&b, offsetof(struct parameters, words[2]), 32);
+   nir_def *x = input(&b, 1);
+
+   for (unsigned k = 0; k < 100; k++)
+      x = nir_imul(&b, nir_ixor(&b, x, nir_imul_imm(&b, word, 2 * k + 3)),
+                   nir_imm_int(&b, 77));
+   output(&b, 1, x);
+   nir_pop_loop(&b, NULL);
+
+   const unsigned moved = count_op(&b, SM90_OP_UIMAD);
+   return matches_reference(&b, NULL) && moved > 40 && moved < SM90_URZ;
 }
 
 static bool
@@ -419,6 +515,8 @@ main(void)
       CASE(caller_and_callee_run_out_of_barriers),
       CASE(spills_overflow_into_scratch),
       CASE(arguments_spill_to_scratch),
+      CASE(counters_are_clamped_only_if_they_can_stray),
+      CASE(uniform_registers_run_out),
       CASE(size_limit_is_reported),
    };
    unsigned failures = 0;

@@ -62,8 +62,8 @@ random_instr(const struct sm90_form *form, uint64_t words[2],
          words[i] = form->fixed[i] |
                     (rand_xorshift128plus(seed) & ~form->fixed_mask[i]);
       }
-      /* No operand reuse. */
-      words[1] &= ~0ull >> 6;
+      /* The top bits are unused, and the reuse flags are seldom legal. */
+      words[1] &= ~0ull >> (attempt < 8 ? 3 : 6);
       if (attempt % 2)
          set_bits(words, SCOREBOARDS_AT, 6, true);
       sm90_foreach_field(form, field)
@@ -102,6 +102,7 @@ list_instructions(void)
          return 1;
 
       instr.control.keep &= sm90_should_keep(instr.op, instr.control.stall);
+      instr.control.reuse *= instr.control.keep;
       if (!sm90_encode(&instr, words))
          return 1;
 
@@ -133,6 +134,11 @@ test_refusals(void)
       {"a misaligned constant", {SM90_OP_MOV, .src = {SM90_CBUF(2)}}},
       {"a write scoreboard on a store", {SM90_OP_STG, .control.write = 1}},
       {"two write scoreboards", {SM90_OP_S2R, .control.write = 3}},
+      {"reuse of an immediate",
+       {SM90_OP_FMUL, .src = {r0, SM90_IMM(1)},
+        .control = {.keep = true, .reuse = 2}}},
+      {"reuse across a change of warp",
+       {SM90_OP_FMUL, .src = {r0, r0}, .control.reuse = 1}},
    };
 
    for (unsigned i = 0; i < ARRAY_SIZE(illegal); i++) {

@@ -444,7 +444,7 @@ profile_counts(struct rig *rig)
    load(rig, 1, 0);
    EMIT(EXIT, .guard = P(0));
    store(rig, 1, 0);
-   sim_count_wait(rig->dev);
+   sim_note_wait(rig->dev, 0);
 
    bool ok = run(rig);
    FILE *file = open_memstream(&json, &size);

@@ -67,6 +67,29 @@ short_stall_on_uniform(struct rig *rig, bool broken)
 }
 
 static void
+short_stall_before_r2ur(struct rig *rig, bool broken)
+{
+   EMIT(MOV, .dst = {R(1)}, .control = {.stall = 8 - broken});
+   EMIT(R2UR, .dst = {SM90_UR(4)}, .src = {R(1)});
+}
+
+static void
+reuse_of_an_overwritten_source(struct rig *rig, bool broken)
+{
+   EMIT(FMUL, .dst = {R(broken ? 1 : 2)}, .src = {R(1), R(3)},
+        .control = {.stall = 4, .keep = true, .reuse = 1});
+   EMIT(FMUL, .dst = {R(4)}, .src = {R(1), R(3)}, .control = {.stall = 15});
+}
+
+static void
+reuse_through_another_port(struct rig *rig, bool broken)
+{
+   EMIT(FMUL, .dst = {R(2)}, .src = {R(1), R(3)},
+        .control = {.stall = 1, .keep = true, .reuse = broken ? 2 : 1});
+   EMIT(FADD, .dst = {R(4)}, .src = {R(1), R(3)}, .control = {.stall = 15});
+}
+
+static void
 unsettled_at_bsync(struct rig *rig, bool broken)
 {
    EMIT(BSSY, .dst = {SM90_B(0)});
@@ -313,6 +336,15 @@ diverge(struct rig *rig)
 }
 
 static void
+divergent_uniform_write(struct rig *rig, bool broken)
+{
+   diverge(rig);
+   if (!broken)
+      EMIT(BSYNC, .src = {SM90_B(0)});
+   EMIT(UMOV, .dst = {SM90_UR(4)}, .src = {SM90_IMM(1)});
+}
+
+static void
 divergent_barrier(struct rig *rig, bool broken)
 {
    diverge(rig);
@@ -445,6 +477,10 @@ static const struct {
    RULE(below_local, "out-of-range local address 0xffeffc"),
    RULE(past_constant_load, "out-of-range constant address 0x20"),
    RULE(past_constant_operand, "c[0x0][0x20] is out of range"),
+   RULE(divergent_uniform_write, "uniform instruction in a divergent warp"),
+   RULE(reuse_of_an_overwritten_source, "unsafe reuse flag"),
+   RULE(reuse_through_another_port, "unsafe reuse flag"),
+   RULE(short_stall_before_r2ur, "stall too short"),
    RULE(divergent_barrier, "barrier in a divergent warp"),
    RULE(deadlock, "deadlock"),
    RULE(foreign_warpsync, "not in its own mask"),

@@ -308,12 +308,47 @@ check_control_bits(struct checker *c, uint32_t index)
 }
 
 static bool
+reads_through(const struct sm90_instr *instr, unsigned port,
+              struct sm90_operand operand)
+{
+   for (unsigned i = 0; i < SM90_PORT_COUNT; i++) {
+      if (sm90_op_infos[instr->op].ports[i] == port &&
+          overlap(instr->src[i], operand))
+         return true;
+   }
+   return false;
+}
+
+/* What the cache does with a value that is stale, or is not taken at once, is
+ * not known. So the next instruction must take it, whatever the path.
+ */
+static bool
+check_reuse(struct checker *c, uint32_t index)
+{
+   const struct sm90_instr *a = &c->program->instrs[index].sm90;
+   const struct sim_instr *next = &c->program->instrs[index + 1];
+   const struct sm90_instr *b = &next->sm90;
+   const struct sm90_op_info *info = &sm90_op_infos[a->op];
+   bool ok = !next->starts_block && !b->control.wait &&
+             info->pipe == sm90_op_infos[b->op].pipe && !is_tracked(a->guard) &&
+             !is_tracked(b->guard);
+
+   for (unsigned i = 0; i < SM90_PORT_COUNT; i++) {
+      if (a->control.reuse & info->ports[i])
+         ok &= !writes(a, a->src[i]) &&
+               reads_through(b, info->ports[i], a->src[i]);
+   }
+   return ok || fail_pair(c, "unsafe reuse flag", index, index + 1);
+}
+
+static bool
 check_instr(struct checker *c, uint32_t index)
 {
    const struct sm90_instr *instr = &c->program->instrs[index].sm90;
    struct sm90_control control = instr->control;
 
-   if (!check_control_bits(c, index))
+   if (!check_control_bits(c, index) ||
+       (control.reuse && !check_reuse(c, index)))
       return false;
    if (!sm90_needs_scoreboard(instr->op))
       return walk(c, FIXED_LATENCY, index, 0);

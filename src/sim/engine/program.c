@@ -54,6 +54,14 @@ sim_exit_of(enum sm90_op op)
    }
 }
 
+bool
+sim_needs_whole_warp(const struct sm90_instr *instr)
+{
+   /* ptxas too lets a part of a warp reduce, as REDUX has no other form. */
+   return instr->op != SM90_OP_REDUX && (instr->dst[0].file == SM90_FILE_UGPR ||
+                                         instr->dst[0].file == SM90_FILE_UPRED);
+}
+
 static bool
 may_be_false(struct sm90_operand pred)
 {
@@ -234,6 +242,7 @@ build_blocks(struct sim_program *program)
 
       block->count++;
       block->gprs = MAX2(block->gprs, instr->gprs);
+      block->needs_whole_warp |= sim_needs_whole_warp(&instr->sm90);
       block->exit = sim_exit_of(instr->sm90.op);
       block->next = falls_through(&instr->sm90) ? block + 1 : NULL;
       if (block->exit == SIM_EXIT_BRANCH) {

@@ -126,6 +126,8 @@ struct sim_block {
    uint32_t cycles, issue_cycles;
    /* How many general registers it names, counted from the first. */
    uint16_t gprs;
+   /* Whether it writes uniform registers, which the whole warp shares. */
+   bool needs_whole_warp;
    /* The last instruction: its kind, predicates, and row if it has one. */
    uint8_t exit;
    uint8_t guard, condition;
@@ -186,6 +188,7 @@ unsigned sim_successors(const struct sim_program *program, uint32_t index,
 /* Whether it is a register that holds a value, so not RZ or PT. */
 bool sim_is_register(struct sm90_operand operand);
 
+bool sim_needs_whole_warp(const struct sm90_instr *instr);
 enum sim_exit sim_exit_of(enum sm90_op op);
 
 struct sim_text {

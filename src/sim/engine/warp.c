@@ -328,6 +328,17 @@ count_block(struct sim_warp *w, const struct sim_block *block)
       w->active == SIM_ALL_LANES ? SIM_LANES : util_bitcount(w->active);
 }
 
+static void
+fault_divided(struct sim_warp *w, const struct sim_block *block)
+{
+   uint32_t index = block->first;
+
+   while (!sim_needs_whole_warp(&block->program->instrs[index].sm90))
+      index++;
+   sim_warp_fault(w, index, (int)first_lane(w->active),
+                  "uniform instruction in a divergent warp");
+}
+
 void
 sim_warp_run(struct sim_warp *w, unsigned blocks)
 {
@@ -343,6 +354,9 @@ sim_warp_run(struct sim_warp *w, unsigned blocks)
       issue_cycles += block->issue_cycles;
       if (profile)
          count_block(w, block);
+
+      if (unlikely(block->needs_whole_warp && w->active != w->alive))
+         fault_divided(w, block);
 
       poison_rows(w, SIM_ROW_GPR, &w->ready.gprs, block->gprs);
       block->uops->fn(w, block->uops, w->active);

@@ -51,7 +51,8 @@ can_predicate(const struct mgc_instr *I, mgc_operand condition)
    const struct mgc_effects effects = mgc_effects(I);
 
    mgc_foreach_dst(I, dst) {
-      if (dst->file == SM90_FILE_PRED && dst->index == condition.index)
+      if (dst->file == SM90_FILE_UGPR ||
+          (dst->file == SM90_FILE_PRED && dst->index == condition.index))
          return false;
    }
 

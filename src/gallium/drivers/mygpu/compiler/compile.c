@@ -150,6 +150,14 @@ translate(nir_shader *nir, enum mygpu_entry entry, unsigned debug,
 
    mgc_legalize(s);
    check(s, "legalising");
+
+   if (!(debug &
+         (MYGPU_COMPILER_DEBUG_NOOPT | MYGPU_COMPILER_DEBUG_NOUNIFORM))) {
+      mgc_use_uniform_datapath(s);
+      check(s, "finding uniforms");
+   }
+
+   mgc_lower_reductions(s);
    schedule_and_allocate(s, nir);
    return s;
 }
@@ -182,6 +190,8 @@ finish(struct mgc_shader *s)
    mgc_insert_branches(s);
    mgc_insert_scoreboards(s);
    mgc_insert_stalls(s);
+   if (!(s->debug & MYGPU_COMPILER_DEBUG_NOREUSE))
+      mgc_set_reuse_flags(s);
 }
 
 static void

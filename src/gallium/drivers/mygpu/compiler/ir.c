@@ -131,6 +131,26 @@ mgc_constant_of(const struct mgc_shader *s, uint32_t value)
    return (mgc_operand){0};
 }
 
+mgc_operand
+mgc_as_constant(const struct mgc_shader *s, mgc_operand o)
+{
+   if (!o.value[0])
+      return mgc_is_constant(o) ? o : (mgc_operand){0};
+
+   mgc_operand low = mgc_constant_of(s, o.value[0]);
+   if (o.size == 1)
+      return low;
+
+   const mgc_operand high = mgc_constant_of(s, o.value[1]);
+   if (o.size > 2 || low.file != SM90_FILE_CBUF ||
+       high.file != SM90_FILE_CBUF || low.index % 8 ||
+       high.index != low.index + 4)
+      return (mgc_operand){0};
+
+   low.size = 2;
+   return low;
+}
+
 uint32_t
 mgc_stack_limit(const struct mgc_shader *s)
 {

@@ -32,6 +32,13 @@
 #define MGC_REG_RETURN      (MGC_REG_ARGS + MYGPU_CALL_ARGS)
 #define MGC_REG_CALLEE      (MGC_REG_RETURN + 2)
 #define MGC_CALLER_BARRIERS 6
+#define MGC_CALLER_UGPRS    40
+
+/* REDUX's results pass through the uniform registers between these in turn.
+ * Those below are left alone, as ptxas leaves them.
+ */
+#define MGC_UGPR_REDUCTIONS 4
+#define MGC_UGPR_FIRST_FREE 8
 
 /* Operations that are gone by the time of encoding. */
 enum {
@@ -83,7 +90,9 @@ struct mgc_instr {
    uint16_t num_srcs;
    /* A load that no store can affect. */
    bool reorderable;
-   /* A branch that all the active lanes take, or none. */
+   /* A branch that all the active lanes take, or none. An IMAD.WIDE whose
+    * addend the whole warp has, and agrees on.
+    */
    bool uniform;
    struct sm90_mods mod;
    struct sm90_control control;
@@ -115,6 +124,17 @@ struct mgc_loop {
    struct mgc_demand demand;
 };
 
+/* The blocks of the function, of one side of an if, or of a loop. Each one
+ * dominates the blocks from itself up to the last.
+ */
+struct mgc_level {
+   uint32_t last_block;
+   /* Whether all the warp's lanes run them together. */
+   bool converged;
+   /* The block before the outermost loop or divergent if, or NULL. */
+   struct mgc_block *anchor;
+};
+
 /* Blocks are in source order, so definitions come before their uses and loops
  * are contiguous. Until allocation no edge is critical.
  */
@@ -127,6 +147,7 @@ struct mgc_block {
    /* Which source of its successor's phis is this block's. */
    uint32_t pred_index;
    struct mgc_loop *loop;
+   const struct mgc_level *level;
 
    /* From mgc_compute_liveness. Phis use their sources at end_ip. */
    uint32_t start_ip;
@@ -162,6 +183,8 @@ struct mgc_shader {
    enum mygpu_entry entry;
    unsigned debug;
    bool has_calls;
+   bool has_reductions;
+   bool has_r2ur;
 
    struct list_head blocks;
    uint32_t num_blocks;
@@ -317,7 +340,7 @@ mgc_is_constant(mgc_operand o)
 /* One numbering for the registers of all files. */
 #define MGC_UNIT_PRED  256
 #define MGC_UNIT_UGPR  (MGC_UNIT_PRED + 8)
-#define MGC_UNIT_COUNT (MGC_UNIT_UGPR + 16)
+#define MGC_UNIT_COUNT (MGC_UNIT_UGPR + 64)
 
 static inline unsigned
 mgc_num_units(const mgc_operand *o)
@@ -368,6 +391,8 @@ struct mgc_effects mgc_effects(const struct mgc_instr *I);
 
 /* What a value can be made from again, or an operand with no file. */
 mgc_operand mgc_constant_of(const struct mgc_shader *s, uint32_t value);
+/* The same for an operand, which may be a pair or already a constant. */
+mgc_operand mgc_as_constant(const struct mgc_shader *s, mgc_operand o);
 
 /* From the stack pointer or the scratch base to `size` private bytes that lie
  * `offset` into the frame.
@@ -386,6 +411,8 @@ void mgc_eliminate_repeats(struct mgc_shader *s);
 void mgc_eliminate_dead_code(struct mgc_shader *s);
 void mgc_optimize(struct mgc_shader *s);
 void mgc_legalize(struct mgc_shader *s);
+void mgc_use_uniform_datapath(struct mgc_shader *s);
+void mgc_lower_reductions(struct mgc_shader *s);
 void mgc_compute_liveness(struct mgc_shader *s);
 bool mgc_schedule_for_pressure(struct mgc_shader *s, unsigned gprs);
 void mgc_schedule_for_latency(struct mgc_shader *s, unsigned gprs);
@@ -399,7 +426,15 @@ void mgc_schedule_allocated(struct mgc_shader *s);
 void mgc_insert_branches(struct mgc_shader *s);
 void mgc_insert_scoreboards(struct mgc_shader *s);
 void mgc_insert_stalls(struct mgc_shader *s);
+void mgc_set_reuse_flags(struct mgc_shader *s);
 void *mgc_encode(struct mgc_shader *s, const void *data, uint32_t data_size);
+
+/* Sets the positions of instructions, blocks and loops. */
+void mgc_number_instructions(struct mgc_shader *s);
+
+bool mgc_can_encode(const struct mgc_instr *I);
+/* Exchanges a source with the second, which takes any file. */
+bool mgc_commute(struct mgc_instr *I, unsigned index);
 
 /* Instructions until a value that is live at `ip` is next read. */
 uint32_t mgc_next_use(const struct mgc_shader *s, uint32_t index,

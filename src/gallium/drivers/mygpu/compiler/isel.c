@@ -258,6 +258,7 @@ select_block(struct isel *ctx, nir_block *nir_block)
    struct mgc_block *block = ctx->blocks[nir_block->index];
 
    block->loop = ctx->loop;
+   block->level = ctx->level;
    mgc_append_block(ctx->b.shader, block);
 
    ctx->b = mgc_at_end(ctx->b.shader, block);
@@ -316,6 +317,23 @@ needs_barrier(const struct isel *ctx, nir_if *nif, nir_block *after)
           ctx->scope->node != parent;
 }
 
+/* `before` is the block before a loop or a divergent if, and otherwise NULL. */
+static void
+select_level(struct isel *ctx, struct exec_list *list, struct mgc_block *before,
+             bool divergent)
+{
+   struct mgc_shader *s = ctx->b.shader;
+   struct mgc_level *outer = ctx->level;
+
+   ctx->level = linear_zalloc(s->arena, struct mgc_level);
+   ctx->level->converged = outer->converged && !divergent;
+   ctx->level->anchor = outer->anchor ? outer->anchor : before;
+
+   select_list(ctx, list);
+   ctx->level->last_block = s->num_blocks - 1;
+   ctx->level = outer;
+}
+
 static void
 select_if(struct isel *ctx, nir_if *nif)
 {
@@ -330,8 +348,9 @@ select_if(struct isel *ctx, nir_if *nif)
       MGC_EMIT(&ctx->b, MGC_OP_BRANCH, {isel_src(ctx, nif->condition)});
    branch->uniform = !nir_src_is_divergent(&nif->condition);
 
-   select_list(ctx, &nif->then_list);
-   select_list(ctx, &nif->else_list);
+   struct mgc_block *before = branch->uniform ? NULL : ctx->b.block;
+   select_level(ctx, &nif->then_list, before, !branch->uniform);
+   select_level(ctx, &nif->else_list, before, !branch->uniform);
 
    if (reconverge)
       branch->partner = close_scope(ctx, after);
@@ -355,7 +374,8 @@ select_loop(struct isel *ctx, nir_loop *nir_loop)
    s->info.stats.loops++;
 
    ctx->loop = loop;
-   select_list(ctx, &nir_loop->body);
+   select_level(ctx, &nir_loop->body, ctx->b.block,
+                nir_loop_is_divergent(nir_loop));
    ctx->loop = loop->parent;
 
    if (reconverge)
@@ -442,6 +462,7 @@ mgc_select_instructions(struct mgc_shader *s, nir_shader *nir)
 
    struct isel ctx = {
       .nir = nir,
+      .level = &(struct mgc_level){.converged = true},
       .words = linear_zalloc_array(s->arena, mgc_operand *, impl->ssa_alloc),
       .blocks =
          linear_alloc_array(s->arena, struct mgc_block *, impl->num_blocks),
@@ -453,7 +474,7 @@ mgc_select_instructions(struct mgc_shader *s, nir_shader *nir)
    util_dynarray_init(&ctx.byte_maps, s);
    ctx.b = mgc_at_end(s, ctx.blocks[0]);
    select_prologue(&ctx);
-   select_list(&ctx, &impl->body);
+   select_level(&ctx, &impl->body, NULL, false);
 
    nir_foreach_block(block, impl) {
       nir_cf_node *before = nir_cf_node_prev(&block->cf_node);

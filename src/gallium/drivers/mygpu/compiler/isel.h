@@ -29,9 +29,9 @@ struct isel {
    /* The enclosing constructs that reconverge, innermost first. */
    struct isel_scope *scope;
    struct mgc_loop *loop;
+   struct mgc_level *level;
    /* For memory accesses, within a flattened if. */
    mgc_operand guard;
-   unsigned num_reductions;
    /* By value, for isel_bytes.c. */
    struct util_dynarray byte_maps;
 };

@@ -6,6 +6,7 @@
 /* 64-bit integers, which are mostly addresses. */
 
 #include "isel.h"
+#include "nir_passes.h"
 
 /* A 64-bit value that is the product of two 32-bit ones. */
 struct product {
@@ -112,8 +113,15 @@ select_add(struct isel *ctx, const nir_alu_instr *alu)
 
       /* An immediate addend would need two moves. */
       if (match_product(ctx, term, &p) &&
-          !(mgc_is_imm(p.y, 1) && other.lo.file == SM90_FILE_IMM))
-         return multiply_add(ctx, p, isel_join(ctx, other));
+          !(mgc_is_imm(p.y, 1) && other.lo.file == SM90_FILE_IMM)) {
+         nir_def *base = isel_alu_src(alu, !i).def;
+         const struct isel_pair sum =
+            multiply_add(ctx, p, isel_join(ctx, other));
+
+         mgc_value(ctx->b.shader, sum.lo.value[0])->def->uniform =
+            !base->divergent && mgc_nir_is_converged(nir_def_block(base));
+         return sum;
+      }
    }
 
    return add(ctx, isel_pair(ctx, isel_alu_src(alu, 0)),

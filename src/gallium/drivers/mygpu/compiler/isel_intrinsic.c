@@ -15,10 +15,6 @@
 #define SWIZZLE_DDX 0x99
 #define SWIZZLE_DDY 0xa5
 
-/* REDUX's results pass through these uniform registers in turn. */
-#define FIRST_REDUCTION_UGPR 4
-#define NUM_REDUCTION_UGPRS  8
-
 mgc_operand
 isel_special_register(struct isel *ctx, enum sm90_sr sr)
 {
@@ -198,16 +194,13 @@ select_reduction(struct isel *ctx, nir_intrinsic_instr *intr)
 
    for (unsigned i = 0; i < intr->def.num_components; i++) {
       const mgc_operand x = ctx->words[intr->src[0].ssa->index][i];
-      struct mgc_instr *I =
-         MGC_EMIT(b, SM90_OP_REDUX, {mgc_in_register(b, x)},
-                  .mod.mode = reduction_mode(op),
-                  .mod.is_signed = op == nir_op_imin || op == nir_op_imax);
 
-      I->dst[0] =
-         mgc_reg(SM90_FILE_UGPR, FIRST_REDUCTION_UGPR + ctx->num_reductions++ %
-                                                           NUM_REDUCTION_UGPRS);
-      words[i] = MGC_GPR(b, SM90_OP_MOV, {I->dst[0]});
+      words[i] =
+         MGC_GPR(b, SM90_OP_REDUX, {mgc_in_register(b, x)},
+                 .mod.mode = reduction_mode(op),
+                 .mod.is_signed = op == nir_op_imin || op == nir_op_imax);
    }
+   b->shader->has_reductions = true;
 }
 
 static mgc_operand

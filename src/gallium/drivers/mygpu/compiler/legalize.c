@@ -25,8 +25,8 @@ is_inline(mgc_operand o)
    return o.file == SM90_FILE_IMM || o.file == SM90_FILE_CBUF;
 }
 
-static bool
-can_encode(const struct mgc_instr *I)
+bool
+mgc_can_encode(const struct mgc_instr *I)
 {
    const struct sm90_instr isa = mgc_to_isa(I);
    uint64_t words[2];
@@ -42,9 +42,8 @@ mirrored(enum sm90_cmp cmp)
    return util_bitcount(cmp & ordering) == 1 ? cmp ^ ordering : cmp;
 }
 
-/* Exchanges a source with the second, which takes any file. */
-static bool
-commute(struct mgc_instr *I, unsigned index)
+bool
+mgc_commute(struct mgc_instr *I, unsigned index)
 {
    if (index == 2 && I->op != SM90_OP_LOP3 && I->op != SM90_OP_IADD3)
       return false;
@@ -96,9 +95,9 @@ place_constants(struct mgc_builder *b, struct mgc_instr *I)
          *src = mgc_rz();
    }
 
-   if (!is_inline(I->src[1]) && !(is_inline(I->src[0]) && commute(I, 0)) &&
+   if (!is_inline(I->src[1]) && !(is_inline(I->src[0]) && mgc_commute(I, 0)) &&
        is_inline(I->src[2]))
-      commute(I, 2);
+      mgc_commute(I, 2);
 
    /* The first two sources cannot both be negated. */
    if (I->op == SM90_OP_IADD3 && I->src[0].neg && I->src[1].neg) {
@@ -111,7 +110,7 @@ place_constants(struct mgc_builder *b, struct mgc_instr *I)
    const unsigned order[] = {0, 3 - last, last};
    for (unsigned i = 0; i < ARRAY_SIZE(order); i++) {
       mgc_operand *src = &I->src[order[i]];
-      if (is_inline(*src) && !can_encode(I))
+      if (is_inline(*src) && !mgc_can_encode(I))
          *src = mgc_in_register(b, *src);
    }
 }

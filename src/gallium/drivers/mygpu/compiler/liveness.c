@@ -13,8 +13,8 @@
 /* Makes uses beyond a loop look further off than any inside it. */
 #define LOOP_EXIT_DISTANCE (1u << 20)
 
-static void
-number_instructions(struct mgc_shader *s)
+void
+mgc_number_instructions(struct mgc_shader *s)
 {
    uint32_t ip = 0;
 
@@ -231,7 +231,7 @@ mgc_compute_liveness(struct mgc_shader *s)
       .marks = calloc(mgc_num_values(s), sizeof(uint32_t)),
    };
 
-   number_instructions(s);
+   mgc_number_instructions(s);
    collect_uses(s);
    compute_live_in(s);
 

@@ -47,41 +47,51 @@ mgc_nir_lower_derefs(nir_shader *nir)
             nir_address_format_64bit_global);
 }
 
+struct clamping {
+   struct hash_table *bounds;
+   bool shared;
+};
+
 /* Accesses are naturally aligned by now, and memories padded for the widest. */
 static nir_def *
-clamp_offset(nir_builder *b, nir_def *offset, unsigned size,
-             const nir_def *data)
+clamp_offset(nir_builder *b, const struct clamping *c,
+             nir_intrinsic_instr *intr, unsigned size)
 {
+   const nir_def *data = nir_intrinsic_infos[intr->intrinsic].has_dest
+                            ? &intr->def
+                            : intr->src[0].ssa;
    const unsigned bytes =
       util_next_power_of_two(data->num_components * data->bit_size / 8);
-   const unsigned padded = align(MAX2(size, 1), NIR_EXT_MAX_ACCESS_SIZE);
+   const unsigned last = align(MAX2(size, 1), NIR_EXT_MAX_ACCESS_SIZE) - bytes;
+   nir_def *offset = nir_u2u32(b, nir_get_io_offset_src(intr)->ssa);
 
-   return nir_umin_imm(b, nir_u2u32(b, offset), padded - bytes);
+   if (nir_intrinsic_has_base(intr)) {
+      offset = nir_iadd_imm(b, offset, nir_intrinsic_base(intr));
+      nir_intrinsic_set_base(intr, 0);
+   }
+
+   const uint32_t bound =
+      nir_unsigned_upper_bound(b->shader, c->bounds, nir_get_scalar(offset, 0));
+   return bound < last + bytes ? offset : nir_umin_imm(b, offset, last);
 }
 
 static bool
-clamp_private_access(nir_builder *b, nir_intrinsic_instr *intr,
-                     UNUSED void *data)
+clamp_access(nir_builder *b, nir_intrinsic_instr *intr, void *data)
 {
+   const struct clamping *c = data;
+   const nir_shader *nir = b->shader;
+
    b->cursor = nir_before_instr(&intr->instr);
 
-   switch (intr->intrinsic) {
-   case nir_intrinsic_load_scratch:
-      nir_src_rewrite(&intr->src[0],
-                      clamp_offset(b, intr->src[0].ssa, b->shader->scratch_size,
-                                   &intr->def));
-      return true;
-
-   case nir_intrinsic_store_scratch:
-      nir_src_rewrite(&intr->src[1],
-                      clamp_offset(b, intr->src[1].ssa, b->shader->scratch_size,
-                                   intr->src[0].ssa));
-      return true;
-
-   case nir_intrinsic_load_constant: {
-      nir_def *offset = clamp_offset(
-         b, nir_iadd_imm(b, intr->src[0].ssa, nir_intrinsic_base(intr)),
-         b->shader->constant_data_size, &intr->def);
+   if (intr->intrinsic == nir_intrinsic_load_scratch ||
+       intr->intrinsic == nir_intrinsic_store_scratch) {
+      nir_src_rewrite(nir_get_io_offset_src(intr),
+                      clamp_offset(b, c, intr, nir->scratch_size));
+   } else if (c->shared && nir_is_shared_access(intr)) {
+      nir_src_rewrite(nir_get_io_offset_src(intr),
+                      clamp_offset(b, c, intr, nir->info.shared_size));
+   } else if (intr->intrinsic == nir_intrinsic_load_constant) {
+      nir_def *offset = clamp_offset(b, c, intr, nir->constant_data_size);
       nir_def *address = nir_iadd(b, nir_load_constant_base_ptr(b, 1, 64),
                                   nir_u2u64(b, offset));
 
@@ -89,36 +99,32 @@ clamp_private_access(nir_builder *b, nir_intrinsic_instr *intr,
                       nir_load_global(b, intr->def.num_components,
                                       intr->def.bit_size, address,
                                       .access = ACCESS_CAN_REORDER));
-      return true;
-   }
-
-   default:
+   } else {
       return false;
    }
+   return true;
 }
 
 static bool
-clamp_shared_access(nir_builder *b, nir_intrinsic_instr *intr, void *bounds)
+clamp_accesses(nir_shader *nir, enum mygpu_entry entry)
 {
-   if (!nir_is_shared_access(intr))
-      return false;
+   struct util_dynarray marks = UTIL_DYNARRAY_INIT;
+   struct clamping c = {
+      .bounds = _mesa_pointer_hash_table_create(NULL),
+      .shared = entry == MYGPU_ENTRY_KERNEL && nir->info.shared_size &&
+                !nir->info.cs.has_variable_shared_mem,
+   };
 
-   const unsigned size = b->shader->info.shared_size;
-   const nir_def *data = intr->intrinsic == nir_intrinsic_store_shared
-                            ? intr->src[0].ssa
-                            : &intr->def;
-   nir_src *offset = nir_get_io_offset_src(intr);
+   if (c.shared || nir->scratch_size || nir->constant_data_size)
+      mgc_nir_mark_counters(nir, &marks);
 
-   b->cursor = nir_before_instr(&intr->instr);
-   nir_def *start =
-      nir_iadd_imm(b, nir_u2u32(b, offset->ssa), nir_intrinsic_base(intr));
+   const bool progress = nir_shader_intrinsics_pass(
+                            nir, clamp_access, nir_metadata_control_flow, &c) ||
+                         marks.size;
 
-   if (nir_unsigned_upper_bound(b->shader, bounds, nir_get_scalar(start, 0)) >=
-       size) {
-      nir_src_rewrite(offset, clamp_offset(b, start, size, data));
-      nir_intrinsic_set_base(intr, 0);
-   }
-   return true;
+   mgc_nir_unmark_counters(&marks);
+   ralloc_free(c.bounds);
+   return progress;
 }
 
 /* NIR's passes know more about load_global than about its constant twin. */
@@ -225,14 +231,5 @@ mgc_nir_lower_memory(nir_shader *nir, enum mygpu_entry entry)
    NIR_PASS(_, nir, nir_ext_merge_accesses, modes);
    NIR_PASS(_, nir, nir_ext_split_accesses, modes | nir_var_mem_constant);
    NIR_PASS(_, nir, nir_lower_mem_access_bit_sizes, &parameters);
-   NIR_PASS(_, nir, nir_shader_intrinsics_pass, clamp_private_access,
-            nir_metadata_control_flow, NULL);
-
-   if (entry == MYGPU_ENTRY_KERNEL && nir->info.shared_size &&
-       !nir->info.cs.has_variable_shared_mem) {
-      struct hash_table *bounds = _mesa_pointer_hash_table_create(NULL);
-      NIR_PASS(_, nir, nir_shader_intrinsics_pass, clamp_shared_access,
-               nir_metadata_control_flow, bounds);
-      ralloc_free(bounds);
-   }
+   NIR_PASS(_, nir, clamp_accesses, entry);
 }

@@ -12,8 +12,8 @@
 #include "nir_builder.h"
 #include "nir_passes.h"
 
-static bool
-is_converged(const nir_block *block)
+bool
+mgc_nir_is_converged(const nir_block *block)
 {
    for (nir_cf_node *node = block->cf_node.parent; node; node = node->parent) {
       if (node->type == nir_cf_node_if &&
@@ -31,7 +31,8 @@ simplify(nir_builder *b, nir_intrinsic_instr *intr, UNUSED void *data)
 {
    switch (intr->intrinsic) {
    case nir_intrinsic_ballot:
-      if (!nir_src_is_const(intr->src[0]) || !is_converged(intr->instr.block) ||
+      if (!nir_src_is_const(intr->src[0]) ||
+          !mgc_nir_is_converged(intr->instr.block) ||
           nir_static_workgroup_size(b->shader) % MYGPU_WARP_SIZE)
          return false;
 

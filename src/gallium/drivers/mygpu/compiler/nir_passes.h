@@ -11,6 +11,9 @@
 bool mgc_nir_clean_up(nir_shader *nir);
 bool mgc_nir_opt_addresses(nir_shader *nir);
 bool mgc_nir_opt_lanes(nir_shader *nir);
+/* Whether the whole warp runs the block. It needs divergence analysis. */
+bool mgc_nir_is_converged(const nir_block *block);
+
 void mgc_nir_lower_variables(nir_shader *nir);
 
 /* NIR takes a push constant to be uniform whatever its offset, so this makes
@@ -25,6 +28,10 @@ void mgc_nir_lower_derefs(nir_shader *nir);
  * constant ones in bounds, and only the barriers that they need.
  */
 void mgc_nir_lower_memory(nir_shader *nir, enum mygpu_entry entry);
+
+/* Between these two, nir_unsigned_upper_bound knows about loop counters. */
+void mgc_nir_mark_counters(nir_shader *nir, struct util_dynarray *marks);
+void mgc_nir_unmark_counters(struct util_dynarray *marks);
 
 bool mgc_nir_unroll_partly(nir_shader *nir);
 

@@ -219,7 +219,7 @@ issue(struct scheduler *s, unsigned place)
 static unsigned
 final_latency(const struct mgc_instr *I)
 {
-   if (I->dst[0].file == SM90_FILE_PRED)
+   if (I->dst[0].file == SM90_FILE_PRED || I->dst[0].file == SM90_FILE_UGPR)
       return SM90_MAX_LATENCY;
    if (I->op >= SM90_OP_COUNT || I->dst[0].file == SM90_FILE_NONE)
       return 0;

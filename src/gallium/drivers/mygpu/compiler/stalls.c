@@ -35,6 +35,7 @@ struct timeline {
 /* The longest that anything may have to wait, by file and writer. */
 struct worst_latencies {
    uint8_t cycles[SM90_FILE_COUNT][SM90_PIPE_COUNT];
+   bool has_r2ur;
 };
 
 static unsigned
@@ -48,8 +49,8 @@ worst_latency(struct worst_latencies *worst, enum sm90_file file,
 
    *cycles = sm90_settle_latency(file, pipe);
    for (unsigned next = 0; next < SM90_PIPE_COUNT; next++) {
-      /* The compiler emits nothing on the uniform datapath. */
-      if (next >= SM90_PIPE_UNIFORM && next <= SM90_PIPE_R2UR)
+      /* It waits longer than any other for a general register. */
+      if (next == SM90_PIPE_R2UR && !worst->has_r2ur)
          continue;
 
       *cycles = MAX3(*cycles, sm90_raw_latency(file, pipe, next, true),
@@ -76,13 +77,15 @@ static uint32_t
 ready_to_write(const struct timeline *t, const mgc_operand *o,
                enum sm90_pipe pipe)
 {
+   const enum sm90_pipe slowest_reader =
+      o->file == SM90_FILE_UGPR ? SM90_PIPE_UNIFORM : SM90_PIPE_ALU;
    uint32_t cycle = 0;
 
    mgc_foreach_unit(o, unit) {
       const struct access w = t->write[unit];
       cycle = MAX3(cycle, w.cycle + sm90_waw_latency(o->file, w.pipe, pipe),
                    t->read_at[unit] +
-                      sm90_war_latency(o->file, SM90_PIPE_ALU, pipe));
+                      sm90_war_latency(o->file, slowest_reader, pipe));
    }
    return cycle;
 }
@@ -163,7 +166,7 @@ void
 mgc_insert_stalls(struct mgc_shader *s)
 {
    const uint32_t start = SM90_MAX_LATENCY;
-   struct worst_latencies worst = {0};
+   struct worst_latencies worst = {.has_r2ur = s->has_r2ur};
    struct timeline t = {.cycle = start};
 
    mgc_foreach_block(s, block) {

@@ -28,6 +28,12 @@
 /* Of a launch's declared register count, the hardware takes this many. */
 #define SM90_RESERVED_REGS 2
 
+/* An instruction reads general registers through three ports, from two banks:
+ * the even registers and the odd ones.
+ */
+#define SM90_PORT_COUNT 3
+#define SM90_BANK_COUNT 2
+
 #define SM90_MAX_DSTS 3
 #define SM90_MAX_SRCS 5
 
@@ -83,6 +89,8 @@ struct sm90_control {
    uint8_t write;
    uint8_t read;
    uint8_t wait;
+   /* A mask of the ports that keep their register for the next instruction. */
+   uint8_t reuse;
 };
 
 struct sm90_instr {
@@ -155,6 +163,8 @@ struct sm90_op_info {
    uint8_t min_stall;
    uint16_t first_form;
    uint8_t form_count;
+   /* For each source, its bit in sm90_control::reuse, or 0. */
+   uint8_t ports[SM90_PORT_COUNT];
 };
 
 extern const struct sm90_op_info sm90_op_infos[SM90_OP_COUNT];

@@ -131,7 +131,12 @@ print_field(struct printer *p, const struct sm90_field *field)
    }
 
    struct sm90_operand operand = *sm90_slot(p->instr, field->slot);
+   const unsigned src = field->slot - SM90_SLOT_SRC;
+
    print_operand(p, field->style, operand);
+   if (src < SM90_PORT_COUNT &&
+       (p->instr->control.reuse & sm90_op_infos[p->instr->op].ports[src]))
+      print(p, ".reuse");
    return is_constant_register(operand) && !operand.neg;
 }
 

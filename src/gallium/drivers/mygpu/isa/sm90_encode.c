@@ -18,7 +18,8 @@ typedef unsigned __int128 word128;
 #define WRITE_AT      110
 #define READ_AT       113
 #define WAIT_AT       116
-#define CONTROL_END   122
+#define REUSE_AT      122
+#define CONTROL_END   (REUSE_AT + SM90_PORT_COUNT)
 #define NO_SCOREBOARD 7
 
 static uint64_t
@@ -202,6 +203,20 @@ has_register(const struct sm90_form *form, unsigned first, unsigned end)
    return false;
 }
 
+/* Only a general register has a flag, and only if the warp keeps its turn. */
+static bool
+reuse_is_legal(const struct sm90_instr *instr)
+{
+   unsigned flags = instr->control.reuse;
+
+   for (unsigned i = 0; flags && i < SM90_PORT_COUNT; i++) {
+      if (instr->control.keep && instr->src[i].file == SM90_FILE_GPR &&
+          instr->src[i].value != SM90_RZ)
+         flags &= ~sm90_op_infos[instr->op].ports[i];
+   }
+   return !flags;
+}
+
 static bool
 control_is_legal(const struct sm90_form *form, struct sm90_control c)
 {
@@ -237,7 +252,7 @@ sm90_encode(const struct sm90_instr *instr, uint64_t words[2])
    const struct sm90_op_info *info = &sm90_op_infos[instr->op];
    struct sm90_control c = instr->control;
 
-   if (!combination_is_legal(instr))
+   if (!combination_is_legal(instr) || !reuse_is_legal(instr))
       return false;
 
    for (unsigned i = 0; i < info->form_count; i++) {
@@ -249,7 +264,8 @@ sm90_encode(const struct sm90_instr *instr, uint64_t words[2])
 
       word |= (word128)c.stall << STALL_AT | (word128)c.keep << KEEP_AT |
               scoreboard_index(c.write) << WRITE_AT |
-              scoreboard_index(c.read) << READ_AT | (word128)c.wait << WAIT_AT;
+              scoreboard_index(c.read) << READ_AT | (word128)c.wait << WAIT_AT |
+              (word128)c.reuse << REUSE_AT;
       words[0] = (uint64_t)word;
       words[1] = (uint64_t)(word >> 64);
       return true;
@@ -322,6 +338,7 @@ sm90_decode(const uint64_t words[2], struct sm90_instr *instr)
       .write = scoreboard_mask(get_bits(word, WRITE_AT, 3)),
       .read = scoreboard_mask(get_bits(word, READ_AT, 3)),
       .wait = get_bits(word, WAIT_AT, SM90_SCOREBOARD_COUNT),
+      .reuse = get_bits(word, REUSE_AT, SM90_PORT_COUNT),
    };
 
    /* Modifiers first, because they size the operands. */
@@ -340,7 +357,7 @@ sm90_decode(const uint64_t words[2], struct sm90_instr *instr)
    }
 
    return ok && control_is_legal(form, instr->control) &&
-          combination_is_legal(instr);
+          combination_is_legal(instr) && reuse_is_legal(instr);
 }
 
 struct sm90_src_info

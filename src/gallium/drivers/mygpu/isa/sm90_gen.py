@@ -123,7 +123,7 @@ def source(ops: list[Op]) -> Iterator[str]:
     for op in ops:
         infos.append(
             f'{{"{op.name}", SM90_PIPE_{op.pipe}, {op.min_stall}, '
-            f"{len(forms)}, {len(op.forms)}}}"
+            f"{len(forms)}, {len(op.forms)}, {{{', '.join(map(str, op.ports))}}}}}"
         )
         for form in op.forms:
             mask = ((1 << 105) - 1) & ~variable_bits(form)

@@ -56,6 +56,8 @@ class Op:
     pipe: str
     forms: tuple[Form, ...]
     min_stall: int = 1
+    # For each source, its bit among the reuse flags.
+    ports: tuple[int, ...] = (0,)
 
 
 @dataclass(frozen=True)
@@ -139,6 +141,7 @@ _SLOT_FILES = {
     3: ("GPR", "CBUF"),
     7: ("GPR", "UGPR"),
 }
+_PORTS = {"a": 1, "b": 2, "c": 4, "x": 4}
 _NEG_ABS = {24: (72, 73), 32: (63, 62), 64: (75, 74)}
 
 REG_ONLY = (1,)
@@ -203,7 +206,9 @@ class Alu:
     def ops(self) -> Iterator[Op]:
         fixed = self.fixed or {}
         forms = (self._form(self.opcode, n, fixed) for n in self.layouts)
-        yield op(self.name, self.pipe, *forms)
+        cached = self.pipe in ("ALU", "FMA")
+        ports = tuple(_PORTS[slot] * cached for slot in self.slots)
+        yield Op(self.name, self.pipe, tuple(forms), ports=ports)
         if not self.uniform_opcode:
             return
         fixed = {at: URZ if v == RZ else v for at, v in fixed.items()}

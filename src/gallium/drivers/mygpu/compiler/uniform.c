@@ -1,0 +1,289 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Moves integer work to the uniform datapath where that adds no instruction, or
+ * takes the work out of a loop. Loop counters stay where they are, as a branch
+ * on a uniform comparison takes one instruction more.
+ */
+
+#include "uniform.h"
+
+static const uint16_t twins[SM90_OP_COUNT] = {
+   [SM90_OP_IADD3] = SM90_OP_UIADD3,
+   [SM90_OP_IMAD] = SM90_OP_UIMAD,
+   [SM90_OP_IMAD_WIDE] = SM90_OP_UIMAD_WIDE,
+   [SM90_OP_LEA] = SM90_OP_ULEA,
+   [SM90_OP_LEA_HI] = SM90_OP_ULEA_HI,
+   [SM90_OP_LOP3] = SM90_OP_ULOP3,
+   [SM90_OP_SHF] = SM90_OP_USHF,
+   [SM90_OP_PRMT] = SM90_OP_UPRMT,
+   [SM90_OP_BREV] = SM90_OP_UBREV,
+   [SM90_OP_POPC] = SM90_OP_UPOPC,
+   [SM90_OP_FLO] = SM90_OP_UFLO,
+   [SM90_OP_S2R] = SM90_OP_S2UR,
+   [SM90_OP_VOTE] = SM90_OP_VOTEU,
+   [SM90_OP_REDUX] = SM90_OP_REDUX,
+};
+
+static bool
+is_collective(const struct mgc_instr *I)
+{
+   return I->op == SM90_OP_VOTE || I->op == SM90_OP_REDUX;
+}
+
+static enum uniform_kind
+classify(const struct uniform_state *u, const struct mgc_block *block,
+         const struct mgc_instr *I)
+{
+   enum uniform_kind kind = UNIFORM_ANYWHERE;
+
+   if (I->op >= SM90_OP_COUNT || !twins[I->op] ||
+       I->dst[1].file != SM90_FILE_NONE)
+      return UNIFORM_NO;
+   if (I->op == SM90_OP_S2R &&
+       (I->mod.sr < SM90_SR_CTAID_X || I->mod.sr > SM90_SR_CTAID_Z))
+      return UNIFORM_NO;
+   if (is_collective(I))
+      return block->level->converged ? UNIFORM_HERE : UNIFORM_NO;
+
+   mgc_foreach_src(I, src) {
+      if (mgc_as_constant(u->shader, *src).file != SM90_FILE_NONE)
+         continue;
+      mgc_foreach_value(src, i)
+         kind = MIN2(kind, u->values[src->value[i]].kind);
+      if (kind == UNIFORM_NO)
+         break;
+   }
+
+   if (kind == UNIFORM_HERE && !block->level->converged)
+      return UNIFORM_NO;
+
+   /* Uniform instructions have no constant operands: it would take a load. */
+   mgc_foreach_src(I, src) {
+      if (src->file == SM90_FILE_CBUF && !block->loop)
+         return UNIFORM_NO;
+   }
+   return kind;
+}
+
+static enum uniform_kind
+kind_of(const struct uniform_state *u, const mgc_operand *o)
+{
+   return u->values[o->value[0]].kind;
+}
+
+/* Leaves the instruction as it was if that fails, or is not to be kept. */
+static bool
+substitute(struct mgc_instr *I, unsigned index, mgc_operand copy, bool keep)
+{
+   const mgc_operand old = I->src[index];
+   bool commuted = false;
+
+   if (I->op >= SM90_OP_COUNT || copy.file == SM90_FILE_NONE ||
+       sm90_op_infos[I->op].pipe == SM90_PIPE_MEMORY)
+      return false;
+
+   I->src[index] = copy;
+   const bool fits =
+      mgc_can_encode(I) ||
+      (index != 1 && (commuted = mgc_commute(I, index)) && mgc_can_encode(I));
+
+   if (!fits || !keep) {
+      if (commuted)
+         mgc_commute(I, index);
+      I->src[index] = old;
+   }
+   return fits;
+}
+
+static bool
+is_wanted(const struct uniform_state *u, const struct mgc_block *block,
+          const struct mgc_instr *I)
+{
+   if (I->op == SM90_OP_REDUX ||
+       (block->loop && kind_of(u, &I->dst[0]) == UNIFORM_ANYWHERE))
+      return true;
+
+   mgc_foreach_dst_value(I, dst, i) {
+      if (u->values[dst->value[i]].needs_gpr)
+         return false;
+   }
+   return true;
+}
+
+static void
+note_uses(struct uniform_state *u, const struct mgc_block *block,
+          struct mgc_instr *I)
+{
+   if (kind_of(u, &I->dst[0]) && !is_wanted(u, block, I)) {
+      mgc_foreach_dst_value(I, dst, i)
+         u->values[dst->value[i]].kind = UNIFORM_NO;
+   }
+   if (kind_of(u, &I->dst[0]) && !is_collective(I))
+      return;
+
+   /* An instruction has room for one uniform source. */
+   int taken = uniform_takes_address(I) ? 0 : -1;
+
+   if (uniform_will_fold(u, I)) {
+      uniform_count_saving(u, block, I);
+      taken = 2;
+   }
+
+   for (int index = 0; index < I->num_srcs; index++) {
+      const mgc_operand src = I->src[index];
+      const mgc_operand copy = {.file = SM90_FILE_UGPR, .neg = src.neg};
+
+      if (taken < 0 && kind_of(u, &src) && substitute(I, index, copy, false))
+         taken = index;
+      mgc_foreach_value(&src, i)
+         u->values[src.value[i]].needs_gpr |= index != taken;
+   }
+}
+
+static void
+choose(struct uniform_state *u)
+{
+   mgc_foreach_block(u->shader, block) {
+      mgc_foreach_instr(block, I) {
+         const enum uniform_kind kind = classify(u, block, I);
+
+         for (unsigned i = 0; kind && i < I->dst[0].size; i++)
+            u->values[I->dst[0].value[i]].kind = kind;
+      }
+
+      mgc_foreach_phi(block, phi) {
+         mgc_foreach_src_value(phi, src, i)
+            u->values[src->value[i]].needs_gpr = true;
+      }
+   }
+
+   mgc_foreach_block_rev(u->shader, block) {
+      mgc_foreach_instr_rev(block, I)
+         note_uses(u, block, I);
+   }
+}
+
+static void
+define_by_moves(struct mgc_builder b, const struct mgc_instr *I,
+                mgc_operand copy)
+{
+   mgc_foreach_value(&I->dst[0], i) {
+      struct mgc_instr *move =
+         MGC_EMIT(&b, SM90_OP_MOV, {mgc_reg(SM90_FILE_UGPR, copy.index + i)});
+
+      move->dst[0] = mgc_component(I->dst[0], i);
+      mgc_value(b.shader, I->dst[0].value[i])->def = move;
+   }
+}
+
+static bool
+convert(struct uniform_state *u, struct mgc_instr *I)
+{
+   const struct uniform_place place =
+      kind_of(u, &I->dst[0]) == UNIFORM_ANYWHERE ? uniform_anchor(u) : u->here;
+   struct mgc_template t = {.op = twins[I->op], .mod = I->mod};
+
+   for (unsigned i = 0; i < I->num_srcs; i++) {
+      const mgc_operand src = I->src[i];
+
+      if (is_collective(I) ||
+          (src.file == SM90_FILE_IMM && !(I->op == SM90_OP_PRMT && i == 2)))
+         t.src[i] = src;
+      else if (src.size && (t.src[i] = uniform_obtain(u, src, place)).file ==
+                              SM90_FILE_NONE)
+         return false;
+   }
+
+   const mgc_operand copy = uniform_allocate(u, I->dst[0], place);
+   struct mgc_builder b = uniform_builder(u, place);
+
+   if (copy.file == SM90_FILE_NONE)
+      return false;
+
+   mgc_emit(&b, &t)->dst[0] = copy;
+   define_by_moves(uniform_builder(u, u->here), I, copy);
+   list_del(&I->link);
+   return true;
+}
+
+static bool
+use_copy(struct uniform_state *u, struct mgc_instr *I)
+{
+   for (unsigned index = 0; index < I->num_srcs; index++) {
+      const mgc_operand src = I->src[index];
+
+      if (u->values[src.value[0]].copy.ticket &&
+          substitute(I, index, uniform_find(u, src, u->here), true))
+         return true;
+   }
+   return false;
+}
+
+/* Returns whether anything changed. */
+static bool
+rewrite(struct uniform_state *u, struct mgc_block *block)
+{
+   bool progress = false;
+
+   mgc_foreach_instr_safe(block, I) {
+      u->here = (struct uniform_place){block, &I->link, I->ip};
+
+      if (kind_of(u, &I->dst[0]) && convert(u, I))
+         progress = true;
+      else if (!uniform_will_fold(u, I))
+         progress |= uniform_fold_address(u, I) || use_copy(u, I);
+   }
+   return progress;
+}
+
+void
+mgc_use_uniform_datapath(struct mgc_shader *s)
+{
+   const bool callee = s->entry == MYGPU_ENTRY_FUNCTION;
+   struct uniform_state u = {
+      .shader = s,
+      .values = calloc(mgc_num_values(s), sizeof(*u.values)),
+      .first_reg = callee ? MGC_CALLER_UGPRS : MGC_UGPR_FIRST_FREE,
+      .end_reg = s->has_calls ? MGC_CALLER_UGPRS : SM90_URZ,
+   };
+   bool progress = false;
+
+   mgc_number_instructions(s);
+   choose(&u);
+   mgc_foreach_block(s, block)
+      progress |= rewrite(&u, block);
+
+   free(u.values);
+   if (progress)
+      mgc_eliminate_dead_code(s);
+}
+
+/* REDUX has no other form, so those that are left write one even where the warp
+ * is divided, and it is read at once.
+ */
+void
+mgc_lower_reductions(struct mgc_shader *s)
+{
+   const unsigned count = MGC_UGPR_FIRST_FREE - MGC_UGPR_REDUCTIONS;
+   unsigned turn = 0;
+
+   if (!s->has_reductions)
+      return;
+
+   mgc_foreach_block(s, block) {
+      mgc_foreach_instr(block, I) {
+         if (I->op != SM90_OP_REDUX || !I->dst[0].value[0])
+            continue;
+
+         const mgc_operand copy =
+            mgc_reg(SM90_FILE_UGPR, MGC_UGPR_REDUCTIONS + turn++ % count);
+
+         define_by_moves(mgc_after(s, block, I), I, copy);
+         I->dst[0] = copy;
+      }
+   }
+}
