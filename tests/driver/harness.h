@@ -27,7 +27,8 @@ struct test {
 /* Each ends in an empty entry. */
 extern const struct test assembly_tests[], capacity_tests[], compute_tests[],
    failure_tests[], hostile_tests[], invariance_tests[], limits_tests[],
-   lines_tests[], raster_tests[], robustness_tests[], tessellation_tests[];
+   lines_tests[], raster_tests[], robustness_tests[], state_tests[],
+   tessellation_tests[];
 
 #define EXPECT(condition, ...)                                                 \
    do {                                                                        \

@@ -27,6 +27,7 @@ static const struct {
    {"lines", lines_tests},
    {"raster", raster_tests},
    {"robustness", robustness_tests},
+   {"state", state_tests},
    {"tessellation", tessellation_tests},
 };
 

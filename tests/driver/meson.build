@@ -3,7 +3,7 @@
 
 driver_test_groups = ['assembly', 'capacity', 'compute', 'failure', 'hostile',
                       'invariance', 'limits', 'lines',
-                      'raster', 'robustness', 'tessellation']
+                      'raster', 'robustness', 'state', 'tessellation']
 
 driver_test_files = ['harness.c', 'hostile_programs.c', 'hostile_state.c',
                      'main.c']

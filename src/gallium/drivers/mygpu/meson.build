@@ -20,6 +20,7 @@ mygpu_files = files(
   'mygpu_pass.c',
   'mygpu_program.c',
   'mygpu_query.c',
+  'mygpu_recent.c',
   'mygpu_screen.c',
   'mygpu_shader.c',
   'mygpu_state.c',
@@ -27,6 +28,7 @@ mygpu_files = files(
   'mygpu_submit.c',
   'mygpu_tiles.c',
   'mygpu_timer.c',
+  'mygpu_vertex_state.c',
   'shader/mygpu_nir_bindings.c',
   'shader/mygpu_nir_common.c',
   'shader/mygpu_nir_compute.c',
@@ -48,10 +50,13 @@ subdir('winsys')
 subdir('texture')
 subdir('resource')
 
+# x86's string instructions take longer to start than a draw's record to write.
+mygpu_record_args = cc.get_supported_arguments('-mstringop-strategy=vector_loop')
+
 libmygpu = static_library(
   'mygpu',
   mygpu_files,
-  c_args : mygpu_c_args,
+  c_args : [mygpu_c_args, mygpu_record_args],
   include_directories : inc_mygpu,
   dependencies : [
     idep_mesautil, idep_nir, idep_nir_ext, idep_mygpu_compiler,

@@ -68,12 +68,28 @@ mygpu_batch_keep(struct mygpu_batch *batch, struct mygpu_mem *mem,
 
    if (access != MYGPU_READ)
       entry->data = (void *)MYGPU_WRITE;
+
+   *mygpu_batch_read_slot(batch, mem) =
+      (uintptr_t)entry->data == MYGPU_READ ? mem : NULL;
    return conflicts;
 }
 
-static struct mygpu_upload_block *
-add_block(struct mygpu_batch *batch, size_t needed)
+static void
+close_block(struct mygpu_batch *batch)
 {
+   if (batch->room.map) {
+      struct mygpu_upload_block *block =
+         util_dynarray_top_ptr(&batch->blocks, struct mygpu_upload_block);
+
+      block->used = batch->room.va - block->device->va;
+   }
+}
+
+bool
+mygpu_batch_add_block(struct mygpu_batch *batch, size_t needed)
+{
+   close_block(batch);
+
    const unsigned count =
       util_dynarray_num_elements(&batch->blocks, struct mygpu_upload_block);
    const size_t size =
@@ -81,7 +97,6 @@ add_block(struct mygpu_batch *batch, size_t needed)
    struct mygpu_upload_block block = {
       .host = mygpu_mem_create(batch->dev, MYGPU_HEAP_HOST, size),
       .device = mygpu_mem_create(batch->dev, MYGPU_HEAP_DEVICE, size),
-      .size = size,
    };
    struct mygpu_upload_block *added =
       block.host && block.device
@@ -90,6 +105,9 @@ add_block(struct mygpu_batch *batch, size_t needed)
 
    if (added) {
       *added = block;
+      batch->room.map = block.host->map;
+      batch->room.va = block.device->va;
+      batch->room.size = size;
       batch->pass.streamed_bytes += size;
    } else {
       mygpu_mem_reference(&block.host, NULL);
@@ -100,36 +118,10 @@ add_block(struct mygpu_batch *batch, size_t needed)
    return added;
 }
 
-uint64_t
-mygpu_batch_upload_padded(struct mygpu_batch *batch, const void *data,
-                          size_t size, size_t padded_size)
-{
-   const size_t needed = ALIGN_POT(MAX2(size, padded_size), 16);
-   struct mygpu_upload_block *block =
-      batch->blocks.size
-         ? util_dynarray_top_ptr(&batch->blocks, struct mygpu_upload_block)
-         : NULL;
-
-   if (!needed)
-      return 0;
-   if (!block || block->used + needed > block->size)
-      block = add_block(batch, needed);
-   if (!block)
-      return 0;
-
-   uint8_t *to = (uint8_t *)block->host->map + block->used;
-   if (size)
-      memcpy(to, data, size);
-   if (padded_size > size)
-      memset(to + size, 0, padded_size - size);
-
-   block->used += needed;
-   return block->device->va + block->used - needed;
-}
-
 void
 mygpu_batch_queue_uploads(struct mygpu_batch *batch)
 {
+   close_block(batch);
    util_dynarray_foreach(&batch->blocks, struct mygpu_upload_block, block)
       mygpu_queue_copy(batch->dev, block->device->va, block->host->va,
                        block->used);
@@ -168,6 +160,8 @@ mygpu_batch_reset(struct mygpu_batch *batch)
       mygpu_mem_reference(&block->device, NULL);
    }
 
+   memset(batch->only_read, 0, sizeof(batch->only_read));
+   memset(&batch->room, 0, sizeof(batch->room));
    util_dynarray_clear(&batch->blocks);
    for (unsigned i = 0; i < MYGPU_LISTS; i++)
       util_dynarray_clear(&batch->lists[i]);

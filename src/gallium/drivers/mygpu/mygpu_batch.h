@@ -16,7 +16,7 @@
 /* Written by the host, and copied to the device when the pass is submitted. */
 struct mygpu_upload_block {
    struct mygpu_mem *host, *device;
-   size_t size, used;
+   size_t used;
 };
 
 /* Arrays that grow as the pass is recorded, and are uploaded at its end. */
@@ -76,6 +76,8 @@ struct mygpu_pass_summary {
    } needs[MYGPU_CALLERS];
 };
 
+#define MYGPU_KEPT_CACHE_SIZE 64
+
 struct mygpu_batch {
    struct mygpu_device *dev;
 
@@ -84,7 +86,17 @@ struct mygpu_batch {
 
    /* Maps each mygpu_mem, which it holds a reference to, to its access. */
    struct hash_table *mems;
+   /* Some of those that it only reads, which is the common question. */
+   const struct mygpu_mem *only_read[MYGPU_KEPT_CACHE_SIZE];
+
+   /* The last block is open, and this is the room that is left in it. */
    struct util_dynarray blocks;
+   struct {
+      uint8_t *map;
+      uint64_t va;
+      size_t size;
+   } room;
+
    struct util_dynarray lists[MYGPU_LISTS];
    struct mygpu_pass_summary pass;
 
@@ -106,19 +118,62 @@ bool mygpu_batch_conflicts(const struct mygpu_batch *batch,
 bool mygpu_batch_keep(struct mygpu_batch *batch, struct mygpu_mem *mem,
                       enum mygpu_access access);
 
+static inline const struct mygpu_mem **
+mygpu_batch_read_slot(struct mygpu_batch *batch, const struct mygpu_mem *mem)
+{
+   return &batch->only_read[(uintptr_t)mem / sizeof(*mem) %
+                            MYGPU_KEPT_CACHE_SIZE];
+}
+
 /* The same, for an access that the pass cannot order against its others. */
 static inline void
 mygpu_batch_use(struct mygpu_batch *batch, struct mygpu_mem *mem,
                 enum mygpu_access access)
 {
-   batch->hazard |= mygpu_batch_keep(batch, mem, access);
+   if (access != MYGPU_READ || *mygpu_batch_read_slot(batch, mem) != mem)
+      batch->hazard |= mygpu_batch_keep(batch, mem, access);
 }
 
-/* Returns the data's address on the device, where zeros pad it to padded_size.
- * If memory runs out, that is noted in the batch.
+/* Opens a block with at least this much room. */
+bool mygpu_batch_add_block(struct mygpu_batch *batch, size_t size);
+
+/* Returns memory for the host to fill, and gives the address at which the pass
+ * sees it. If memory runs out, that is noted in the batch and both are null.
  */
-uint64_t mygpu_batch_upload_padded(struct mygpu_batch *batch, const void *data,
-                                   size_t size, size_t padded_size);
+static inline void *
+mygpu_batch_alloc(struct mygpu_batch *batch, size_t size, uint64_t *address)
+{
+   size = ALIGN_POT(size, 16);
+   *address = 0;
+   if (size > batch->room.size && !mygpu_batch_add_block(batch, size))
+      return NULL;
+
+   void *map = batch->room.map;
+
+   *address = batch->room.va;
+   batch->room.map += size;
+   batch->room.va += size;
+   batch->room.size -= size;
+   return map;
+}
+
+/* Returns the data's address, where zeros pad it to padded_size. */
+static inline uint64_t
+mygpu_batch_upload_padded(struct mygpu_batch *batch, const void *data,
+                          size_t size, size_t padded_size)
+{
+   uint64_t address = 0;
+   uint8_t *to =
+      size || padded_size
+         ? mygpu_batch_alloc(batch, MAX2(size, padded_size), &address)
+         : NULL;
+
+   if (to && size)
+      memcpy(to, data, size);
+   if (to && padded_size > size)
+      memset(to + size, 0, padded_size - size);
+   return address;
+}
 
 static inline uint64_t
 mygpu_batch_upload(struct mygpu_batch *batch, const void *data, size_t size)

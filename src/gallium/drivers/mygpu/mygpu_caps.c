@@ -102,6 +102,7 @@ init_geometry_caps(struct pipe_caps *caps)
    caps->multi_draw_indirect = true;
    caps->multi_draw_indirect_params = true;
    caps->draw_parameters = true;
+   caps->draw_vertex_state = true;
 
    caps->max_varyings = 32;
    caps->max_shader_patch_varyings = 30;

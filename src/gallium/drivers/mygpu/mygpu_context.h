@@ -12,6 +12,7 @@
 #include "mygpu_batch.h"
 #include "mygpu_failure.h"
 #include "mygpu_program.h"
+#include "mygpu_recent.h"
 #include "mygpu_screen.h"
 #include "mygpu_submit.h"
 #include "mygpu_timer.h"
@@ -32,6 +33,9 @@ enum mygpu_dirty {
    MYGPU_DIRTY_QUERIES = BITFIELD_BIT(8),
    MYGPU_DIRTY_FEEDBACK = BITFIELD_BIT(9),
    MYGPU_DIRTY_PATCHES = BITFIELD_BIT(10),
+   MYGPU_DIRTY_MIN_SAMPLES = BITFIELD_BIT(11),
+   /* A state object is gone, so its address may come to mean another. */
+   MYGPU_DIRTY_OBJECTS = BITFIELD_BIT(12),
 };
 
 enum mygpu_stage_dirty {
@@ -66,17 +70,20 @@ struct mygpu_vertex_elements {
    struct pipe_vertex_element elements[MYGPU_MAX_ATTRIBS];
 };
 
+struct mygpu_vertex_state {
+   struct pipe_vertex_state base;
+   uint64_t serial;
+};
+
 /* What the next draw needs, as the batch holds it. */
 struct mygpu_emitted {
    struct mygpu_draw_state state;
-   struct mygpu_setup_state setup;
+   struct mygpu_pipeline pipeline;
    struct mygpu_tess_state tess;
    struct mygpu_gs_state gs;
-   /* The attachments that it reads and writes. */
-   uint32_t used, written;
-   /* Whether its fragments need the shader, and whether they do anything. */
-   bool shades, rasterizes;
-   enum mygpu_effect effect;
+   /* Where the attributes came from. A serial of 0 is the bound buffers. */
+   uint64_t vertices_serial;
+   uint32_t vertices_mask;
 };
 
 struct mygpu_context {
@@ -108,6 +115,7 @@ struct mygpu_context {
 
    uint32_t dirty;
    struct mygpu_emitted emitted;
+   struct mygpu_recent recent;
    /* Of the primitives that are rasterised. */
    unsigned corners;
 
@@ -179,3 +187,4 @@ void mygpu_init_feedback_functions(struct pipe_context *pipe);
 void mygpu_init_query_functions(struct pipe_context *pipe);
 void mygpu_init_shader_functions(struct pipe_context *pipe);
 void mygpu_init_state_functions(struct pipe_context *pipe);
+void mygpu_init_vertex_state_functions(struct pipe_screen *screen);

@@ -22,15 +22,26 @@
 #define MAX_DRAWS          (1u << 18)
 #define MAX_STREAMED_BYTES (256u << 20)
 
+/* An idle GPU starts on a pass once it has this much, as the host takes far
+ * longer to record it than the GPU does to load its tiles once more.
+ */
+#define EARLY_DRAWS  512
+#define EARLY_CHUNKS 2048
+
+/* How many draws go by between looks at the GPU. */
+#define EARLY_INTERVAL 128
+
 struct draw_call {
    const struct pipe_draw_info *info;
    const struct pipe_draw_indirect_info *indirect;
+   /* In place of the bound vertex buffers, if not NULL. */
+   const struct mygpu_vertex_state *vertices;
    struct pipe_draw_start_count_bias range;
    unsigned draw_id, index;
 };
 
 static bool
-emit_state(struct mygpu_context *ctx)
+emit_state(struct mygpu_context *ctx, const struct mygpu_vertex_state *vertices)
 {
    uint32_t dirty = ctx->dirty;
 
@@ -39,12 +50,14 @@ emit_state(struct mygpu_context *ctx)
    if (!dirty)
       return true;
 
-   if (!mygpu_emit_vertex(ctx) || !mygpu_emit_amplify(ctx) ||
+   mygpu_recent_restore(ctx);
+   if (!mygpu_emit_vertex(ctx, vertices) || !mygpu_emit_amplify(ctx) ||
        !mygpu_emit_fragment(ctx))
       return false;
 
    mygpu_emit_setup(ctx);
    mygpu_emit_counting(ctx);
+   mygpu_recent_save(ctx);
 
    ctx->dirty = 0;
    for (unsigned i = 0; i <= MESA_SHADER_FRAGMENT; i++)
@@ -114,7 +127,7 @@ static bool
 emit_draw(struct mygpu_context *ctx, const struct draw_call *call,
           struct mygpu_draw *draw)
 {
-   if (!emit_state(ctx))
+   if (!emit_state(ctx, call->vertices))
       return false;
 
    *draw = (struct mygpu_draw){
@@ -146,7 +159,7 @@ runs_size(const struct mygpu_draw *draw)
 static uint64_t
 arena_needed(const struct mygpu_context *ctx, const struct mygpu_draw *draw)
 {
-   const struct mygpu_cost cost = ctx->emitted.setup.cost;
+   const struct mygpu_cost cost = ctx->emitted.pipeline.cost;
    const uint64_t prims =
       MIN2((uint64_t)draw->prims * draw->instances, ctx->screen->arena_limit);
 
@@ -159,7 +172,7 @@ static void
 reserve(struct mygpu_context *ctx, struct mygpu_draw *draw)
 {
    struct mygpu_pass_summary *pass = &ctx->batch.pass;
-   const struct mygpu_cost cost = ctx->emitted.setup.cost;
+   const struct mygpu_cost cost = ctx->emitted.pipeline.cost;
    const uint32_t prims = draw->prims * draw->instances;
 
    draw->shares[MYGPU_FRONT].memory = pass->bytes;
@@ -195,10 +208,9 @@ add_record(struct mygpu_context *ctx, const struct mygpu_draw *draw)
 {
    struct mygpu_batch *batch = &ctx->batch;
    struct mygpu_pass_summary *pass = &batch->pass;
-   const struct mygpu_setup_state *setup = &ctx->emitted.setup;
-   const bool rasterizes = !(setup->flags & MYGPU_SETUP_DISCARD);
+   const struct mygpu_pipeline *pipeline = &ctx->emitted.pipeline;
 
-   note_cost(&pass->largest[MYGPU_BACK], setup->cost);
+   note_cost(&pass->largest[MYGPU_BACK], pipeline->cost);
    note_cost(&pass->largest[MYGPU_FRONT],
              draw->state.tess ? ctx->emitted.tess.cost
                               : (struct mygpu_cost){runs_size(draw), 0});
@@ -210,25 +222,36 @@ add_record(struct mygpu_context *ctx, const struct mygpu_draw *draw)
    list_draw(batch, MYGPU_LIST_TESSELLATED, draw->state.tess);
    list_draw(batch, MYGPU_LIST_COUNTED, draw->state.counting);
    list_draw(batch, MYGPU_LIST_STIPPLED,
-             rasterizes && (setup->flags & MYGPU_SETUP_LINE_STIPPLE));
-   mygpu_batch_append(batch, MYGPU_LIST_DRAWS, draw, sizeof(*draw));
+             pipeline->rasterizes &&
+                (pipeline->setup_flags & MYGPU_SETUP_LINE_STIPPLE));
+   batch->lists[MYGPU_LIST_DRAWS].size += sizeof(*draw);
 
-   if (rasterizes) {
+   if (pipeline->rasterizes) {
       pass->rasterizes = true;
-      pass->effects |= ctx->emitted.effect;
-      mygpu_pass_use_attachments(ctx, ctx->emitted.used, ctx->emitted.written);
+      pass->effects |= pipeline->effect;
+      mygpu_pass_use_attachments(ctx, pipeline->used, pipeline->written);
    }
 }
 
 static bool
 has_effect(const struct mygpu_context *ctx, const struct mygpu_draw *draw)
 {
-   bool effect = ctx->emitted.rasterizes || draw->state.counting;
+   bool effect = ctx->emitted.pipeline.rasterizes || draw->state.counting;
 
    for (unsigned i = 0; i < MESA_SHADER_FRAGMENT && !effect; i++)
       effect = ctx->stages[i].shader &&
                ctx->stages[i].shader->nir->info.writes_memory;
    return effect;
+}
+
+static bool
+should_start_early(const struct mygpu_batch *batch)
+{
+   const unsigned count = mygpu_batch_draw_count(batch);
+
+   return count % EARLY_INTERVAL == 0 && count >= EARLY_DRAWS &&
+          batch->pass.chunks >= EARLY_CHUNKS &&
+          mygpu_queue_wait(batch->dev, batch->last_point, 0);
 }
 
 /* Returns why the pass must end first, or NULL once the draw is dealt with. */
@@ -237,23 +260,31 @@ try_draw(struct mygpu_context *ctx, const struct draw_call *call)
 {
    struct mygpu_batch *batch = &ctx->batch;
    const bool first = !mygpu_batch_has_work(batch);
-   struct mygpu_draw draw;
+   struct util_dynarray *draws = &batch->lists[MYGPU_LIST_DRAWS];
+
+   if (should_start_early(batch))
+      return "an idle GPU";
+
+   /* The record is made in its place, and counts once it is added. */
+   struct mygpu_draw *draw =
+      util_dynarray_ensure_cap(draws, draws->size + sizeof(*draw));
 
    batch->hazard = false;
-   if (!emit_draw(ctx, call, &draw) || runs_size(&draw) > MAX_RUNS_SIZE) {
+   if (!draw || !emit_draw(ctx, call, draw) ||
+       runs_size(draw) > MAX_RUNS_SIZE) {
       mygpu_out_of_memory(ctx, "a draw");
       return NULL;
    }
 
-   if (!first &&
-       (batch->hazard || mygpu_pass_has_read(ctx, ctx->emitted.written)))
+   if (!first && (batch->hazard ||
+                  mygpu_pass_has_read(ctx, ctx->emitted.pipeline.written)))
       return "a dependency";
 
    const bool known =
-      !draw.state.tess && !(call->indirect && call->indirect->buffer);
-   const uint64_t needed = known ? arena_needed(ctx, &draw) : 0;
+      !draw->state.tess && !(call->indirect && call->indirect->buffer);
+   const uint64_t needed = known ? arena_needed(ctx, draw) : 0;
 
-   if (!has_effect(ctx, &draw) || (known && !(draw.prims && draw.instances)))
+   if (!has_effect(ctx, draw) || (known && !(draw->prims && draw->instances)))
       return NULL;
 
    if (mygpu_batch_draw_count(batch) >= MAX_DRAWS ||
@@ -267,9 +298,9 @@ try_draw(struct mygpu_context *ctx, const struct draw_call *call)
    batch->pass.known_size += needed;
    batch->pass.planned |= !known || needed > ctx->screen->arena_limit;
    if (!batch->pass.planned)
-      reserve(ctx, &draw);
+      reserve(ctx, draw);
 
-   add_record(ctx, &draw);
+   add_record(ctx, draw);
    return NULL;
 }
 
@@ -291,11 +322,11 @@ output_corners(const struct mygpu_context *ctx, enum mesa_prim mode)
 }
 
 static void
-draw_vbo(struct pipe_context *pipe, const struct pipe_draw_info *info,
-         unsigned first_id, const struct pipe_draw_indirect_info *indirect,
-         const struct pipe_draw_start_count_bias *draws, unsigned draw_count)
+record_draws(struct mygpu_context *ctx, const struct pipe_draw_info *info,
+             unsigned first_id, const struct pipe_draw_indirect_info *indirect,
+             const struct pipe_draw_start_count_bias *draws,
+             unsigned draw_count, const struct mygpu_vertex_state *vertices)
 {
-   struct mygpu_context *ctx = mygpu_context(pipe);
    const unsigned corners = output_corners(ctx, info->mode);
    const bool commands = indirect && indirect->buffer;
    const struct mygpu_feedback_target *target =
@@ -315,6 +346,7 @@ draw_vbo(struct pipe_context *pipe, const struct pipe_draw_info *info,
       const struct draw_call call = {
          .info = info,
          .indirect = commands || target ? indirect : NULL,
+         .vertices = vertices,
          .range = draws[commands ? 0 : i],
          .draw_id = first_id + (commands || info->increment_draw_id ? i : 0),
          .index = i,
@@ -325,8 +357,54 @@ draw_vbo(struct pipe_context *pipe, const struct pipe_draw_info *info,
    }
 }
 
+static void
+choose_vertices(struct mygpu_context *ctx, uint64_t serial, uint32_t mask)
+{
+   if (serial != ctx->emitted.vertices_serial ||
+       mask != ctx->emitted.vertices_mask) {
+      ctx->emitted.vertices_serial = serial;
+      ctx->emitted.vertices_mask = mask;
+      ctx->dirty |= MYGPU_DIRTY_ATTRIBS;
+   }
+}
+
+static void
+draw_vbo(struct pipe_context *pipe, const struct pipe_draw_info *info,
+         unsigned first_id, const struct pipe_draw_indirect_info *indirect,
+         const struct pipe_draw_start_count_bias *draws, unsigned draw_count)
+{
+   struct mygpu_context *ctx = mygpu_context(pipe);
+
+   choose_vertices(ctx, 0, 0);
+   record_draws(ctx, info, first_id, indirect, draws, draw_count, NULL);
+}
+
+static void
+draw_vertex_state(struct pipe_context *pipe, struct pipe_vertex_state *state,
+                  uint32_t mask, struct pipe_draw_vertex_state_info how,
+                  const struct pipe_draw_start_count_bias *draws,
+                  unsigned draw_count)
+{
+   struct mygpu_context *ctx = mygpu_context(pipe);
+   const struct mygpu_vertex_state *vertices =
+      (struct mygpu_vertex_state *)state;
+   const struct pipe_draw_info info = {
+      .mode = how.mode,
+      .index_size = sizeof(uint32_t),
+      .instance_count = 1,
+      .index.resource = state->input.indexbuf,
+   };
+
+   choose_vertices(ctx, vertices->serial, mask);
+   record_draws(ctx, &info, 0, NULL, draws, draw_count, vertices);
+
+   if (how.take_vertex_state_ownership)
+      pipe_vertex_state_reference(&state, NULL);
+}
+
 void
 mygpu_init_draw_functions(struct pipe_context *pipe)
 {
    pipe->draw_vbo = draw_vbo;
+   pipe->draw_vertex_state = draw_vertex_state;
 }

@@ -16,9 +16,9 @@
 bool mygpu_emit_stage(struct mygpu_context *ctx, mesa_shader_stage type,
                       struct mygpu_key *key, struct mygpu_bindings *bindings);
 
-/* The same when the variant cannot have changed. */
-void mygpu_emit_buffers(struct mygpu_context *ctx, mesa_shader_stage type,
-                        struct mygpu_bindings *bindings);
+/* The same when only the bindings can have changed. */
+bool mygpu_emit_bindings(struct mygpu_context *ctx, mesa_shader_stage type,
+                         struct mygpu_bindings *bindings);
 
 /* Returns the address of a place in a buffer that the pass reads. */
 uint64_t mygpu_read_buffer(struct mygpu_context *ctx,
@@ -28,19 +28,12 @@ uint64_t mygpu_read_buffer(struct mygpu_context *ctx,
 uint64_t mygpu_upload_counting(struct mygpu_context *ctx, bool feedback);
 
 /* Each looks at the dirty flags, and returns false if memory runs out. */
-bool mygpu_emit_vertex(struct mygpu_context *ctx);
+bool mygpu_emit_vertex(struct mygpu_context *ctx,
+                       const struct mygpu_vertex_state *vertices);
 bool mygpu_emit_amplify(struct mygpu_context *ctx);
 bool mygpu_emit_fragment(struct mygpu_context *ctx);
 void mygpu_emit_setup(struct mygpu_context *ctx);
 void mygpu_emit_counting(struct mygpu_context *ctx);
-
-/* Whether a stage must look for its variant again. */
-static inline bool
-mygpu_stage_needs_variant(const struct mygpu_stage *stage)
-{
-   return stage->dirty &
-          (MYGPU_STAGE_DIRTY_SHADER | MYGPU_STAGE_DIRTY_TEXTURES);
-}
 
 /* The stage whose vertices are assembled into primitives. */
 static inline mesa_shader_stage

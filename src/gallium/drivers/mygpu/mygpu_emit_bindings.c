@@ -61,9 +61,9 @@ ubo_range(struct mygpu_context *ctx, const struct mygpu_stage *stage,
    return (struct mygpu_range){ctx->screen->zeros->va, 0};
 }
 
-void
-mygpu_emit_buffers(struct mygpu_context *ctx, mesa_shader_stage type,
-                   struct mygpu_bindings *bindings)
+static void
+emit_buffers(struct mygpu_context *ctx, mesa_shader_stage type,
+             struct mygpu_bindings *bindings)
 {
    struct mygpu_stage *stage = &ctx->stages[type];
    const shader_info *info = &stage->shader->nir->info;
@@ -167,33 +167,30 @@ note_callee(struct mygpu_context *ctx, mesa_shader_stage type,
    needs->scratch_size = MAX2(needs->scratch_size, info->scratch_size);
 }
 
-bool
-mygpu_emit_stage(struct mygpu_context *ctx, mesa_shader_stage type,
-                 struct mygpu_key *key, struct mygpu_bindings *bindings)
+/* Fills in the part of the key that follows from them. */
+static void
+emit_resources(struct mygpu_context *ctx, const struct mygpu_stage *stage,
+               struct mygpu_key *key, struct mygpu_bindings *bindings)
 {
-   struct mygpu_stage *stage = &ctx->stages[type];
+   emit_textures(ctx, stage, key, bindings);
 
-   const size_t resources =
-      stage->shader->key_size - offsetof(struct mygpu_key, textures);
+   if (stage->shader->image_count) {
+      const unsigned used = stage->shader->texture_count;
 
-   key->clamp_vertex_color =
-      type == mygpu_last_stage(ctx) && ctx->rasterizer->clamp_vertex_color &&
-      (stage->shader->slots & (VARYING_BIT_COL0 | VARYING_BIT_COL1 |
-                               VARYING_BIT_BFC0 | VARYING_BIT_BFC1));
-
-   if (stage->variant && !(stage->dirty & MYGPU_STAGE_DIRTY_TEXTURES)) {
-      memcpy((char *)key + offsetof(struct mygpu_key, textures),
-             (const char *)&stage->variant->key +
-                offsetof(struct mygpu_key, textures),
-             resources);
-   } else {
-      memset((char *)key + offsetof(struct mygpu_key, textures), 0, resources);
-      emit_textures(ctx, stage, key, bindings);
+      memset(&key->textures[used], 0,
+             (MYGPU_MAX_TEXTURES - used) * sizeof(key->textures[0]));
       emit_images(ctx, stage, key, bindings);
    }
+}
 
+static bool
+choose_variant(struct mygpu_context *ctx, mesa_shader_stage type,
+               const struct mygpu_key *key)
+{
+   struct mygpu_stage *stage = &ctx->stages[type];
    const struct mygpu_variant *variant =
       mygpu_shader_variant(ctx, stage->shader, key);
+
    if (!variant)
       return false;
 
@@ -205,6 +202,52 @@ mygpu_emit_stage(struct mygpu_context *ctx, mesa_shader_stage type,
    }
 
    note_callee(ctx, type, &variant->program.info);
-   mygpu_emit_buffers(ctx, type, bindings);
+   return true;
+}
+
+bool
+mygpu_emit_stage(struct mygpu_context *ctx, mesa_shader_stage type,
+                 struct mygpu_key *key, struct mygpu_bindings *bindings)
+{
+   struct mygpu_stage *stage = &ctx->stages[type];
+   const size_t resources = stage->shader->key_size - MYGPU_KEY_STATE_SIZE;
+
+   key->clamp_vertex_color =
+      type == mygpu_last_stage(ctx) && ctx->rasterizer->clamp_vertex_color &&
+      (stage->shader->slots & (VARYING_BIT_COL0 | VARYING_BIT_COL1 |
+                               VARYING_BIT_BFC0 | VARYING_BIT_BFC1));
+
+   if (resources && (stage->dirty & MYGPU_STAGE_DIRTY_TEXTURES))
+      emit_resources(ctx, stage, key, bindings);
+   else if (resources)
+      memcpy((char *)key + MYGPU_KEY_STATE_SIZE,
+             (const char *)&stage->variant->key + MYGPU_KEY_STATE_SIZE,
+             resources);
+
+   if (!choose_variant(ctx, type, key))
+      return false;
+
+   emit_buffers(ctx, type, bindings);
+   return true;
+}
+
+bool
+mygpu_emit_bindings(struct mygpu_context *ctx, mesa_shader_stage type,
+                    struct mygpu_bindings *bindings)
+{
+   struct mygpu_stage *stage = &ctx->stages[type];
+
+   if ((stage->dirty & MYGPU_STAGE_DIRTY_TEXTURES) &&
+       stage->shader->key_size > MYGPU_KEY_STATE_SIZE) {
+      struct mygpu_key key;
+
+      memcpy(&key, &stage->variant->key, MYGPU_KEY_STATE_SIZE);
+      emit_resources(ctx, stage, &key, bindings);
+      if (!choose_variant(ctx, type, &key))
+         return false;
+   }
+
+   if (stage->dirty)
+      emit_buffers(ctx, type, bindings);
    return true;
 }

@@ -12,7 +12,8 @@
 
 #define KEY_STATE                                                              \
    (MYGPU_DIRTY_FRAMEBUFFER | MYGPU_DIRTY_RASTERIZER | MYGPU_DIRTY_BLEND |     \
-    MYGPU_DIRTY_DEPTH_STENCIL | MYGPU_DIRTY_PRIM | MYGPU_DIRTY_QUERIES)
+    MYGPU_DIRTY_DEPTH_STENCIL | MYGPU_DIRTY_PRIM | MYGPU_DIRTY_QUERIES |       \
+    MYGPU_DIRTY_MIN_SAMPLES)
 
 static struct mygpu_compare
 compare_range(enum pipe_compare_func func)
@@ -179,7 +180,7 @@ fragment_effect(const struct mygpu_context *ctx)
 {
    const enum pipe_compare_func func = ctx->depth_stencil->depth_func;
 
-   if (ctx->emitted.shades || !writes_depth_or_stencil(ctx) ||
+   if (ctx->emitted.pipeline.shades || !writes_depth_or_stencil(ctx) ||
        tests_stencil(ctx) || counts_samples(ctx) ||
        ctx->rasterizer->depth_clamp || mygpu_framebuffer_samples(ctx) > 1)
       return MYGPU_NEEDS_ORDER;
@@ -197,7 +198,7 @@ make_key(struct mygpu_context *ctx, struct mygpu_fragment_key *key)
 {
    const struct mygpu_shader *shader = ctx->stages[MESA_SHADER_FRAGMENT].shader;
    const uint32_t zs = BITFIELD_BIT(MYGPU_ZS_ATTACHMENT);
-   struct mygpu_emitted *emitted = &ctx->emitted;
+   struct mygpu_pipeline *pipeline = &ctx->emitted.pipeline;
    uint32_t colors = 0, read = 0;
    bool must_run = false;
 
@@ -210,18 +211,19 @@ make_key(struct mygpu_context *ctx, struct mygpu_fragment_key *key)
       must_run = info->writes_memory || key->count_invocations;
    }
 
-   const bool rasterized = emitted->rasterizes;
+   const bool rasterized = pipeline->rasterizes;
 
-   emitted->used =
+   pipeline->used =
       colors | read | (tests_depth(ctx) || tests_stencil(ctx) ? zs : 0);
-   emitted->written = colors | (writes_depth_or_stencil(ctx) ? zs : 0);
-   emitted->rasterizes = !ctx->rasterizer->rasterizer_discard &&
-                         (emitted->written || must_run || counts_samples(ctx));
-   emitted->shades = emitted->rasterizes && (colors || must_run || key->late);
+   pipeline->written = colors | (writes_depth_or_stencil(ctx) ? zs : 0);
+   pipeline->rasterizes =
+      !ctx->rasterizer->rasterizer_discard &&
+      (pipeline->written || must_run || counts_samples(ctx));
+   pipeline->shades = pipeline->rasterizes && (colors || must_run || key->late);
 
-   emitted->effect = fragment_effect(ctx);
+   pipeline->effect = fragment_effect(ctx);
 
-   if (emitted->rasterizes != rasterized)
+   if (pipeline->rasterizes != rasterized)
       ctx->dirty |= MYGPU_DIRTY_PRIM;
 }
 
@@ -288,7 +290,7 @@ emit_state(struct mygpu_context *ctx)
    describe_tests(ctx, &state);
    memcpy(state.blend_color, ctx->blend_color.color, sizeof(state.blend_color));
 
-   if (ctx->emitted.shades) {
+   if (ctx->emitted.pipeline.shades) {
       state.shader = variant->program.code;
       state.flags |=
          MYGPU_TEST_SHADE | (variant->key.fragment.late ? MYGPU_TEST_LATE : 0);
@@ -313,23 +315,24 @@ mygpu_emit_fragment(struct mygpu_context *ctx)
    struct mygpu_stage *stage = &ctx->stages[MESA_SHADER_FRAGMENT];
    struct mygpu_bindings *bindings = &ctx->emitted.state.fragment_bindings;
 
-   if (mygpu_stage_needs_variant(stage) || (ctx->dirty & KEY_STATE) ||
+   if ((stage->dirty & MYGPU_STAGE_DIRTY_SHADER) || (ctx->dirty & KEY_STATE) ||
        mygpu_geometry_changed(ctx)) {
-      const bool shaded = ctx->emitted.shades;
+      const bool shaded = ctx->emitted.pipeline.shades;
       struct mygpu_key key;
 
-      memset(&key, 0, offsetof(struct mygpu_key, textures));
+      memset(&key, 0, MYGPU_KEY_STATE_SIZE);
       make_key(ctx, &key.fragment);
 
       /* Bindings are not recorded while the shader has no work. */
-      if (ctx->emitted.shades != shaded)
+      if (ctx->emitted.pipeline.shades != shaded)
          stage->dirty = ~0u;
 
-      if (ctx->emitted.shades &&
+      if (ctx->emitted.pipeline.shades &&
           !mygpu_emit_stage(ctx, MESA_SHADER_FRAGMENT, &key, bindings))
          return false;
-   } else if (ctx->emitted.shades) {
-      mygpu_emit_buffers(ctx, MESA_SHADER_FRAGMENT, bindings);
+   } else if (ctx->emitted.pipeline.shades &&
+              !mygpu_emit_bindings(ctx, MESA_SHADER_FRAGMENT, bindings)) {
+      return false;
    }
 
    if ((stage->dirty & MYGPU_STAGE_DIRTY_SHADER) ||

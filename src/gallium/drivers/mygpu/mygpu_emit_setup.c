@@ -193,7 +193,7 @@ describe_polygons(const struct mygpu_context *ctx, struct mygpu_setup_state *s)
 void
 mygpu_emit_setup(struct mygpu_context *ctx)
 {
-   struct mygpu_setup_state *s = &ctx->emitted.setup;
+   struct mygpu_setup_state setup, *s = &setup;
 
    if (!mygpu_geometry_changed(ctx) &&
        !(ctx->dirty & (MYGPU_DIRTY_FRAMEBUFFER | MYGPU_DIRTY_RASTERIZER |
@@ -202,8 +202,8 @@ mygpu_emit_setup(struct mygpu_context *ctx)
 
    /* Most of it is viewports that are seldom used. */
    memset(s, 0, offsetof(struct mygpu_setup_state, viewports));
-   s->flags =
-      setup_flags(ctx) | (ctx->emitted.rasterizes ? 0 : MYGPU_SETUP_DISCARD);
+   s->flags = setup_flags(ctx) |
+              (ctx->emitted.pipeline.rasterizes ? 0 : MYGPU_SETUP_DISCARD);
    s->corners = ctx->corners;
    s->edges = 1;
    s->extra_size = sizeof(struct mygpu_stipple);
@@ -222,6 +222,8 @@ mygpu_emit_setup(struct mygpu_context *ctx)
    for (unsigned i = 0; i < viewports; i++)
       describe_viewport(ctx, i, &s->viewports[i]);
 
+   ctx->emitted.pipeline.cost = s->cost;
+   ctx->emitted.pipeline.setup_flags = s->flags;
    ctx->emitted.state.setup = mygpu_batch_upload(
       &ctx->batch, s, offsetof(struct mygpu_setup_state, viewports[viewports]));
 }

@@ -9,65 +9,93 @@
 
 #include "mygpu_emit.h"
 
-static struct mygpu_attrib
-describe_attrib(struct mygpu_context *ctx,
-                const struct pipe_vertex_element *element)
+static inline void
+describe_attrib(struct mygpu_context *ctx, const struct pipe_vertex_buffer *vb,
+                const struct pipe_vertex_element *element,
+                struct mygpu_attrib *attrib, struct mygpu_attrib_key *key)
 {
-   const struct pipe_vertex_buffer *vb =
-      &ctx->vertex_buffers[element->vertex_buffer_index];
    const struct pipe_resource *buffer = vb->buffer.resource;
    const uint64_t offset = (uint64_t)vb->buffer_offset + element->src_offset;
    const uint64_t end = offset + util_format_get_blocksize(element->src_format);
-   struct mygpu_attrib attrib = {
-      .address = ctx->screen->zeros->va,
+   const bool fits = buffer && end <= buffer->width0;
+   const uint64_t address =
+      fits ? mygpu_read_buffer(ctx, vb->buffer.resource, offset)
+           : ctx->screen->zeros->va;
+   const uint32_t stride = fits ? element->src_stride : 0;
+
+   /* Telling wider alignments apart would only multiply the variants. */
+   const unsigned low_bits = address | stride | 4;
+
+   *attrib = (struct mygpu_attrib){
+      .address = address,
+      .stride = stride,
+      .last = stride ? (uint32_t)(buffer->width0 - end) / stride : 0,
       .divisor = element->instance_divisor,
    };
-
-   if (buffer && end <= buffer->width0) {
-      attrib.address = mygpu_read_buffer(ctx, vb->buffer.resource, offset);
-      attrib.stride = element->src_stride;
-      attrib.last = attrib.stride ? (buffer->width0 - end) / attrib.stride : 0;
-   }
-
-   return attrib;
+   *key = (struct mygpu_attrib_key){
+      .format = element->src_format,
+      .alignment = low_bits & -low_bits,
+      .instanced = element->instance_divisor != 0,
+   };
 }
 
 static void
-emit_attribs(struct mygpu_context *ctx, struct mygpu_vertex_key *key)
+emit_bound_attribs(struct mygpu_context *ctx, struct mygpu_vertex_key *key)
 {
    const struct mygpu_vertex_elements *elements = ctx->vertex_elements;
-   struct mygpu_attrib attribs[MYGPU_MAX_ATTRIBS];
+   struct mygpu_attrib *attribs =
+      mygpu_batch_alloc(&ctx->batch, elements->count * sizeof(*attribs),
+                        &ctx->emitted.state.attribs);
 
-   for (unsigned i = 0; i < elements->count; i++) {
-      attribs[i] = describe_attrib(ctx, &elements->elements[i]);
+   for (unsigned i = 0; attribs && i < elements->count; i++) {
+      const struct pipe_vertex_element *element = &elements->elements[i];
 
-      /* Telling wider alignments apart would only multiply the variants. */
-      const unsigned low_bits = attribs[i].address | attribs[i].stride | 4;
-
-      key->attribs[i].format = elements->elements[i].src_format;
-      key->attribs[i].alignment = low_bits & -low_bits;
-      key->attribs[i].instanced = attribs[i].divisor != 0;
+      describe_attrib(ctx, &ctx->vertex_buffers[element->vertex_buffer_index],
+                      element, &attribs[i], &key->attribs[i]);
    }
+}
 
-   ctx->emitted.state.attribs = mygpu_batch_upload(
-      &ctx->batch, attribs, elements->count * sizeof(attribs[0]));
+/* The shader reads only some of a display list's attributes. */
+static void
+emit_listed_attribs(struct mygpu_context *ctx,
+                    const struct pipe_vertex_state *state,
+                    struct mygpu_vertex_key *key)
+{
+   const uint32_t read = ctx->emitted.vertices_mask;
+   const struct pipe_vertex_element *element = state->input.elements;
+   struct mygpu_attrib *attribs = mygpu_batch_alloc(
+      &ctx->batch, state->input.num_elements * sizeof(*attribs),
+      &ctx->emitted.state.attribs);
+   unsigned count = 0;
+
+   u_foreach_bit(i, attribs ? state->input.full_velem_mask : 0) {
+      if (read & BITFIELD_BIT(i)) {
+         describe_attrib(ctx, &state->input.vbuffer, element, &attribs[count],
+                         &key->attribs[count]);
+         count++;
+      }
+      element++;
+   }
 }
 
 bool
-mygpu_emit_vertex(struct mygpu_context *ctx)
+mygpu_emit_vertex(struct mygpu_context *ctx,
+                  const struct mygpu_vertex_state *vertices)
 {
-   struct mygpu_stage *stage = &ctx->stages[MESA_SHADER_VERTEX];
    struct mygpu_bindings *bindings = &ctx->emitted.state.vertex_bindings;
 
-   if (!mygpu_stage_needs_variant(stage) && !mygpu_geometry_changed(ctx) &&
-       !(ctx->dirty & (MYGPU_DIRTY_ATTRIBS | MYGPU_DIRTY_RASTERIZER))) {
-      mygpu_emit_buffers(ctx, MESA_SHADER_VERTEX, bindings);
-      return true;
-   }
+   if (!mygpu_geometry_changed(ctx) &&
+       !(ctx->dirty & (MYGPU_DIRTY_ATTRIBS | MYGPU_DIRTY_RASTERIZER)))
+      return mygpu_emit_bindings(ctx, MESA_SHADER_VERTEX, bindings);
 
    struct mygpu_key key;
-   memset(&key, 0, offsetof(struct mygpu_key, textures));
+   memset(&key, 0, MYGPU_KEY_STATE_SIZE);
 
-   emit_attribs(ctx, &key.vertex);
-   return mygpu_emit_stage(ctx, MESA_SHADER_VERTEX, &key, bindings);
+   if (vertices)
+      emit_listed_attribs(ctx, &vertices->base, &key.vertex);
+   else
+      emit_bound_attribs(ctx, &key.vertex);
+
+   return !ctx->batch.out_of_memory &&
+          mygpu_emit_stage(ctx, MESA_SHADER_VERTEX, &key, bindings);
 }

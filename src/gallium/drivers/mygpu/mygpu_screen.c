@@ -170,6 +170,7 @@ create_screen(struct mygpu_device *dev, struct sw_winsys *sw_winsys, int fd)
    mygpu_init_fence_functions(pscreen);
    mygpu_init_interop_functions(pscreen);
    mygpu_init_screen_resource_functions(pscreen);
+   mygpu_init_vertex_state_functions(pscreen);
 
    if (!mygpu_programs_init(screen)) {
       destroy(pscreen);

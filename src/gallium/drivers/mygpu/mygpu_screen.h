@@ -42,6 +42,8 @@ struct mygpu_screen {
    struct slab_parent_pool transfer_pool;
    struct disk_cache *disk_cache;
 
+   uint64_t last_serial;
+
    /* Guards the rest, which is made on first use. */
    simple_mtx_t lock;
    struct mygpu_loaded *kernels;
@@ -53,6 +55,13 @@ static inline struct mygpu_screen *
 mygpu_screen(struct pipe_screen *screen)
 {
    return (struct mygpu_screen *)screen;
+}
+
+/* Tells objects apart where addresses cannot, as those are used again. */
+static inline uint64_t
+mygpu_screen_next_serial(struct mygpu_screen *screen)
+{
+   return p_atomic_inc_return(&screen->last_serial);
 }
 
 void mygpu_init_caps(struct mygpu_screen *screen);

@@ -264,6 +264,7 @@ create_shader(struct pipe_context *pipe, enum pipe_shader_ir type,
 
    ralloc_steal(shader, nir);
    shader->nir = nir;
+   shader->serial = mygpu_screen_next_serial(mygpu_screen(pipe->screen));
    shader->texture_count =
       MIN2(BITSET_LAST_BIT(nir->info.textures_used), MYGPU_MAX_TEXTURES);
    shader->image_count =

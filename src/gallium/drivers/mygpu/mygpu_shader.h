@@ -23,6 +23,7 @@ struct mygpu_variant {
 /* Contexts share these. */
 struct mygpu_shader {
    nir_shader *nir;
+   uint64_t serial;
    blake3_hash hash;
    unsigned texture_count, image_count;
    /* Atomic counter buffers follow this many SSBOs. */

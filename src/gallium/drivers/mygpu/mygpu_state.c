@@ -33,6 +33,7 @@ DEFINE_STATE_OBJECT(depth_stencil, struct pipe_depth_stencil_alpha_state,
 static void
 delete_state(struct pipe_context *pipe, void *state)
 {
+   mygpu_context(pipe)->dirty |= MYGPU_DIRTY_OBJECTS;
    FREE(state);
 }
 
@@ -144,7 +145,7 @@ static void
 set_min_samples(struct pipe_context *pipe, unsigned samples)
 {
    mygpu_context(pipe)->min_samples = samples;
-   mygpu_context(pipe)->dirty |= MYGPU_DIRTY_BLEND;
+   mygpu_context(pipe)->dirty |= MYGPU_DIRTY_MIN_SAMPLES;
 }
 
 static void

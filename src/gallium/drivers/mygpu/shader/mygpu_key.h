@@ -25,7 +25,7 @@
 #define MYGPU_MAX_UBO_SIZE 65536
 
 struct mygpu_vertex_key {
-   struct {
+   struct mygpu_attrib_key {
       uint8_t format;
       uint8_t alignment : 7;
       uint8_t instanced : 1;
@@ -74,6 +74,9 @@ struct mygpu_key {
    struct mygpu_texture_key textures[MYGPU_MAX_TEXTURES];
    struct mygpu_image_key images[MYGPU_MAX_IMAGES];
 };
+
+/* The part of a key that does not follow from textures and images. */
+#define MYGPU_KEY_STATE_SIZE offsetof(struct mygpu_key, textures)
 
 /* A compute shader's launch parameters. */
 struct mygpu_compute_params {

@@ -1,0 +1,201 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Draws see their own state, however many share a pass. */
+
+#include <stdio.h>
+
+#include "harness.h"
+
+#define SIZE     64
+#define PROGRAMS 3
+#define TEXTURES 4
+#define LISTS    3
+
+static GLuint programs[PROGRAMS + 1], textures[TEXTURES], first_list;
+
+/* The last is fixed function. */
+static void
+create_programs(void)
+{
+   static const char vertex[] = GLSL(
+      out vec4 tint;
+
+      void main()
+      {
+         gl_Position = gl_ModelViewMatrix * gl_Vertex;
+         tint = KIND == 1 ? gl_Vertex.xyxw : gl_Color;
+      }
+   );
+   static const char fragment[] = GLSL(
+      uniform sampler2D map;
+      in vec4 tint;
+
+      void main()
+      {
+         gl_FragColor = KIND == 0 ? tint : tint * texture(map, 3.0 * tint.xy);
+      }
+   );
+
+   for (int i = 0; i < PROGRAMS; i++) {
+      char kind[32];
+
+      snprintf(kind, sizeof(kind), "#define KIND %d\n", i);
+      programs[i] = USE_SHADERS(.version = 130, .common = kind,
+                                .vertex = vertex, .fragment = fragment);
+   }
+}
+
+/* Two have the same format and filter, and so can share a shader variant. */
+static void
+create_textures(void)
+{
+   static const GLenum formats[] = {GL_RGBA8, GL_RGBA8, GL_RGB565, GL_RGBA32F};
+   uint8_t texels[4 * 4 * 4];
+
+   glGenTextures(TEXTURES, textures);
+   for (int i = 0; i < TEXTURES; i++) {
+      for (size_t j = 0; j < sizeof(texels); j++)
+         texels[j] = random_below(256);
+
+      glBindTexture(GL_TEXTURE_2D, textures[i]);
+      glTexImage2D(GL_TEXTURE_2D, 0, formats[i], 4, 4, 0, GL_RGBA,
+                   GL_UNSIGNED_BYTE, texels);
+      glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
+   }
+}
+
+static void
+create_vertices(void)
+{
+   static const float corners[][2] = {{0, 0}, {0.4f, 0.1f}, {0.1f, 0.5f}};
+
+   first_list = glGenLists(LISTS);
+   for (int i = 0; i < LISTS; i++) {
+      glNewList(first_list + i, GL_COMPILE);
+      glBegin(i == 2 ? GL_LINE_LOOP : GL_TRIANGLES);
+      for (int j = 0; j < 3; j++) {
+         if (i)
+            glColor4f(j == 0, j == 1, j == 2, 0.7f);
+         glTexCoord2fv(corners[j]);
+         glVertex2fv(corners[j]);
+      }
+      glEnd();
+      glEndList();
+   }
+
+   /* Enough primitives for the GPU to start early, and most of them empty. */
+   static float array[600][2] = {{0, 0}, {0.1f, 0.3f}, {0.5f, 0.2f}};
+
+   app_bind_buffer(GL_ARRAY_BUFFER, array, sizeof(array));
+   glEnableClientState(GL_VERTEX_ARRAY);
+}
+
+static void
+toggle(GLenum state, bool on)
+{
+   (on ? glEnable : glDisable)(state);
+}
+
+/* Programs and state objects change most often, and keep coming back. */
+static void
+change_state(uint32_t choice)
+{
+   const uint32_t value = choice >> 8, bit = value & 1;
+
+   switch (choice % 24) {
+   case 0:
+   case 1:
+      toggle(GL_BLEND, bit);
+      break;
+   case 2:
+   case 3:
+      toggle(GL_DEPTH_TEST, bit);
+      break;
+   case 4:
+   case 5:
+      toggle(GL_CULL_FACE, bit);
+      break;
+   case 6:
+   case 7:
+      glBindTexture(GL_TEXTURE_2D, textures[value % TEXTURES]);
+      break;
+   case 8:
+      toggle(GL_TEXTURE_2D, bit);
+      break;
+   case 9:
+      glColorMask(bit, bit, bit, bit);
+      break;
+   case 10:
+      glVertexPointer(2, bit ? GL_FLOAT : GL_HALF_FLOAT, 8, NULL);
+      break;
+   case 11:
+      if (value % 4 == 0)
+         glViewport(value / 4 % 8, 0, SIZE, SIZE);
+      break;
+   default:
+      glUseProgram(programs[value % APP_LENGTH(programs)]);
+      break;
+   }
+}
+
+static const uint32_t *
+replay(const uint32_t *choices, size_t count, bool flush)
+{
+   bind_target(SIZE, SIZE, 0, GL_RGBA8);
+   glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
+   for (uint32_t i = 0; i < 24; i++)
+      change_state(i | 1 << 8);
+
+   for (size_t i = 0; i < count; i++) {
+      const uint32_t choice = choices[i];
+
+      change_state(choice % 0x10000);
+      glColor4ub(choice >> 3, choice >> 9, choice >> 15, 160);
+      glLoadIdentity();
+      glTranslatef(choice % 37 / 20.0f - 1, choice % 41 / 22.0f - 1,
+                   choice % 43 / 43.0f);
+
+      if (choice >> 16 & 1)
+         glCallList(first_list + (choice >> 17) % LISTS);
+      else
+         glDrawArrays(choice % 7 ? GL_TRIANGLES : GL_POINTS, 0, 600);
+
+      if (flush)
+         glFlush();
+   }
+
+   return read_target(GL_RGBA, GL_UNSIGNED_BYTE, 4);
+}
+
+/* A pass of one draw has nothing to take over from another. */
+static void
+one_pass_or_many(void)
+{
+   static uint32_t choices[700];
+
+   create_programs();
+   create_textures();
+   create_vertices();
+
+   for (size_t count = 100; count <= APP_LENGTH(choices); count += 300) {
+      for (size_t i = 0; i < count; i++)
+         choices[i] = random_below(1 << 24);
+
+      const uint32_t *expected = replay(choices, count, true);
+      size_t drawn = 0;
+
+      for (int i = 0; i < SIZE * SIZE; i++)
+         drawn += expected[i] != 0;
+      EXPECT(drawn > SIZE * SIZE / 10, "only %zu pixels were drawn", drawn);
+      expect_words(replay(choices, count, false), expected,
+                   (size_t)SIZE * SIZE);
+   }
+}
+
+const struct test state_tests[] = {
+   {"one pass or many", one_pass_or_many, 31},
+   {0},
+};
