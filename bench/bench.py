@@ -75,7 +75,8 @@ def estimate_cases(
 ) -> tuple[dict[str, float], bool]:
     """Returns the speed-ups over recorded times, and whether pictures agree."""
     ratios, agree = {}, True
-    print("In ms. host, cold and warm (first frames) are measured; gpu is MODELLED;")
+    print("In ms. host, cold and warm (first frames) are measured. gpu and")
+    print("frame, in which the host and the GPU overlap, are MODELLED.")
     print("nvidia was recorded on an H200 with other programs of the same kinds.")
     print_row(
         "", "host", "gpu", "frame", "nvidia", "ratio", "launches", "cold", "warm", "MiB"
@@ -123,8 +124,8 @@ def estimate_scaling(simulator: Driver, frames: int) -> None:
 
 def main() -> int:
     args = parse_arguments()
-    if args.frames < 1:
-        sys.exit("--frames must be at least 1")
+    if args.frames < 2:
+        sys.exit("--frames must be at least 2")
 
     args.folder.mkdir(parents=True, exist_ok=True)
     drivers = find_drivers("sim" if args.scaling else args.device, args.folder)

@@ -5,20 +5,19 @@
 
 The host's part is measured. The GPU's part is modelled from the simulator's profile,
 with costs that plain CUDA programs showed on an H200, and has not been calibrated
-against this driver on a GPU. The two parts are taken not to overlap.
+against this driver on a GPU. The GPU starts on work when the host submits it.
 """
 
 import json
 import math
 import tempfile
 from dataclasses import dataclass, replace
-from typing import Any
 
 from cases import HOME, Case
 from drivers import Driver, times
 
 CYCLES_PER_US = 1755
-LAUNCH_US = 3.3
+COMMAND_US = 3.3
 WAIT_US = 5.2
 COPY_BYTES_PER_US = 53_000
 
@@ -29,6 +28,8 @@ class Estimate:
 
     host: float
     gpu: float
+    # What the host spends on the GPU's commands, and waiting for it.
+    delay: float
     launches: float
     # The host's part, from the context's creation to the end of the first frame.
     cold_start: float
@@ -37,18 +38,37 @@ class Estimate:
 
     @property
     def frame(self) -> float:
-        return self.host + self.gpu
+        return self.host + self.delay
 
 
-def gpu_milliseconds(profile: dict[str, Any]) -> float:
-    cycles = sum(kernel["modelled_cycles"] for kernel in profile["kernels"])
-    microseconds: float = (
-        cycles / CYCLES_PER_US
-        + (profile["launches"] + profile["copies"]) * LAUNCH_US
-        + profile["waits"] * WAIT_US
-        + profile["copy_bytes"] / COPY_BYTES_PER_US
+def gpu_microseconds(event: dict[str, int]) -> float:
+    """Of all the work up to an event."""
+    return (
+        event["modelled_cycles"] / CYCLES_PER_US
+        + event["commands"] * COMMAND_US
+        + event["copy_bytes"] / COPY_BYTES_PER_US
     )
-    return microseconds / 1000
+
+
+def delays(events: list[dict[str, int]]) -> list[float]:
+    """How far the GPU has held the host up, in ms, at the end of each wait."""
+    # The simulator runs work late, so its events are not in the host's order.
+    before = [dict.fromkeys(events[0], 0), *events]
+    steps = sorted(zip(events, before, strict=False), key=lambda s: s[0]["host_ns"])
+    ends: dict[int, float] = {}
+    delay, gpu_free, result = 0.0, 0.0, []
+
+    for event, previous in steps:
+        now = event["host_ns"] / 1000 + delay
+        if event["is_wait"]:
+            delay += max(ends[event["commands"]] - now, 0) + WAIT_US
+            result.append(delay / 1000)
+        else:
+            work = gpu_microseconds(event) - gpu_microseconds(previous)
+            gpu_free = ends[event["commands"]] = max(gpu_free, now) + work
+            delay += (event["commands"] - previous["commands"]) * COMMAND_US
+
+    return result
 
 
 def peak_mib(simulator: Driver, case: Case) -> float:
@@ -79,9 +99,15 @@ def estimate(simulator: Driver, case: Case, frames: int) -> Estimate | None:
             host.append(times(outputs[0], "host"))
 
     one, more = profiles
+    work = gpu_microseconds(more["events"][-1]) - gpu_microseconds(one["events"][-1])
+
+    # The last wait may be for the picture that is saved.
+    waits = (more["waits"] - one["waits"]) // frames
+    held_up = delays(more["events"])[:-1]
     return Estimate(
         host=host[1][1],
-        gpu=(gpu_milliseconds(more) - gpu_milliseconds(one)) / frames,
+        gpu=work / frames / 1000,
+        delay=held_up[-1] - held_up[-1 - waits],
         launches=(more["launches"] - one["launches"]) / frames,
         cold_start=host[0][0],
         warm_start=host[1][0],

@@ -58,6 +58,9 @@ const char *sim_fault(struct sim_device *dev);
  */
 bool sim_map(struct sim_device *dev, uint64_t va, void *host, uint64_t size);
 
+/* Tells the profile that the mapping at an address is the host's memory. */
+void sim_mark_remote(struct sim_device *dev, uint64_t va);
+
 /* Removes the mapped parts of a range that starts on a page. */
 void sim_unmap(struct sim_device *dev, uint64_t va, uint64_t size);
 
@@ -108,8 +111,11 @@ bool sim_launch(struct sim_device *dev, const struct sim_launch *launch);
 /* Names the kernel or function at an address, for launches that cannot. */
 void sim_name_code(struct sim_device *dev, uint64_t code, const char *name);
 
-/* Tells the profile that the host has waited for the device. */
-void sim_count_wait(struct sim_device *dev);
+/* Tell the profile that the device has run what the host submitted, or has let
+ * it go on after a wait. The host made the call at the given time on its clock.
+ */
+void sim_note_submission(struct sim_device *dev, uint64_t host_ns);
+void sim_note_wait(struct sim_device *dev, uint64_t host_ns);
 
 /* The device's global timer, in nanoseconds. */
 uint64_t sim_timestamp(void);
@@ -121,6 +127,7 @@ struct sim_totals {
    uint64_t waits;
    /* Warp instructions. */
    uint64_t instructions;
+   uint64_t modelled_cycles;
    uint64_t peak_mapped_bytes;
 };
 

@@ -64,6 +64,9 @@ allocate(CUcontext context, size_t size, bool is_host, CUdeviceptr *va,
       return CUDA_ERROR_OUT_OF_MEMORY;
    }
 
+   if (is_host)
+      sim_mark_remote(context->dev, allocation->va);
+
    list_add(&allocation->link, &context->allocations);
    context->memory_used += size;
    *va = allocation->va;

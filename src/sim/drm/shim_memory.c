@@ -27,6 +27,7 @@ struct bo {
    void *memory;
    uint64_t size;
    uint64_t offset;
+   bool is_host;
 };
 
 struct binding {
@@ -117,6 +118,7 @@ shim_gem_new(struct shim_file *file, void *arg)
    bo->size = ALIGN_POT(info->size, SIM_PAGE_SIZE);
    bo->offset = UNMAPPABLE_OFFSET;
    if (p_atomic_add_return(&memory_used, bo->size) <= SIM_MEMORY_SIZE) {
+      bo->is_host = info->domain & NOUVEAU_GEM_DOMAIN_GART;
       bo->memory = info->domain & NOUVEAU_GEM_DOMAIN_MAPPABLE
                       ? alloc_mappable(file, bo)
                       : sim_host_alloc(bo->size);
@@ -164,6 +166,9 @@ bind(struct shim_file *file, const struct drm_nouveau_vm_bind_op *op)
       free(binding);
       return -EINVAL;
    }
+
+   if (bo->is_host)
+      sim_mark_remote(file->dev, op->addr);
 
    *binding = (struct binding){.bo = bo, .va = op->addr, .size = op->range};
    list_add(&binding->link, &file->bindings);

@@ -199,6 +199,7 @@ sim_device_destroy(struct sim_device *dev)
    util_dynarray_fini(&dev->programs);
    util_dynarray_fini(&dev->mappings);
    util_dynarray_fini(&dev->kernels);
+   util_dynarray_fini(&dev->events);
    pthread_mutex_destroy(&dev->code_lock);
    pthread_mutex_destroy(&dev->lock);
    free(dev);
@@ -315,6 +316,14 @@ sim_map(struct sim_device *dev, uint64_t va, void *host, uint64_t size)
       insert_mapping(dev, (struct sim_mapping){va, size, host});
    pthread_mutex_unlock(&dev->lock);
    return ok;
+}
+
+void
+sim_mark_remote(struct sim_device *dev, uint64_t va)
+{
+   pthread_mutex_lock(&dev->lock);
+   mapping_from(dev, va)->remote = true;
+   pthread_mutex_unlock(&dev->lock);
 }
 
 void

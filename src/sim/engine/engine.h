@@ -22,6 +22,8 @@
 struct sim_mapping {
    uint64_t va, size;
    uint8_t *host;
+   /* A real GPU would reach it across the bus. */
+   bool remote;
 };
 
 /* Sums over warps, but for the slowest. Cycles are modelled. */
@@ -31,7 +33,7 @@ struct sim_counts {
    uint64_t cta_cycles;
    uint64_t slowest_instructions;
    uint64_t slowest_cycles;
-   uint64_t bytes_read, bytes_written;
+   uint64_t bytes_read, bytes_written, remote_bytes_written;
 };
 
 struct sim_kernel_profile {
@@ -41,6 +43,13 @@ struct sim_kernel_profile {
    struct sim_counts counts;
    uint64_t cycles;
    uint64_t host_ns;
+};
+
+/* A submission or a wait, with the totals when the device has dealt with it. */
+struct sim_event {
+   uint64_t host_ns;
+   bool is_wait;
+   struct sim_totals totals;
 };
 
 struct sim_device {
@@ -68,6 +77,8 @@ struct sim_device {
    struct sim_totals totals;
    /* Of sim_kernel_profile. */
    struct util_dynarray kernels;
+   /* Of sim_event, if there is to be a profile. */
+   struct util_dynarray events;
 };
 
 /* A launch in progress. */

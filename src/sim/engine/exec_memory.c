@@ -414,8 +414,12 @@ note_writes(struct exec x, enum space space, unsigned bytes,
       return;
    }
 
-   worker->counts.bytes_written +=
-      (uint64_t)bytes * __builtin_popcount(access->mask);
+   const uint64_t total = (uint64_t)bytes * __builtin_popcount(access->mask);
+
+   worker->counts.bytes_written += total;
+   if (access->mapping->remote)
+      worker->counts.remote_bytes_written += total;
+
    if (unlikely(worker->l1)) {
       foreach_active_lane(lane, access->mask)
          sim_l1_note_write(worker->l1, access->mapping,

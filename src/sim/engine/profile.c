@@ -20,6 +20,10 @@
 #define SHARED_PER_SM     (228 * 1024)
 #define CYCLES_PER_US     1755.0
 
+/* Measured on an H200, by filling its own memory and the host's. */
+#define LOCAL_BYTES_PER_CYCLE  1590
+#define REMOTE_BYTES_PER_CYCLE 28
+
 static unsigned
 resident_ctas(const struct sim_job *job)
 {
@@ -32,14 +36,16 @@ resident_ctas(const struct sim_job *job)
 }
 
 /* A launch lasts as long as its tightest bound: its slowest warp, the issue
- * rate, or the CTAs that fit the GPU at once.
+ * rate, the CTAs that fit the GPU at once, or the bytes that it writes.
  */
 static uint64_t
 launch_cycles(const struct sim_job *job, const struct sim_counts *counts)
 {
-   return MAX3(counts->slowest_cycles,
+   return MAX4(counts->slowest_cycles,
                counts->issue_cycles / SIM_SM_COUNT / SCHEDULERS_PER_SM,
-               counts->cta_cycles / SIM_SM_COUNT / resident_ctas(job));
+               counts->cta_cycles / SIM_SM_COUNT / resident_ctas(job),
+               MAX2(counts->bytes_written / LOCAL_BYTES_PER_CYCLE,
+                    counts->remote_bytes_written / REMOTE_BYTES_PER_CYCLE));
 }
 
 static void
@@ -50,6 +56,7 @@ add_sums(struct sim_counts *to, const struct sim_counts *from)
    to->cta_cycles += from->cta_cycles;
    to->bytes_read += from->bytes_read;
    to->bytes_written += from->bytes_written;
+   to->remote_bytes_written += from->remote_bytes_written;
 }
 
 static struct sim_kernel_profile *
@@ -82,6 +89,7 @@ sim_profile_add_launch(const struct sim_job *job, uint64_t host_ns)
          MAX2(counts.slowest_instructions, part->slowest_instructions);
    }
    dev->totals.instructions += counts.instructions;
+   dev->totals.modelled_cycles += launch_cycles(job, &counts);
 
    struct sim_kernel_profile *kernel =
       find_kernel(dev, job->launch->name ?: job->kernel->name);
@@ -94,12 +102,29 @@ sim_profile_add_launch(const struct sim_job *job, uint64_t host_ns)
    kernel->host_ns += host_ns;
 }
 
-void
-sim_count_wait(struct sim_device *dev)
+static void
+note_event(struct sim_device *dev, uint64_t host_ns, bool is_wait)
 {
    pthread_mutex_lock(&dev->lock);
-   dev->totals.waits++;
+   dev->totals.waits += is_wait;
+
+   if (dev->options.profile) {
+      const struct sim_event event = {host_ns, is_wait, dev->totals};
+      util_dynarray_append(&dev->events, event);
+   }
    pthread_mutex_unlock(&dev->lock);
+}
+
+void
+sim_note_submission(struct sim_device *dev, uint64_t host_ns)
+{
+   note_event(dev, host_ns, false);
+}
+
+void
+sim_note_wait(struct sim_device *dev, uint64_t host_ns)
+{
+   note_event(dev, host_ns, true);
 }
 
 struct sim_totals
@@ -312,6 +337,18 @@ sim_profile_write_json(struct sim_device *dev, FILE *file)
       if (kernel != dev->kernels.data)
          fputc(',', file);
       write_json_kernel(kernel, file);
+   }
+
+   fputs("], \"events\": [", file);
+   util_dynarray_foreach(&dev->events, struct sim_event, event) {
+      fprintf(file,
+              "%s\n  {\"host_ns\": %" PRIu64 ", \"is_wait\": %s"
+              ", \"commands\": %" PRIu64 ", \"copy_bytes\": %" PRIu64
+              ", \"modelled_cycles\": %" PRIu64 "}",
+              event == dev->events.data ? "" : ",", event->host_ns,
+              event->is_wait ? "true" : "false",
+              event->totals.launches + event->totals.copies,
+              event->totals.copy_bytes, event->totals.modelled_cycles);
    }
    fputs("]}\n", file);
    pthread_mutex_unlock(&dev->lock);

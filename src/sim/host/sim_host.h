@@ -27,6 +27,7 @@ struct sim_job {
    struct list_head link;
    /* Also frees the job. */
    void (*run)(struct sim_job *job);
+   uint64_t host_ns;
 };
 
 /*
