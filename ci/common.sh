@@ -70,7 +70,8 @@ apt_from() (
 # usage: list_libraries FOLDER BINARY...
 # What the binaries load, other than glibc and what is in the folder.
 list_libraries() {
-   LD_LIBRARY_PATH=$1 ldd "${@:2}" | awk '$2 == "=>" { print $3 }' |
+   LD_LIBRARY_PATH=$1 ldd "${@:2}" |
+      sed -n 's|/bin/\.\./|/|; s/.* => \(.*\) (0x.*/\1/p' |
       grep -vE '/lib(c|m|dl|rt|pthread)\.so' | { grep -vF "$1/" || true; } |
       sort -u
 }

@@ -167,6 +167,11 @@ class Packages(InFolder):
         glibc = {"libc", "libm", "libdl", "libpthread", "librt", "ld-linux-x86-64"}
         self.assertEqual(outside - glibc, {"libpng16"})
 
+        for program in (home / "bin").iterdir():
+            listing = self.run_program("env", "-u", "LD_LIBRARY_PATH", "ldd", program)
+            system = re.findall(rf"(\w+)\S* => (?!{re.escape(str(home))})", listing)
+            self.assertLessEqual(set(system), glibc, program)
+
     def test_install_stays_out_of_the_systems_way(self):
         for _ in range(2):
             self.run_program(SOURCE / "ci/package", "install", self.folder / "usr")

@@ -8,6 +8,6 @@ executable(
   include_directories : [inc_mygpu, inc_gallium_winsys],
   dependencies : [dep_mygpu_gl, driver_mygpu, idep_nir, idep_mesautil],
   link_with : [libgallium, libws_null],
-  link_args : ld_args_gc_sections,
+  link_args : mygpu_program_link_args,
   install : true,
 )

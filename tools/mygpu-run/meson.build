@@ -7,6 +7,6 @@ executable(
   c_args : mygpu_c_args,
   include_directories : inc_mygpu,
   dependencies : idep_mygpu_winsys,
-  link_args : ld_args_gc_sections,
+  link_args : mygpu_program_link_args,
   install : true,
 )
