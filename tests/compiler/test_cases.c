@@ -399,6 +399,24 @@ count_op(const nir_builder *b, enum sm90_op op)
    return count;
 }
 
+static bool
+halves_by_bytes_take_one_instruction(void)
+{
+   nir_builder b = begin_shader(32);
+   nir_def *halves = input(&b, 0), *bytes = input(&b, 1), *sum = input(&b, 2);
+
+   for (unsigned i = 0; i < 3; i++) {
+      nir_def *pair = nir_pack_32_2x16_split(
+         &b, nir_u2u16(&b, nir_extract_u8_imm(&b, bytes, i)),
+         nir_u2u16(&b, nir_extract_u8_imm(&b, bytes, i + 1)));
+
+      output(&b, 3 + i, nir_udot_2x16_uadd(&b, halves, pair, sum));
+   }
+
+   const unsigned count = count_op(&b, SM90_OP_IDP_2A);
+   return matches_reference(&b, NULL) && count == 2;
+}
+
 /* Sums words of shared memory, of which there are 512. */
 static nir_builder
 shared_loop(int start, int end, bool test_first)
@@ -516,6 +534,7 @@ main(void)
       CASE(spills_overflow_into_scratch),
       CASE(arguments_spill_to_scratch),
       CASE(counters_are_clamped_only_if_they_can_stray),
+      CASE(halves_by_bytes_take_one_instruction),
       CASE(uniform_registers_run_out),
       CASE(size_limit_is_reported),
    };

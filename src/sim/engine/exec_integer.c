@@ -153,6 +153,14 @@ HANDLER(dot_product)
    EACH_LANE(dot_bytes(A, B, &mod) + C);
 }
 
+/* aux[0] is the shift to the two bytes. */
+HANDLER(dot_product_of_halves)
+{
+   const unsigned shift = x.u->aux[0];
+   EACH_LANE((A & 0xffff) * (B >> shift & 0xff) +
+             (A >> 16) * (B >> (shift + 8) & 0xff) + C);
+}
+
 HANDLER(absolute)
 {
    EACH_LANE((int32_t)A < 0 ? -A : A);
@@ -628,6 +636,8 @@ SELECTOR(integer)
       return mod.is_signed ? &high_signed : &high_unsigned;
    case SM90_OP_IDP:
       return &dot_product;
+   case SM90_OP_IDP_2A:
+      return with_aux(&dot_product_of_halves, uop, 16 * mod.hi, 0);
    case SM90_OP_IABS:
       return &absolute;
    case SM90_OP_VIMNMX:

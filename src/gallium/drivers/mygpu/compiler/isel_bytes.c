@@ -199,6 +199,20 @@ isel_pack_bytes(struct isel *ctx, const mgc_operand *parts, unsigned count)
    return build(ctx, map);
 }
 
+bool
+isel_match_widened_bytes(const struct isel *ctx, mgc_operand x,
+                         mgc_operand *source, bool *high)
+{
+   const struct byte_map map = map_of(ctx, x);
+   const struct byte first = map.bytes[0], second = map.bytes[2];
+
+   *source = mgc_ssa(SM90_FILE_GPR, first.value);
+   *high = first.selector == 2;
+   return first.value && second.value == first.value && !map.bytes[1].value &&
+          !map.bytes[3].value && (first.selector == 0 || *high) &&
+          second.selector == first.selector + 1;
+}
+
 void
 isel_note_small_load(struct isel *ctx, mgc_operand x, unsigned bytes)
 {

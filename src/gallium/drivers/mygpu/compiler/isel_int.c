@@ -255,6 +255,28 @@ select_bits(struct isel *ctx, const nir_alu_instr *alu, const mgc_operand *src)
    }
 }
 
+/* IDP multiplies the halves of one word by two bytes of another. */
+static mgc_operand
+select_dot_product(struct isel *ctx, const mgc_operand *src)
+{
+   mgc_operand bytes, sum = src[2];
+   bool high;
+
+   for (unsigned i = 0; i < 2; i++) {
+      if (isel_match_widened_bytes(ctx, src[i], &bytes, &high))
+         return MGC_GPR(&ctx->b, SM90_OP_IDP_2A, {src[!i], bytes, sum},
+                        .mod.hi = high);
+   }
+
+   for (unsigned i = 0; i < 2; i++) {
+      const mgc_operand x = extract(ctx, src[0], 2 * i, 2, false);
+      const mgc_operand y = extract(ctx, src[1], 2 * i, 2, false);
+
+      sum = MGC_GPR(&ctx->b, SM90_OP_IMAD, {x, y, sum});
+   }
+   return sum;
+}
+
 static mgc_operand
 select_conversion(struct isel *ctx, const nir_alu_instr *alu)
 {
@@ -300,6 +322,8 @@ select_scalar(struct isel *ctx, const nir_alu_instr *alu)
       return MGC_GPR(b, SM90_OP_IABS, {src[0]});
    case nir_op_imul:
       return MGC_GPR(b, SM90_OP_IMAD, {src[0], src[1]}, .mod.is_signed = true);
+   case nir_op_udot_2x16_uadd:
+      return select_dot_product(ctx, src);
    case nir_op_imul_high:
    case nir_op_umul_high:
       return MGC_GPR(b, SM90_OP_IMAD_HI, {src[0], src[1]},

@@ -41,6 +41,7 @@ const nir_shader_compiler_options mygpu_nir_options = {
    .lower_bitfield_insert = true,
    .lower_insert_byte = true,
    .lower_insert_word = true,
+   .has_dot_2x16 = true,
    .has_uclz = true,
    .has_rotate32 = true,
 

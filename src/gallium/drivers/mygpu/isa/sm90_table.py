@@ -156,6 +156,10 @@ INTEGER = [
         "abc", [BITS] * 3,
         [D, signed(73, ".U8", ".S8"), choice("b_signed", 74, 1, ".U8", ".S8")],
         (1, 5, 6)),
+    # The halves of s0 by the two low or high bytes of s1.
+    Alu("IDP_2A", 0x026, "FMA", "IDP.2A{hi}.U16.U8 {d0}, {s0}, {s1}, {s2}",
+        "abc", [BITS] * 3, [D, choice("hi", 77, 1, ".LO", ".HI")], (1, 5, 6),
+        {76: 1}),
     Alu("IABS", 0x013, "ALU", "IABS {d0}, {s0}", "b", [INT], [D]),
     Alu("VIMNMX", 0x048, "ALU", "VIMNMX{is_signed} {d0}, {s0}, {s1}, {s2}",
         "ab", [INT, INT], [D, pred("s2", 87), signed(72)], fixed={81: PT, 84: PT}),
