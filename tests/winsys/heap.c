@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool (*heap_refuses)(void);
+bool (*heap_refuses)(size_t size);
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 
@@ -50,7 +50,7 @@ size_of(void *block)
 EXPORTED void *
 memalign(size_t alignment, size_t size)
 {
-   if (size > PTRDIFF_MAX || (heap_refuses && heap_refuses())) {
+   if (size > PTRDIFF_MAX || (heap_refuses && heap_refuses(size))) {
       errno = ENOMEM;
       return NULL;
    }

@@ -16,4 +16,4 @@
 size_t heap_in_use(void);
 
 /* If set, decides whether each allocation fails. */
-extern bool (*heap_refuses)(void);
+extern bool (*heap_refuses)(size_t size);

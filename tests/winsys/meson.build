@@ -79,6 +79,25 @@ foreach run : [
   )
 endforeach
 
+fail_allocation = executable(
+  'fail_allocation',
+  files('fail_allocation.c', 'client.c', 'harness.c', 'heap.c'),
+  c_args : mygpu_c_args,
+  dependencies : dep_mygpu_gl,
+  build_by_default : false,
+)
+
+foreach device, runner : winsys_runners
+  test(
+    'winsys-allocations-' + device,
+    prog_env,
+    args : [runner, prog_python.full_path(), files('test_allocations.py'),
+            fail_allocation, libgallium_dri],
+    suite : 'mygpu',
+    timeout : 300,
+  )
+endforeach
+
 test(
   'winsys-run',
   prog_python,

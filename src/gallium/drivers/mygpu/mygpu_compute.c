@@ -120,7 +120,8 @@ launch_grid(struct pipe_context *pipe, const struct pipe_grid_info *info)
       return;
 
    mygpu_flush(ctx, "a dispatch");
-   if (!mygpu_context_is_lost(ctx) && !dispatch(ctx, info))
+   if (!mygpu_context_is_lost(ctx) &&
+       !(ctx->stages[MESA_SHADER_COMPUTE].shader && dispatch(ctx, info)))
       mygpu_out_of_memory(ctx, "a dispatch");
    mygpu_batch_reset(&ctx->batch);
 }

@@ -50,6 +50,11 @@ emit_state(struct mygpu_context *ctx, const struct mygpu_vertex_state *vertices)
    if (!dirty)
       return true;
 
+   /* Mesa binds a state object even if there was no memory to make it. */
+   if (!ctx->blend || !ctx->rasterizer || !ctx->depth_stencil ||
+       !(vertices || ctx->vertex_elements))
+      return false;
+
    mygpu_recent_restore(ctx);
    if (!mygpu_emit_vertex(ctx, vertices) || !mygpu_emit_amplify(ctx) ||
        !mygpu_emit_fragment(ctx))

@@ -201,7 +201,7 @@ vertex_slots(const nir_shader *nir)
 }
 
 /* Only the stores follow the linker when it moves components about. */
-static void
+static bool
 list_feedback_words(struct mygpu_shader *shader)
 {
    nir_gather_xfb_info_from_intrinsics(shader->nir);
@@ -224,12 +224,18 @@ list_feedback_words(struct mygpu_shader *shader)
             .buffer = out->buffer,
             .offset = out->offset + 4 * (c - out->component_offset),
          };
-         util_dynarray_append(&shader->feedback_words, word);
+         void *place =
+            util_dynarray_grow_bytes(&shader->feedback_words, 1, sizeof(word));
+
+         if (!place)
+            return false;
+         memcpy(place, &word, sizeof(word));
       }
    }
+   return true;
 }
 
-static void
+static bool
 hash_shader(struct mygpu_shader *shader)
 {
    struct blob blob;
@@ -238,6 +244,15 @@ hash_shader(struct mygpu_shader *shader)
    nir_serialize(&blob, shader->nir, true);
    _mesa_blake3_compute(blob.data, blob.size, shader->hash);
    blob_finish(&blob);
+   return !blob.out_of_memory;
+}
+
+static struct mygpu_shader *
+lose_shader(struct pipe_context *pipe, void *memory)
+{
+   mygpu_out_of_memory(mygpu_context(pipe), "a shader");
+   ralloc_free(memory);
+   return NULL;
 }
 
 static struct mygpu_shader *
@@ -249,10 +264,8 @@ create_shader(struct pipe_context *pipe, enum pipe_shader_ir type,
                         : tgsi_to_nir(ir, pipe->screen, false);
    struct mygpu_shader *shader = rzalloc(NULL, struct mygpu_shader);
 
-   if (!shader) {
-      ralloc_free(nir);
-      return NULL;
-   }
+   if (!shader)
+      return lose_shader(pipe, nir);
 
    if (!nir->info.io_lowered)
       nir_lower_io_passes(nir, false);
@@ -278,12 +291,11 @@ create_shader(struct pipe_context *pipe, enum pipe_shader_ir type,
       shader->patch = nir_ext_tcs_layout(nir);
    shader->variants = _mesa_set_create(shader, hash_variant, variants_equal);
    util_dynarray_init(&shader->feedback_words, shader);
-   if (nir->xfb_info)
-      list_feedback_words(shader);
    simple_mtx_init(&shader->lock, mtx_plain);
 
-   if (mygpu_screen(pipe->screen)->disk_cache)
-      hash_shader(shader);
+   if (!shader->variants || (nir->xfb_info && !list_feedback_words(shader)) ||
+       (mygpu_screen(pipe->screen)->disk_cache && !hash_shader(shader)))
+      return lose_shader(pipe, shader);
 
    mygpu_report_statistics(&pipe->debug, shader);
    return shader;
@@ -324,7 +336,8 @@ delete_shader_state(struct pipe_context *pipe, void *cso)
 {
    struct mygpu_shader *shader = cso;
 
-   simple_mtx_destroy(&shader->lock);
+   if (shader)
+      simple_mtx_destroy(&shader->lock);
    ralloc_free(shader);
 }
 

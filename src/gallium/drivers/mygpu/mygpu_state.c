@@ -189,6 +189,8 @@ set_constant_buffer(struct pipe_context *pipe, mesa_shader_stage type,
          util_dynarray_resize_bytes(&stage->uniforms, ubo->buffer_size, 1)
             ? memcpy(stage->uniforms.data, ubo->user_buffer, ubo->buffer_size)
             : NULL;
+      if (!ubo->user_buffer && ubo->buffer_size)
+         mygpu_out_of_memory(mygpu_context(pipe), "a shader's uniforms");
    }
 }
 
