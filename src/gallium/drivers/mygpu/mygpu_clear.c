@@ -56,8 +56,9 @@ fold_depth_stencil(struct mygpu_context *ctx, unsigned buffers, float depth,
    const uint64_t depth_bits = BITFIELD64_MASK(stencil_shift);
 
    /* Rounded as the tile kernel does, so that equal depths compare equal. */
-   const float z = SATURATE(depth), scale = mygpu_depth_scale(format);
-   const uint64_t value = (scale ? (uint32_t)rintf(z * scale) : fui(z)) |
+   const float z = SATURATE(depth);
+   const double scale = mygpu_depth_scale(format);
+   const uint64_t value = (scale ? (uint32_t)rint(z * scale) : fui(z)) |
                           (uint64_t)stencil << stencil_shift;
 
    uint64_t mask = buffers & PIPE_CLEAR_DEPTH ? depth_bits : 0;

@@ -238,9 +238,9 @@ stencil_face(const struct mygpu_context *ctx, bool back)
       .reference = ctx->stencil_ref.ref_value[i],
       .value_mask = face->valuemask,
       .write_mask = face->writemask,
-      .fail_op = face->fail_op,
-      .depth_fail_op = face->zfail_op,
-      .pass_op = face->zpass_op,
+      .ops = face->writemask
+                ? face->zpass_op | face->zfail_op << 8 | face->fail_op << 16
+                : 0,
    };
 }
 

@@ -99,6 +99,17 @@ describe_viewport(const struct mygpu_context *ctx, unsigned i,
               pixel_from(centre[1] + fabsf(scale[1])));
 }
 
+/* The margin is for rounding. */
+static float
+safe_reach(const struct mygpu_setup_state *s,
+           const struct mygpu_clip_limits *guard)
+{
+   if (s->edges > 1 || s->planes >> MYGPU_FRUSTUM_PLANES)
+      return 0;
+
+   return 0.99f * MAX2(MIN4(-guard->x0, guard->x1, -guard->y0, guard->y1), 0);
+}
+
 static uint32_t
 offset_if_written(uint64_t slots, gl_varying_slot slot)
 {
@@ -219,8 +230,10 @@ mygpu_emit_setup(struct mygpu_context *ctx)
    describe_assembly(ctx, s);
 
    const unsigned viewports = s->viewport_offset ? MYGPU_VIEWPORTS : 1;
-   for (unsigned i = 0; i < viewports; i++)
+   for (unsigned i = 0; i < viewports; i++) {
       describe_viewport(ctx, i, &s->viewports[i]);
+      s->viewports[i].safe_reach = safe_reach(s, &s->viewports[i].guard);
+   }
 
    ctx->emitted.pipeline.cost = s->cost;
    ctx->emitted.pipeline.setup_flags = s->flags;

@@ -100,16 +100,16 @@ group_count(const struct submission *s)
 }
 
 static bool
-lay_out_arena(struct submission *s)
+lay_out_arena(struct submission *s, unsigned bands)
 {
    struct mygpu_context *ctx = s->ctx;
    const struct mygpu_budget *back = &s->budgets[MYGPU_BACK];
    const size_t slots = (size_t)group_count(s) * MYGPU_GROUP_SLOTS;
    const size_t prims = ALIGN_POT(back->memory + back->bytes, 128);
    const size_t slot_boxes = prims + slots * sizeof(struct mygpu_prim);
-   const size_t chunk_boxes = slot_boxes + slots * sizeof(struct mygpu_box);
+   const size_t band_masks = slot_boxes + slots * sizeof(struct mygpu_box);
    const size_t group_boxes =
-      chunk_boxes + slots / MYGPU_CHUNK_SLOTS * sizeof(struct mygpu_box);
+      band_masks + slots / MYGPU_CHUNK_SLOTS * bands * sizeof(uint32_t);
 
    assert(slots <= 1u << MYGPU_SLOT_BITS);
    if (!mygpu_context_reserve(ctx, &ctx->arena,
@@ -121,7 +121,8 @@ lay_out_arena(struct submission *s)
    s->pass.arena = ctx->arena->va;
    s->pass.prims = s->pass.arena + prims;
    s->pass.slot_boxes = s->pass.arena + slot_boxes;
-   s->pass.chunk_boxes = s->pass.arena + chunk_boxes;
+   s->pass.band_masks = s->pass.arena + band_masks;
+   s->pass.band_stride = slots / MYGPU_CHUNK_SLOTS;
    s->pass.group_boxes = s->pass.arena + group_boxes;
    return true;
 }
@@ -361,8 +362,10 @@ prepare(struct submission *s)
       mygpu_batch_keep(batch, s->report, MYGPU_WRITE);
    }
 
+   const unsigned bands = mygpu_cut_target(ctx, &s->pass);
+
    choose_budgets(s);
-   if (draws && !lay_out_arena(s))
+   if (draws && !lay_out_arena(s, bands))
       return false;
 
    add_moves(s, STEP_START, MYGPU_LIST_BEFORE);

@@ -13,7 +13,7 @@
 #define MYGPU_CHUNK_SIZE                                                       \
    (MYGPU_CHUNK_SLOTS *                                                        \
        (sizeof(struct mygpu_prim) + sizeof(struct mygpu_box)) +                \
-    2 * sizeof(struct mygpu_box))
+    sizeof(struct mygpu_box) + sizeof(uint32_t[2][MYGPU_MAX_BANDS]))
 
 /* Its texture is NULL if nothing is attached there. */
 static inline const struct pipe_surface *
@@ -39,6 +39,11 @@ unsigned mygpu_framebuffer_layers(const struct mygpu_context *ctx);
 
 /* Whether the depth kernel takes the place of the tile kernel. */
 bool mygpu_pass_only_keeps_depth(const struct mygpu_context *ctx);
+
+/* Chooses the size of the tiles and the bands. Returns how many bands there
+ * are. */
+unsigned mygpu_cut_target(const struct mygpu_context *ctx,
+                          struct mygpu_pass *pass);
 
 /* Sizes the launch, with the tiles after the kernel's own shared memory. */
 void mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,

@@ -103,14 +103,20 @@ bool
 mygpu_pass_only_keeps_depth(const struct mygpu_context *ctx)
 {
    const struct mygpu_pass_summary *summary = &ctx->batch.pass;
+   const struct pipe_surface *zs = &ctx->framebuffer.zsbuf;
    const unsigned tiles = (ctx->framebuffer.width >> MYGPU_DEPTH_TILE_SHIFT) *
                           (ctx->framebuffer.height >> MYGPU_DEPTH_TILE_SHIFT);
 
    /* Its tiles are large, so a small target would leave most SMs idle. */
+   if (summary->used != BITFIELD_BIT(MYGPU_ZS_ATTACHMENT) ||
+       tiles < MIN_DEPTH_TILES)
+      return false;
+
    return (summary->effects == MYGPU_KEEPS_LEAST_DEPTH ||
            summary->effects == MYGPU_KEEPS_GREATEST_DEPTH) &&
-          summary->used == BITFIELD_BIT(MYGPU_ZS_ATTACHMENT) &&
-          tiles >= MIN_DEPTH_TILES;
+          mygpu_resource_stride(mygpu_resource(zs->texture), zs->level) %
+                (MYGPU_DEPTH_RUN * pixel_size(ctx, MYGPU_ZS_ATTACHMENT)) ==
+             0;
 }
 
 static unsigned
@@ -148,6 +154,38 @@ choose_tile_shift(const struct mygpu_context *ctx,
    return shift;
 }
 
+static unsigned
+tile_height(const struct mygpu_context *ctx)
+{
+   return mygpu_pass_only_keeps_depth(ctx) ? 1 << MYGPU_DEPTH_TILE_SHIFT
+                                           : MYGPU_TILE_HEIGHT;
+}
+
+/* Returns the number of the band after its last. */
+static unsigned
+cut_axis(struct mygpu_bands *bands, unsigned first, unsigned pixels,
+         unsigned tile_shift)
+{
+   bands->first = first;
+   bands->shift = MAX2(
+      tile_shift, util_logbase2_ceil(DIV_ROUND_UP(pixels, MYGPU_MAX_BANDS)));
+   return first + DIV_ROUND_UP(pixels, 1u << bands->shift);
+}
+
+unsigned
+mygpu_cut_target(const struct mygpu_context *ctx, struct mygpu_pass *pass)
+{
+   pass->tile_shift = mygpu_pass_only_keeps_depth(ctx)
+                         ? MYGPU_DEPTH_TILE_SHIFT
+                         : choose_tile_shift(ctx, pass);
+
+   const unsigned columns =
+      cut_axis(&pass->bands[0], 0, pass->width, pass->tile_shift);
+
+   return cut_axis(&pass->bands[1], columns, pass->height,
+                   util_logbase2(tile_height(ctx)));
+}
+
 void
 mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
                     struct mygpu_launch *launch)
@@ -155,13 +193,9 @@ mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
    const struct mygpu_pass_summary *summary = &ctx->batch.pass;
    struct mygpu_attachment attachments[MYGPU_ATTACHMENTS];
 
-   const bool depth_only = mygpu_pass_only_keeps_depth(ctx);
-   const unsigned height =
-      depth_only ? 1 << MYGPU_DEPTH_TILE_SHIFT : MYGPU_TILE_HEIGHT;
+   const unsigned height = tile_height(ctx);
    unsigned shared_size = launch->shared_size;
 
-   pass->tile_shift =
-      depth_only ? MYGPU_DEPTH_TILE_SHIFT : choose_tile_shift(ctx, pass);
    launch->grid[0] = DIV_ROUND_UP(pass->width, 1 << pass->tile_shift);
    launch->grid[1] = DIV_ROUND_UP(pass->height, height);
    launch->grid[2] = pass->layers;
@@ -187,6 +221,9 @@ mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
          .stride = mygpu_resource_stride(rsc, surface->level),
          .height = u_minify(rsc->base.height0, surface->level),
          .pixel_shift = util_logbase2(size),
+         .tile_bytes = size << pass->tile_shift,
+         .clear_keeps =
+            summary->clears[i].keep[0] || summary->clears[i].keep[1],
          .layer_stride = rsc->levels[surface->level].layer_stride,
          .tile = pass->tiles[i],
       };
@@ -201,5 +238,8 @@ mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
    pass->attachments =
       mygpu_batch_upload(&ctx->batch, attachments,
                          pass->attachment_count * sizeof(attachments[0]));
-   launch->shared_size = shared_size;
+
+   /* The depth kernel keeps its tile in registers. */
+   if (!mygpu_pass_only_keeps_depth(ctx))
+      launch->shared_size = shared_size;
 }

@@ -39,24 +39,24 @@ zs_has_stencil(uint format)
 }
 
 static inline struct zs_pixel
-load_zs(const local uchar *pixel, uint format, uint samples)
+load_zs(const uchar *pixel, uint format, uint samples)
 {
    struct zs_pixel zs = {0};
    uint8 words = 0;
 
    if (format == MYGPU_ZS_Z16 && samples == 1)
-      words.s0 = *(const local ushort *)pixel;
+      words.s0 = *(const ushort *)pixel;
    else if (format == MYGPU_ZS_Z16)
-      words.lo = convert_uint4(*(const local ushort4 *)pixel);
+      words.lo = convert_uint4(*(const ushort4 *)pixel);
    else if (format == MYGPU_ZS_Z32F_S8 && samples == 1)
-      words.s04 = *(const local uint2 *)pixel;
+      words.s04 = *(const uint2 *)pixel;
    else if (format == MYGPU_ZS_Z32F_S8)
-      words.s04152637 = (uint8)(((const local uint4 *)pixel)[0],
-                                ((const local uint4 *)pixel)[1]);
+      words.s04152637 =
+         (uint8)(((const uint4 *)pixel)[0], ((const uint4 *)pixel)[1]);
    else if (samples == 1)
-      words.s0 = *(const local uint *)pixel;
+      words.s0 = *(const uint *)pixel;
    else
-      words.lo = *(const local uint4 *)pixel;
+      words.lo = *(const uint4 *)pixel;
 
    if (format == MYGPU_ZS_Z24_S8)
       words = (uint8)(words.lo & 0xffffff, words.lo >> 24);
@@ -67,8 +67,7 @@ load_zs(const local uchar *pixel, uint format, uint samples)
 }
 
 static inline void
-store_zs(local uchar *pixel, const struct zs_pixel *zs, uint format,
-         uint samples)
+store_zs(uchar *pixel, const struct zs_pixel *zs, uint format, uint samples)
 {
    uint8 words = (uint8)(vload4(0, zs->depth), vload4(0, zs->stencil));
 
@@ -76,18 +75,18 @@ store_zs(local uchar *pixel, const struct zs_pixel *zs, uint format,
       words.lo |= words.hi << 24;
 
    if (format == MYGPU_ZS_Z16 && samples == 1) {
-      *(local ushort *)pixel = words.s0;
+      *(ushort *)pixel = words.s0;
    } else if (format == MYGPU_ZS_Z16) {
-      *(local ushort4 *)pixel = convert_ushort4(words.lo);
+      *(ushort4 *)pixel = convert_ushort4(words.lo);
    } else if (format == MYGPU_ZS_Z32F_S8 && samples == 1) {
-      *(local uint2 *)pixel = words.s04;
+      *(uint2 *)pixel = words.s04;
    } else if (format == MYGPU_ZS_Z32F_S8) {
-      ((local uint4 *)pixel)[0] = words.s0415;
-      ((local uint4 *)pixel)[1] = words.s2637;
+      ((uint4 *)pixel)[0] = words.s0415;
+      ((uint4 *)pixel)[1] = words.s2637;
    } else if (samples == 1) {
-      *(local uint *)pixel = words.s0;
+      *(uint *)pixel = words.s0;
    } else {
-      *(local uint4 *)pixel = words.lo;
+      *(uint4 *)pixel = words.lo;
    }
 }
 
@@ -114,13 +113,15 @@ find_depths(float *z, float3 plane, float2 corner, uint flags, uint samples)
    }
 }
 
+/* Up to 2^24, a float's bits count its steps of 2^-149. A product with so small
+ * a float is therefore scaled, rounded and converted at once.
+ */
 static inline uint
-stored_depth(float z, uint format)
+scale_depth(float z, uint format)
 {
-   z = mygpu_saturate(z);
+   const uint scale = mygpu_depth_scale(format);
 
-   const float scale = mygpu_depth_scale(format);
-   return scale > 0 ? convert_uint(rint(z * scale)) : as_uint(z);
+   return as_uint(scale ? z * as_float(scale) : z);
 }
 
 static inline bool
@@ -129,35 +130,52 @@ compare(struct mygpu_compare c, uint a, uint b)
    return a - b - c.first < c.count;
 }
 
-static inline uint
-stencil_op(uint op, uint value, uint reference)
+/* Each operation is a multiple of the old value, plus a step. */
+static inline void
+apply_stencil_op(uint *values, uint points, uint op, uint reference,
+                 uint write_mask, uint samples)
 {
-   const int step = op == STENCIL_INCR || op == STENCIL_INCR_WRAP   ? 1
-                    : op == STENCIL_DECR || op == STENCIL_DECR_WRAP ? -1
+   const int factor =
+      op == STENCIL_INVERT ? -1 : op != STENCIL_ZERO && op != STENCIL_REPLACE;
+   const int step = op == STENCIL_REPLACE ? (int)reference
+                    : op == STENCIL_INCR || op == STENCIL_INCR_WRAP ? 1
+                    : op >= STENCIL_DECR                            ? -1
                                                                     : 0;
-   int result = value + step;
+   const int least = op == STENCIL_DECR ? 0 : INT_MIN;
+   const int most = op == STENCIL_INCR ? 255 : INT_MAX;
 
-   result = op <= STENCIL_DECR ? clamp(result, 0, 255) : result;
-   result = op == STENCIL_ZERO ? 0 : result;
-   result = op == STENCIL_REPLACE ? reference : result;
-   return op == STENCIL_INVERT ? ~value : result;
+   for (uint s = 0; s < points; s++) {
+      const uint result = clamp(factor * (int)values[s] + step, least, most);
+      const uint mask = samples & BITFIELD_BIT(s) ? write_mask : 0;
+
+      values[s] = (result & mask) | (values[s] & ~mask);
+   }
 }
 
-/* Updates a covered sample's value. Returns whether it passes. */
-static inline bool
-test_stencil(uint *value, struct mygpu_stencil_face face, uint reference,
-             bool covered, bool depth_passed)
+/* Takes masks of samples, and returns those that pass both tests. */
+static inline uint
+test_stencil(uint *values, uint points, struct mygpu_stencil_face face,
+             uint reference, uint covered, uint depth_passed)
 {
-   const uint old = *value & 0xff;
-   const bool pass =
-      compare(face.compare, reference & face.value_mask, old & face.value_mask);
-   const uint op = !pass          ? face.fail_op
-                   : depth_passed ? face.pass_op
-                                  : face.depth_fail_op;
-   const uint mask = covered ? face.write_mask : 0;
+   uint passed = 0;
 
-   *value = (stencil_op(op, old, reference) & mask) | (old & ~mask);
-   return pass;
+   for (uint s = 0; s < points; s++) {
+      values[s] &= 0xff;
+      if (compare(face.compare, reference & face.value_mask,
+                  values[s] & face.value_mask))
+         passed |= BITFIELD_BIT(s);
+   }
+
+   /* The samples for each operation. Most draws have one at most. */
+   uint outcomes = (passed & depth_passed) |
+                   (covered & passed & ~depth_passed) << 8 |
+                   (covered & ~passed) << 16;
+
+   for (uint ops = face.ops; ops; ops >>= 8, outcomes >>= 8)
+      apply_stencil_op(values, points, ops & 0xff, reference, face.write_mask,
+                       outcomes);
+
+   return passed & depth_passed;
 }
 
 /* What a pixel is tested with. A negative reference means the state's own. */
@@ -170,52 +188,60 @@ struct zs_test {
    uint format;
 };
 
-static inline void
-test_group(struct zs_test t, local uchar *group, const float *z, int *outside,
+static inline uint
+test_group(struct zs_test t, local uchar *group, const float *z, uint covered,
            uint points, bool stencil)
 {
    struct zs_pixel zs = load_zs(group, t.format, points);
-   struct mygpu_stencil_face face;
-
-   if (stencil)
-      face = t.draw->state.fragment->stencil[t.prim->flags & MYGPU_PRIM_FRONT];
+   uint depths[ZS_GROUP], passed = 0;
+   bool passes[ZS_GROUP];
 
    for (uint s = 0; s < points; s++) {
-      const uint depth = stored_depth(z[s], t.format);
-      const bool covered = outside[s] >= 0;
-      bool pass = covered & compare(t.depth_compare, depth, zs.depth[s]);
-
-      if (stencil) {
-         pass &= test_stencil(&zs.stencil[s], face,
-                              t.reference < 0 ? face.reference : t.reference,
-                              covered, pass);
-      }
-
-      zs.depth[s] = pass && (!stencil || (t.flags & MYGPU_TEST_DEPTH_WRITE))
-                       ? depth
-                       : zs.depth[s];
-      outside[s] = pass ? 0 : -1;
+      depths[s] = scale_depth(mygpu_saturate(z[s]), t.format);
+      passes[s] = points == 1 ? covered : covered & BITFIELD_BIT(s);
+      passes[s] &= compare(t.depth_compare, depths[s], zs.depth[s]);
+      passed |= passes[s] ? BITFIELD_BIT(s) : 0;
    }
+
+   if (stencil) {
+      const struct mygpu_stencil_face face =
+         t.draw->state.fragment->stencil[t.prim->flags & MYGPU_PRIM_FRONT];
+
+      passed = test_stencil(zs.stencil, points, face,
+                            t.reference < 0 ? face.reference : t.reference,
+                            covered, passed);
+      for (uint s = 0; s < points; s++)
+         passes[s] =
+            (t.flags & MYGPU_TEST_DEPTH_WRITE ? passed : 0) & BITFIELD_BIT(s);
+   }
+
+   for (uint s = 0; s < points; s++)
+      zs.depth[s] = passes[s] ? depths[s] : zs.depth[s];
 
    if (stencil || (t.flags & MYGPU_TEST_DEPTH_WRITE))
       store_zs(group, &zs, t.format, points);
+   return passed;
 }
 
-static inline void
-test_groups(struct zs_test t, local uchar *pixel, const float *z, int *outside,
+static inline uint
+test_groups(struct zs_test t, local uchar *pixel, const float *z, uint covered,
             uint points, bool stencil)
 {
-   test_group(t, pixel, z, outside, min(points, (uint)ZS_GROUP), stencil);
+   if (points <= ZS_GROUP)
+      return test_group(t, pixel, z, covered, points, stencil);
 
-   if (points > ZS_GROUP) {
-      test_group(t, pixel + ZS_GROUP * mygpu_zs_size(t.format), z + ZS_GROUP,
-                 outside + ZS_GROUP, ZS_GROUP, stencil);
-   }
+   const uint first = test_group(t, pixel, z, covered & BITFIELD_MASK(ZS_GROUP),
+                                 ZS_GROUP, stencil);
+
+   return first | test_group(t, pixel + ZS_GROUP * mygpu_zs_size(t.format),
+                             z + ZS_GROUP, covered >> ZS_GROUP, ZS_GROUP,
+                             stencil)
+                     << ZS_GROUP;
 }
 
-/* Sets the sign of outside[s] for the points that fail. */
-static inline void
-test_depth_stencil(struct zs_test t, local uchar *pixel, float *z, int *outside,
+/* Returns the covered samples that pass. */
+static inline uint
+test_depth_stencil(struct zs_test t, local uchar *pixel, float *z, uint covered,
                    uint points)
 {
    if (t.flags & MYGPU_TEST_DEPTH_CLAMP) {
@@ -227,7 +253,6 @@ test_depth_stencil(struct zs_test t, local uchar *pixel, float *z, int *outside,
    }
 
    if (zs_has_stencil(t.format) && (t.flags & MYGPU_TEST_STENCIL))
-      test_groups(t, pixel, z, outside, points, true);
-   else
-      test_groups(t, pixel, z, outside, points, false);
+      return test_groups(t, pixel, z, covered, points, true);
+   return test_groups(t, pixel, z, covered, points, false);
 }

@@ -13,11 +13,11 @@
  */
 
 #include "kernels/tile_entry.h"
-#include "kernels/tile_memory.h"
+
 #include "kernels/tile_walk.h"
 
 #define SIDE      (1 << MYGPU_DEPTH_TILE_SHIFT)
-#define RUN       4
+#define RUN       MYGPU_DEPTH_RUN
 #define WARP_AREA ((int2)(8, 4) * RUN)
 
 /* A primitive is small if its box has at most this many runs of pixels. */
@@ -46,13 +46,24 @@ losing_key(bool greatest)
 }
 
 static inline void
-find_keys(uint *keys, const struct entry *entry, int2 pixel, const int *outside)
+apply_edges(const struct entry *entry, int2 pixel, uint flags, int *outside)
+{
+   apply_edge(outside, entry->edge0_box.xyz, pixel, 1, RUN);
+   apply_edge(outside, entry->edge1_draw.xyz, pixel, 1, RUN);
+   apply_edge(outside, entry->edge2.xyz, pixel, 1, RUN);
+   if (flags & MYGPU_PRIM_QUAD)
+      apply_edge(outside, entry->edge3.xyz, pixel, 1, RUN);
+}
+
+static inline void
+find_keys(uint *keys, const struct entry *entry, int2 pixel, int row,
+          const int *outside)
 {
    const float2 corner = entry->corner + convert_float2(pixel);
 
    for (uint i = 0; i < RUN; i++) {
       const float z = sample_depth(entry->depth_slot.xyz, corner,
-                                   (int2)(i * PIXEL, 0) + PIXEL / 2);
+                                   (int2)(i, row) * PIXEL + PIXEL / 2);
 
       keys[i] = as_uint(mygpu_saturate(z)) | (outside[i] & SIGN);
    }
@@ -65,7 +76,7 @@ keep_in_shared(local struct depth_shared *shared, const struct entry *entry,
    local uint *to = (local uint *)&shared->small[pixel.y][pixel.x / (uint)RUN];
    uint keys[RUN];
 
-   find_keys(keys, entry, pixel, outside);
+   find_keys(keys, entry, pixel, 0, outside);
    for (uint i = 0; i < RUN; i++) {
       if (greatest)
          atomic_max((local int *)to + i, (int)keys[i]);
@@ -83,7 +94,7 @@ draw_small(const struct entry *entry, int4 box,
    for (int2 pixel = (int2)(first_x, box.y); pixel.y <= box.w;) {
       int outside[RUN] = {0};
 
-      apply_edges(entry, pixel, entry->flags, 1, RUN, outside);
+      apply_edges(entry, pixel, entry->flags, outside);
       if (any_inside(outside, RUN))
          keep_in_shared(shared, entry, pixel, outside, greatest);
 
@@ -104,21 +115,43 @@ lane_corner(void)
    return warp_corner() + (int2)(mygpu_lane() & 7, mygpu_lane() >> 3) * RUN;
 }
 
+/* What else, beside the four edges, may cross a warp's pixels. */
+#define CROSSED_BY_BOX BITFIELD_BIT(4)
+#define CROSSED_RARELY BITFIELD_BIT(5)
+
 static inline void
-draw_large(const struct entry *entry, bool crossed, uint flags,
-           uint kept[RUN][RUN], bool greatest)
+draw_large(const local struct entry *entry, uint crossed, uint kept[RUN][RUN],
+           bool greatest)
 {
+   const int2 corner = lane_corner();
+   const int none[RUN] = {0};
+   uint keys[RUN][RUN];
+
+   for (uint y = 0; y < RUN; y++)
+      find_keys(keys[y], entry, corner, y, none);
+
+   for (uint left = crossed & ~CROSSED_BY_BOX; left; left &= left - 1) {
+      const edge_function e = (&entry->edge0_box)[mygpu_find_lsb(left)].xyz;
+      const int first = edge_at(e, corner);
+
+      for (uint y = 0; y < RUN; y++) {
+         const int row = edge_at((int3)(e.xy, first), (int2)(0, y));
+
+         for (uint i = 0; i < RUN; i++)
+            keys[y][i] |= edge_at((int3)(e.xy, row), (int2)(i, 0)) & SIGN;
+      }
+   }
+
+   if (crossed & CROSSED_BY_BOX) {
+      for (uint y = 0; y < RUN; y++) {
+         for (uint i = 0; i < RUN; i++)
+            keys[y][i] |= box_margin(entry, corner + (int2)(i, y)) & SIGN;
+      }
+   }
+
    for (uint y = 0; y < RUN; y++) {
-      const int2 pixel = lane_corner() + (int2)(0, y);
-      int outside[RUN] = {0};
-      uint keys[RUN];
-
-      if (crossed)
-         apply_edges(entry, pixel, flags, 1, RUN, outside);
-
-      find_keys(keys, entry, pixel, outside);
       for (uint i = 0; i < RUN; i++)
-         kept[y][i] = keep(kept[y][i], keys[i], greatest);
+         kept[y][i] = keep(kept[y][i], keys[y][i], greatest);
    }
 }
 
@@ -129,29 +162,42 @@ draw_rare(struct tile t, const struct entry *entry,
 {
    for (int2 pixel = lane_corner(); pixel.y < lane_corner().y + RUN;
         pixel.y++) {
-      int outside[RUN] = {0};
+      int outside[RUN];
+      uint left = 0;
 
-      apply_edges(entry, pixel, entry->flags, 1, RUN, outside);
-      apply_rare_rules(t, entry, pixel, entry->flags, outside);
+      for (uint i = 0; i < RUN; i++)
+         left |= (apply_rare_rules(t, entry, pixel + (int2)(i, 0)) & 1) << i;
+      for (uint i = 0; i < RUN; i++)
+         outside[i] = ~left << (31 - i);
+
+      apply_edges(entry, pixel, entry->flags, outside);
       keep_in_shared(shared, entry, pixel, outside, greatest);
    }
 }
 
-/* Returns the sign set if the warp's pixels are all outside, in x, and if any
- * may be, in y.
+/* Returns a bit for each edge that crosses the warp's pixels, or the sign set
+ * if those are all outside.
  */
-static inline int2
+static inline int
 classify(const struct entry *entry)
 {
    const int2 low = warp_corner(), high = low + WARP_AREA - 1;
    const int4 box = entry_box(entry);
    const int2 apart = (box.zw - low) | (high - box.xy);
-   const int2 range = edge_range(entry->edge0_box.xyz, low, high, 1) |
-                      edge_range(entry->edge1_draw.xyz, low, high, 1) |
-                      edge_range(entry->edge2.xyz, low, high, 1) |
-                      edge_range(entry->edge3.xyz, low, high, 1);
+   const edge_function edges[] = {entry->edge0_box.xyz, entry->edge1_draw.xyz,
+                                  entry->edge2.xyz, entry->edge3.xyz};
+   int outside = apart.x | apart.y;
+   int crossed = entry->flags & ENTRY_BOX ? CROSSED_BY_BOX : 0;
 
-   return (int2)(range.y | apart.x | apart.y, range.x);
+   for (uint i = 0; i < ARRAY_SIZE(edges); i++) {
+      const int2 range = edge_range(edges[i], low, high, 1);
+
+      outside |= range.y;
+      crossed |= range.x < 0 ? BITFIELD_BIT(i) : 0;
+   }
+
+   return crossed | (outside & SIGN) |
+          (entry->flags & ENTRY_RARE & ~ENTRY_BOX ? CROSSED_RARELY : 0);
 }
 
 static inline void
@@ -178,55 +224,87 @@ draw_batch(struct tile t, local struct depth_shared *shared, uint slot,
    mygpu_block_barrier();
 
    for (uint first = 0; first < count; first += MYGPU_WARP_SIZE) {
-      int2 outside = -1;
+      const local struct entry *entries = &shared->entries[first];
+      const int classes = shared->is_large[first + mygpu_lane()]
+                             ? classify(&entries[mygpu_lane()])
+                             : -1;
 
-      if (shared->is_large[first + mygpu_lane()]) {
-         const struct entry candidate = shared->entries[first + mygpu_lane()];
-         outside = classify(&candidate);
-      }
+      for (uint left = mygpu_ballot(classes >= 0); left; left &= left - 1) {
+         const uint i = mygpu_find_lsb(left),
+                    crossed = mygpu_read_lane(classes, i);
 
-      const uint crossed = mygpu_ballot(outside.y < 0);
-
-      for (uint left = mygpu_ballot(outside.x >= 0); left; left &= left - 1) {
-         const struct entry entry =
-            shared->entries[first + mygpu_find_lsb(left)];
-
-         if (mygpu_any(entry.flags & ENTRY_RARE))
-            draw_rare(t, &entry, shared, greatest);
-         else if (!(crossed & left & -left))
-            draw_large(&entry, false, 0, kept, greatest);
-         else if (mygpu_any(entry.flags & MYGPU_PRIM_QUAD))
-            draw_large(&entry, true, MYGPU_PRIM_QUAD, kept, greatest);
+         if (crossed & CROSSED_RARELY)
+            draw_rare(t, &entries[i], shared, greatest);
          else
-            draw_large(&entry, true, 0, kept, greatest);
+            draw_large(&entries[i], crossed, kept, greatest);
       }
    }
    mygpu_block_barrier();
 }
 
-/* Merges what was kept into the attachment's tile. */
-static inline void
-merge_kept(struct tile t, local struct depth_shared *shared,
-           uint kept[RUN][RUN], bool greatest)
+static inline struct zs_pixel
+repeat_sample(const uint *words, uint format)
 {
-   const struct mygpu_tile_layout layout = t.pass->tiles[MYGPU_ZS_ATTACHMENT];
+   const uint scale = mygpu_depth_scale(format);
+   const uint depth = scale ? words[0] & scale : words[0];
+   const uint stencil = format == MYGPU_ZS_Z24_S8 ? words[0] >> 24 : words[1];
 
-   for (uint y = 0; y < RUN; y++) {
-      const int2 pixel = lane_corner() + (int2)(0, y);
-      local uchar *at =
-         (local uchar *)(size_t)(layout.offset + pixel.y * layout.pitch +
-                                 pixel.x * mygpu_zs_size(t.zs_format));
-      struct zs_pixel zs = load_zs(at, t.zs_format, RUN);
+   return (struct zs_pixel){{depth, depth, depth, depth},
+                            {stencil, stencil, stencil, stencil}};
+}
+
+/* The attachment's samples for a run of pixels, as the pass's clear leaves
+ * them. */
+static inline struct zs_pixel
+load_cleared(struct tile t, const struct mygpu_attachment *a,
+             const global uchar *at)
+{
+   const bool cleared = t.pass->cleared;
+   const struct zs_pixel keep = repeat_sample(a->clear.keep, t.zs_format);
+   struct zs_pixel zs = repeat_sample(a->clear.value, t.zs_format);
+
+   if (!cleared)
+      return load_zs(at, t.zs_format, RUN);
+
+   if (a->clear_keeps) {
+      const struct zs_pixel old = load_zs(at, t.zs_format, RUN);
+
+      for (uint i = 0; i < RUN; i++) {
+         zs.depth[i] |= old.depth[i] & keep.depth[0];
+         zs.stencil[i] |= old.stencil[i] & keep.stencil[0];
+      }
+   }
+
+   return zs;
+}
+
+/* Merges what was kept, if anything, into the attachment. */
+static inline void
+store_kept(struct tile t, local struct depth_shared *shared,
+           uint kept[RUN][RUN], bool greatest, bool drawn)
+{
+   const struct mygpu_attachment a = t.pass->attachments[0];
+   const int2 corner = lane_corner(), first = t.origin + corner;
+   const uint x = first.x * mygpu_zs_size(t.zs_format);
+   const int rows = x < a.stride ? a.height - first.y : 0;
+   const uint start = t.layer * a.layer_stride + first.y * a.stride + x;
+
+   for (int y = 0; y < RUN; y++) {
+      global uchar *at = a.address + (start + y * a.stride);
       uint small[RUN];
 
-      vstore4(shared->small[pixel.y][pixel.x / (uint)RUN], 0, small);
-      for (uint i = 0; i < RUN; i++) {
-         const float z = as_float(keep(kept[y][i], small[i], greatest));
+      if (y < rows) {
+         struct zs_pixel zs = load_cleared(t, &a, at);
 
-         zs.depth[i] =
-            keep(zs.depth[i], stored_depth(z, t.zs_format), greatest);
+         vstore4(shared->small[corner.y + y][corner.x / (uint)RUN], 0, small);
+         for (uint i = 0; drawn && i < RUN; i++) {
+            const float z = as_float(keep(kept[y][i], small[i], greatest));
+
+            zs.depth[i] =
+               keep(zs.depth[i], scale_depth(z, t.zs_format), greatest);
+         }
+         store_zs(at, &zs, t.zs_format, RUN);
       }
-      store_zs(at, &zs, t.zs_format, RUN);
    }
 }
 
@@ -245,9 +323,19 @@ mygpu_depth_tile(constant struct mygpu_pass *pass, uint format__4,
       .samples = 1,
       .run = RUN,
    };
-   const int3 origin = (int3)(t.origin, t.layer);
+
+   const int2 last = t.origin + SIDE - 1;
    struct walk walk = {0};
    uint kept[RUN][RUN], slot;
+
+   uint count =
+      walk_next_batch(pass, &walk, &shared.lists, t.origin, last, &slot);
+
+   if (!count) {
+      if (pass->cleared)
+         store_kept(t, &shared, kept, greatest__2, false);
+      return;
+   }
 
    for (uint y = 0; y < RUN; y++) {
       shared.small[lane_corner().y + y][lane_corner().x / (uint)RUN] =
@@ -255,20 +343,13 @@ mygpu_depth_tile(constant struct mygpu_pass *pass, uint format__4,
       for (uint i = 0; i < RUN; i++)
          kept[y][i] = losing_key(greatest__2);
    }
+   mygpu_block_barrier();
 
-   for (uint count;
-        (count = walk_next_batch(pass, &walk, &shared.lists, t.origin,
-                                 t.origin + SIDE - 1, &slot));)
+   do {
       draw_batch(t, &shared, slot, count, kept, greatest__2);
+   } while (count == WALK_BATCH &&
+            (count = walk_next_batch(pass, &walk, &shared.lists, t.origin, last,
+                                     &slot)));
 
-   if (!walk.slots.end) {
-      transfer_tile(pass, origin, SIDE, TILE_CLEAR);
-      return;
-   }
-
-   transfer_tile(pass, origin, SIDE, TILE_LOAD);
-   mygpu_block_barrier();
-   merge_kept(t, &shared, kept, greatest__2);
-   mygpu_block_barrier();
-   transfer_tile(pass, origin, SIDE, TILE_STORE);
+   store_kept(t, &shared, kept, greatest__2, true);
 }

@@ -50,12 +50,6 @@ tested_samples(uint flags, uint samples)
    return flags & MYGPU_PRIM_MULTISAMPLE ? samples : 1;
 }
 
-static inline struct mygpu_box
-empty_box(void)
-{
-   return (struct mygpu_box){SHRT_MAX, SHRT_MAX, 0, 0};
-}
-
 /* Twice the signed area of the triangle with these two sides. */
 static inline long
 cross_product(int2 u, int2 v)
@@ -66,6 +60,13 @@ cross_product(int2 u, int2 v)
 /* The grid point (i, j) is inside when x * i + y * j + z >= 0. */
 typedef int3 edge_function;
 
+/* Left edges own the samples on them, and so do top or else bottom ones. */
+static inline bool
+edge_is_excluded(int2 d, uint flags)
+{
+   return (d.y ? d.y : flags & MYGPU_PRIM_BOTTOM_EDGE ? d.x : -d.x) > 0;
+}
+
 /* For the grid from a pixel. An edge of no length has everything inside. */
 static inline edge_function
 make_edge(int2 from, int2 to, int2 pixel, uint flags, uint samples)
@@ -75,17 +76,28 @@ make_edge(int2 from, int2 to, int2 pixel, uint flags, uint samples)
    const int2 d = to - from;
    const int2 origin =
       pixel * PIXEL + grid_start(samples) + (middle << grid_shift(samples));
-
-   /* Left edges own the samples on them, and so do top or else bottom ones. */
-   const bool excluded =
-      d.y ? d.y > 0 : (flags & MYGPU_PRIM_BOTTOM_EDGE ? d.x > 0 : d.x < 0);
    const long value =
-      (cross_product(d, origin - from) - excluded) >> grid_shift(samples);
+      (cross_product(d, origin - from) - edge_is_excluded(d, flags)) >>
+      grid_shift(samples);
 
    /* Beyond this the sign cannot change within a tile. */
    const long limit = (1 << 30) - 1;
    return (int3)(-d.y, d.x,
                  (int)clamp(value, -limit, limit) - middle * (d.x - d.y));
+}
+
+/* Subpixels. With a tile's size added, two products of this fit 32 bits. */
+#define SMALL_EXTENT (1 << 14)
+
+/* The same for a small primitive that touches the tile. */
+static inline edge_function
+make_small_edge(int2 from, int2 to, int2 pixel, uint flags, uint samples)
+{
+   const int2 d = to - from, p = pixel * PIXEL + grid_start(samples) - from;
+   const int value =
+      (uint)d.x * p.y - (uint)d.y * p.x - edge_is_excluded(d, flags);
+
+   return (int3)(-d.y, d.x, value >> grid_shift(samples));
 }
 
 /* Only the sum need fit, so the terms wrap. */
@@ -127,14 +139,33 @@ any_inside(const int *outside, uint points)
    return all >= 0;
 }
 
+/* The samples of a quad that are inside some edges, with a byte for each pixel.
+ */
 static inline uint
-coverage_of(const int *outside, uint points)
+edges_coverage(const edge_function *edges, uint count, int2 pixel, uint samples)
 {
+   int outside[4][MYGPU_MAX_SAMPLES] = {0};
    uint mask = 0;
 
-   for (uint s = 0; s < points; s++)
-      mask |= outside[s] < 0 ? 0 : 1 << s;
-   return mask;
+   for (uint i = 0; i < count; i++) {
+      const edge_function e = edges[i];
+      int values[MYGPU_MAX_SAMPLES] = {0};
+
+      apply_edge(values, e, pixel, samples, 1);
+      for (uint s = 0; s < samples; s++) {
+         for (uint p = 0; p < 4; p++)
+            outside[p][s] |= edge_at((int3)(e.xy, values[s]),
+                                     (int2)(p & 1, p >> 1) * (int)samples);
+      }
+   }
+
+   for (int p = 3; p >= 0; p--) {
+      mask <<= 8 - samples;
+      for (int s = samples - 1; s >= 0; s--)
+         mask = mask << 1 | (uint)outside[p][s] >> 31;
+   }
+
+   return ~mask & BITFIELD_MASK(samples) * 0x01010101;
 }
 
 /* Snapping can leave a clipped polygon concave, so count edge crossings. */

@@ -110,16 +110,11 @@ test_late(const global struct mygpu_draw *draw,
    };
    float z[MYGPU_MAX_SAMPLES];
 
-   int outside[MYGPU_MAX_SAMPLES];
-
    find_depths(z, plane, from_origin(prim, corner), state->flags, samples);
-   for (uint s = 0; s < samples; s++) {
+   for (uint s = 0; s < samples; s++)
       z[s] = has_depth ? depth : z[s];
-      outside[s] = ~covered << (31 - s);
-   }
 
-   test_depth_stencil(test, pixel, z, outside, samples);
-   return coverage_of(outside, samples);
+   return test_depth_stencil(test, pixel, z, covered, samples);
 }
 
 /* A function for each count, so that the loops over samples are unrolled. */

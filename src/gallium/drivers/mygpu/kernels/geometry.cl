@@ -8,6 +8,7 @@
  * that are ready for the tiles. A warp handles one chunk of one draw.
  */
 
+#include "kernels/bands.h"
 #include "kernels/block.h"
 #include "kernels/setup_triangle.h"
 #include "kernels/setup_wide.h"
@@ -125,6 +126,8 @@ setup_slot(struct shape *shape, struct shaded v, struct assembly a, uint mode,
       (state->flags & MYGPU_SETUP_MULTISAMPLE ? MYGPU_PRIM_MULTISAMPLE : 0) |
       (state->flags & MYGPU_SETUP_BOTTOM_EDGE ? MYGPU_PRIM_BOTTOM_EDGE : 0);
 
+   stipple->restarts = a.restarts_stipple && edge == 0;
+
    live = live && !is_culled(v, corners);
 
    if (corners == 3) {
@@ -136,10 +139,7 @@ setup_slot(struct shape *shape, struct shaded v, struct assembly a, uint mode,
       fill = front ? state->front_fill : state->back_fill;
       live &= fill != MYGPU_FILL_CULL;
 
-      set_triangle_planes(shape, &o, area);
-      set_vertices(shape, v.at);
-      if (state->offset_fills & BITFIELD_BIT(fill))
-         offset = polygon_offset(state, shape->prim.depth, o.max_z);
+      const uint3 corners_at = v.at;
 
       if (live && fill == MYGPU_FILL_SOLID) {
          live = edge == 0 && setup_solid(shape, v, &o, area);
@@ -148,14 +148,20 @@ setup_slot(struct shape *shape, struct shaded v, struct assembly a, uint mode,
          v.at =
             (uint3)(pick(v.at, edge), pick(v.at.yzx, edge), pick(v.at, edge));
       }
+
+      if (!mygpu_any(live))
+         return false;
+
+      set_triangle_planes(shape, &o, area);
+      set_vertices(shape, corners_at);
+      if (state->offset_fills & BITFIELD_BIT(fill))
+         offset = polygon_offset(state, shape->prim.depth, o.max_z);
    }
 
    if (live && fill == MYGPU_FILL_LINE)
       live = setup_line(shape, v, stipple);
    else if (live && fill == MYGPU_FILL_POINT)
       live = setup_point(shape, v);
-
-   stipple->restarts = a.restarts_stipple && edge == 0;
 
    shape->prim.depth.at_origin += offset;
    shape->prim.flags |= front ? MYGPU_PRIM_FRONT : 0;
@@ -235,56 +241,43 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk, bool amplified,
    return live;
 }
 
-static inline struct mygpu_box
-bound_warp(struct mygpu_box box)
+/* A box here is its least x and y, then its greatest. */
+static inline int4
+bound_warp(int4 box)
 {
-   return (struct mygpu_box){
-      mygpu_reduce_min((int)box.x0),
-      mygpu_reduce_min((int)box.y0),
-      mygpu_reduce_max((int)box.x1),
-      mygpu_reduce_max((int)box.y1),
-   };
+   return (int4)(mygpu_reduce_min(box.x), mygpu_reduce_min(box.y),
+                 mygpu_reduce_max(box.z), mygpu_reduce_max(box.w));
 }
 
-struct group_state {
-   struct mygpu_box slot_boxes[MYGPU_GROUP_SLOTS];
-   struct mygpu_box chunk_boxes[MYGPU_GROUP_CHUNKS];
-   uint counts[MYGPU_GROUP_CHUNKS];
-};
+static inline struct mygpu_box
+pack_box(int4 box)
+{
+   return (struct mygpu_box){box.x, box.y, box.z, box.w};
+}
 
-/* Packs the group's shapes at its start, in order, and writes its boxes. */
+/* Writes the group's shapes, and what the tiles need to find them. */
 static inline void
 store_group(constant struct mygpu_pass *pass, uint group,
-            const struct shape *shape, bool live, local struct group_state *g)
+            const struct shape *shape, bool live, local int4 *chunk_boxes)
 {
-   const uint thread = get_local_id(0), warp = mygpu_warp();
-   const uint first = group * MYGPU_GROUP_SLOTS;
-   uint total = 0;
-   const uint at =
-      block_offset(live, g->counts, &total) + mygpu_rank(mygpu_ballot(live));
+   const uint slot = group * MYGPU_GROUP_SLOTS + get_local_id(0);
+   const int4 box =
+      live ? (int4)(shape->low, shape->high) : (int4)(SHRT_MAX, SHRT_MAX, 0, 0);
 
    if (live) {
-      pass->prims[first + at] = shape->prim;
-      g->slot_boxes[at] = (struct mygpu_box){shape->low.x, shape->low.y,
-                                             shape->high.x, shape->high.y};
+      pass->prims[slot] = shape->prim;
+      pass->slot_boxes[slot] = pack_box(box);
    }
+
+   chunk_boxes[mygpu_warp()] = bound_warp(box);
    mygpu_block_barrier();
 
-   struct mygpu_box box = thread < total ? g->slot_boxes[thread] : empty_box();
-   pass->slot_boxes[first + thread] = box;
+   const int4 all = bound_warp(chunk_boxes[mygpu_lane() % MYGPU_GROUP_CHUNKS]);
 
-   box = bound_warp(box);
-   if (mygpu_lane() == 0) {
-      g->chunk_boxes[warp] = box;
-      pass->chunk_boxes[group * MYGPU_GROUP_CHUNKS + warp] = box;
-   }
-   mygpu_block_barrier();
+   if (get_local_id(0) == 0)
+      pass->group_boxes[group] = pack_box(all);
 
-   if (warp == 0) {
-      box = bound_warp(g->chunk_boxes[thread % MYGPU_GROUP_CHUNKS]);
-      if (thread == 0)
-         pass->group_boxes[group] = box;
-   }
+   store_band_masks(pass, slot / MYGPU_CHUNK_SLOTS, box, all);
 }
 
 KERNEL(MYGPU_CALLER_THREADS)
@@ -292,18 +285,20 @@ mygpu_geometry(constant struct mygpu_pass *pass, uint amplified__2)
 {
    local struct vertex_table tables[MYGPU_GROUP_CHUNKS];
    local struct clip_point polygons[MYGPU_GROUP_CHUNKS][CLIP_MAX_CORNERS];
-   local struct group_state state;
+   /* Two sets, so that a warp may go on to its next group at once. */
+   local int4 chunk_boxes[2][MYGPU_GROUP_CHUNKS];
    const uint warp = mygpu_warp();
    const uint chunks = pass->progress[MYGPU_BACK].chunks;
 
-   for (uint group = get_group_id(0); group * MYGPU_GROUP_CHUNKS < chunks;
-        group += get_num_groups(0)) {
+   for (uint group = get_group_id(0), set = 0;
+        group * MYGPU_GROUP_CHUNKS < chunks;
+        group += get_num_groups(0), set ^= 1) {
       const uint chunk = group * MYGPU_GROUP_CHUNKS + warp;
       struct shape shape = {0};
       const bool live =
          chunk < chunks && process_chunk(pass, chunk, amplified__2, &shape,
                                          &tables[warp], polygons[warp]);
 
-      store_group(pass, group, &shape, live, &state);
+      store_group(pass, group, &shape, live, chunk_boxes[set]);
    }
 }

@@ -14,7 +14,7 @@
 #include "mygpu_abi.h"
 
 /* Primitives have one slot each, in API order. A warp sets up a chunk of slots
- * from one draw and a block sets up a group, and each has a bounding box.
+ * from one draw, and a block sets up a group, which has a bounding box.
  */
 #define MYGPU_CHUNK_SLOTS  MYGPU_WARP_SIZE
 #define MYGPU_GROUP_CHUNKS 8
@@ -36,8 +36,14 @@
 #define MYGPU_TILE_HEIGHT    16
 #define MYGPU_MAX_TILE_STEPS 128
 
-/* The depth kernel's tiles are square. */
+/* The target is cut into at most this many bands each way, which are whole
+ * columns or rows of tiles. A chunk has a mask of its slots in each band.
+ */
+#define MYGPU_MAX_BANDS 128
+
+/* The depth kernel's tiles are square, and it stores whole runs of pixels. */
 #define MYGPU_DEPTH_TILE_SHIFT 6
+#define MYGPU_DEPTH_RUN        4
 
 #define MYGPU_MAX_SAMPLES 8
 
@@ -208,10 +214,15 @@ struct mygpu_tile_layout {
 struct mygpu_attachment {
    struct mygpu_clear clear;
    DEVICE(uint8_t) address;
-   uint32_t stride, layer_stride, height;
-   /* log2 of the bytes in a pixel. */
-   uint32_t pixel_shift;
+   uint32_t stride, layer_stride;
    struct mygpu_tile_layout tile;
+   /* Of a tile's row. */
+   uint32_t tile_bytes;
+   uint16_t height;
+   /* log2 of the bytes in a pixel. */
+   uint8_t pixel_shift;
+   /* Whether the clear leaves any bits as they were. */
+   uint8_t clear_keeps;
 };
 
 /* Limits how long the loops of a pass or a dispatch may run, in nanoseconds. */
@@ -223,6 +234,11 @@ struct mygpu_watchdog {
    uint64_t deadline;
 };
 
+struct mygpu_bands {
+   /* log2 of the pixels across each, and the first's number in the pass. */
+   uint32_t shift, first;
+};
+
 /* The parameter of the pipeline's kernels, which shaders see too. */
 struct mygpu_pass {
    DEVICE(struct mygpu_draw) draws;
@@ -230,13 +246,17 @@ struct mygpu_pass {
    DEVICE(uint8_t) arena;
    DEVICE(struct mygpu_prim) prims;
    DEVICE(struct mygpu_box) slot_boxes;
-   DEVICE(struct mygpu_box) chunk_boxes;
+
    DEVICE(struct mygpu_box) group_boxes;
+   DEVICE(uint32_t) band_masks;
    DEVICE(const struct mygpu_attachment) attachments;
    DEVICE(struct mygpu_watchdog) watchdog;
    uint32_t draw_count, attachment_count;
    uint32_t width, height, layers;
    uint32_t tile_shift;
+   /* Along x and y, and how many chunks each band has room for. */
+   struct mygpu_bands bands[2];
+   uint32_t band_stride;
    /* Scratch memory has limited the grid to fewer blocks than tiles. */
    uint32_t looped;
    /* A bit for each of the attachments above. */
@@ -323,7 +343,7 @@ mygpu_chunk_count(struct mygpu_cost cost, uint32_t items)
 }
 
 /* The stored value of depth 1, or 0 for float formats. */
-static inline float
+static inline uint32_t
 mygpu_depth_scale(uint32_t format)
 {
    return format == MYGPU_ZS_Z16      ? 0xffff

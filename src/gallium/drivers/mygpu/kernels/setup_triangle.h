@@ -76,6 +76,19 @@ outline_polygon(struct outline *o, const global struct mygpu_viewport *viewport,
    }
 }
 
+/* Whether a vertex is so far inside that no plane need be looked at. A filled
+ * triangle outside the view is then dropped for its empty box.
+ */
+static inline bool
+is_well_inside(struct shaded v, float4 p)
+{
+   const float reach = v.viewport->safe_reach * p.w;
+   const float near = v.state->flags & MYGPU_SETUP_HALF_Z ? 0.0f : -p.w;
+
+   return (fabs(p.x) < reach) & (fabs(p.y) < reach) & (p.z >= near) &
+          (p.z <= p.w) & (p.w < 1e30f);
+}
+
 /* Returns whether any of it is visible. The whole warp must call this. */
 static inline bool
 find_outline(struct outline *o, struct shaded v, bool live,
@@ -83,6 +96,16 @@ find_outline(struct outline *o, struct shaded v, bool live,
 {
    const global struct mygpu_setup_state *state = v.state;
    uint all_outside = ~0u, planes = 0;
+   bool inside = true;
+
+   outline_triangle(o, project(v.viewport, shaded_point(v, 0)),
+                    project(v.viewport, shaded_point(v, 1)),
+                    project(v.viewport, shaded_point(v, 2)));
+
+   for (uint i = 0; i < 3; i++)
+      inside &= is_well_inside(v, shaded_point(v, i).position);
+   if (mygpu_all(inside || !live))
+      return live;
 
    for (uint i = 0; i < 3; i++) {
       const float4 position = shaded_point(v, i).position;
@@ -93,10 +116,6 @@ find_outline(struct outline *o, struct shaded v, bool live,
       planes |= frustum_outcode(v, position, v.viewport->guard) | user;
    }
    live &= !all_outside;
-
-   outline_triangle(o, project(v.viewport, shaded_point(v, 0)),
-                    project(v.viewport, shaded_point(v, 1)),
-                    project(v.viewport, shaded_point(v, 2)));
 
    for (uint left = mygpu_ballot(live && planes); left; left &= left - 1) {
       const uint owner = mygpu_find_lsb(left);
@@ -171,13 +190,15 @@ hits_a_sample(const struct shape *shape, uint samples)
 {
    const int2 last = shape->high - shape->low;
 
-   if (max(last.x, last.y) >= SMALL_TRIANGLE)
+   if (max(last.x, last.y) >= SMALL_TRIANGLE ||
+       !(shape->prim.flags & MYGPU_PRIM_SMALL))
       return true;
 
    edge_function edges[3];
    for (uint i = 0; i < 3; i++) {
-      edges[i] = make_edge(get_corner(shape, i), get_corner(shape, (i + 1) % 3),
-                           shape->low, shape->prim.flags, samples);
+      edges[i] =
+         make_small_edge(get_corner(shape, i), get_corner(shape, (i + 1) % 3),
+                         shape->low, shape->prim.flags, samples);
    }
 
    for (int2 pixel = 0; pixel.y <= last.y;) {

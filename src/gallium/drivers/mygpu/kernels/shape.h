@@ -110,6 +110,9 @@ set_box(struct shape *shape, int2 low, int2 high)
 {
    const int inset = grid_start(shape->samples);
 
+   if (max(high.x - low.x, high.y - low.y) < SMALL_EXTENT)
+      shape->prim.flags |= MYGPU_PRIM_SMALL;
+
    shape->low = (low + inset - 1) >> MYGPU_SUBPIXEL_BITS;
    shape->high = (high - inset) >> MYGPU_SUBPIXEL_BITS;
 }

@@ -149,6 +149,8 @@ struct mygpu_viewport {
    float translate[3], depth_max;
    struct mygpu_clip_limits view, guard;
    struct mygpu_box scissor, scissored_view;
+   /* A filled triangle needs no clipping while |x| / w and |y| / w are less. */
+   float safe_reach;
 };
 
 /* A shaded vertex is its position, then 16 bytes for each other output. */
@@ -192,8 +194,9 @@ struct mygpu_compare {
 
 struct mygpu_stencil_face {
    struct mygpu_compare compare;
+   /* A byte each for samples that pass, that fail on depth, and that fail. */
+   uint32_t ops;
    uint8_t reference, value_mask, write_mask;
-   uint8_t fail_op, depth_fail_op, pass_op;
 } MYGPU_ALIGNED;
 
 /* A draw has the TEST flags, and MULTISAMPLE as its primitives do. */
@@ -213,7 +216,9 @@ enum mygpu_raster_flags {
    MYGPU_PRIM_POINT = 1 << 9,
    /* Some of it lies outside its box. */
    MYGPU_PRIM_SCISSORED = 1 << 10,
-   MYGPU_PRIM_FREE_FLAG = 1 << 11,
+   /* Its edges' products fit 32 bits, in any tile that it touches. */
+   MYGPU_PRIM_SMALL = 1 << 11,
+   MYGPU_PRIM_FREE_FLAG = 1 << 12,
 
    /* The tile kernel runs the depth and stencil tests. */
    MYGPU_TEST_EARLY = 1 << 16,

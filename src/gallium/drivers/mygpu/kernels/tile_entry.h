@@ -3,15 +3,13 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* A primitive as one tile sees it, and which of a lane's samples it covers. */
+/* A primitive as one tile sees it, and which samples it covers. */
 
 #pragma once
 
 #include "kernels/depth_stencil.h"
 
-/*
- * A lane has the samples of one pixel or, in the depth kernel, a run
- * of pixels. Either way they are its points.
+/* In the depth kernel a lane has a run of pixels, and otherwise the run is 1.
  */
 struct tile {
    constant struct mygpu_pass *pass;
@@ -20,25 +18,17 @@ struct tile {
    uint zs_format, samples, run;
 };
 
-static inline uint
-lane_points(struct tile t)
-{
-   return t.samples * t.run;
-}
-
 /* These add to a primitive's flags, for one tile. */
 enum {
-   /* An edge crosses the box. */
+   /* An edge may cross the box. */
    ENTRY_EDGES = MYGPU_PRIM_FREE_FLAG,
    /* The box is no mere bound, and cuts through quads. */
    ENTRY_BOX = MYGPU_PRIM_FREE_FLAG << 1,
-   /* Not every sample is enabled. */
-   ENTRY_SAMPLE_MASK = MYGPU_PRIM_FREE_FLAG << 2,
 };
 
 #define ENTRY_RARE                                                             \
-   (ENTRY_BOX | ENTRY_SAMPLE_MASK | MYGPU_PRIM_POLYGON |                       \
-    MYGPU_PRIM_POLYGON_STIPPLE | MYGPU_PRIM_LINE_STIPPLE)
+   (ENTRY_BOX | MYGPU_PRIM_POLYGON | MYGPU_PRIM_POLYGON_STIPPLE |              \
+    MYGPU_PRIM_LINE_STIPPLE)
 
 /* Laid out for 16-byte loads. */
 struct entry {
@@ -76,6 +66,32 @@ edge_range(edge_function e, int2 low, int2 high, int samples)
                                    e.y > 0 ? high.y : low.y)));
 }
 
+/* One that does not count is zero, which has everything inside. */
+static inline edge_function
+prim_edge(const global struct mygpu_prim *prim, uint i, int2 origin,
+          uint samples, bool small)
+{
+   const global int2 *corners = (const global int2 *)prim->corners;
+   const uint flags = prim->flags;
+   const uint skipped = MYGPU_PRIM_POLYGON | (i & 1 ? MYGPU_PRIM_BAND : 0);
+   const int2 from = corners[i], to = corners[(i + 1) % 4];
+   const edge_function edge =
+      small ? make_small_edge(from, to, origin, flags, samples)
+            : make_edge(from, to, origin, flags, samples);
+
+   return flags & skipped ? (int3)(0) : edge;
+}
+
+static inline void
+make_edges(edge_function edges[4], const global struct mygpu_prim *prim,
+           int2 origin, uint samples, bool small)
+{
+   for (uint i = 0; i < 3; i++)
+      edges[i] = prim_edge(prim, i, origin, samples, small);
+   if (mygpu_any(prim->flags & MYGPU_PRIM_QUAD))
+      edges[3] = prim_edge(prim, 3, origin, samples, small);
+}
+
 /* Returns a bit for each row of quads that the primitive may touch. */
 static inline uint
 make_entry(struct tile t, uint slot, struct entry *entry)
@@ -92,20 +108,23 @@ make_entry(struct tile t, uint slot, struct entry *entry)
    uint flags = prim->flags;
    const uint samples = tested_samples(flags, t.samples);
 
-   edge_function edges[4];
-   int outside = prim->layer == t.layer ? 0 : -1;
+   edge_function edges[4] = {0};
+   int outside =
+      (prim->layer == t.layer ? 0 : -1) | (high.x - low.x) | (high.y - low.y);
 
-   for (uint i = 0; i < 4; i++) {
-      const uint skipped = MYGPU_PRIM_POLYGON | (i & 1 ? MYGPU_PRIM_BAND : 0);
-      const global int2 *corners = (const global int2 *)prim->corners;
+   if (mygpu_all(flags & MYGPU_PRIM_SMALL)) {
+      make_edges(edges, prim, t.origin, samples, true);
+      flags |= ENTRY_EDGES;
+   } else {
+      make_edges(edges, prim, t.origin, samples, false);
 
-      edges[i] =
-         make_edge(corners[i], corners[(i + 1) % 4], t.origin, flags, samples);
-      edges[i] = flags & skipped ? (int3)(0) : edges[i];
+      for (uint i = 0; i < 4; i++) {
+         const int2 range =
+            edge_range(edges[i], outer_low, outer_high, samples);
 
-      const int2 range = edge_range(edges[i], outer_low, outer_high, samples);
-      outside |= range.y;
-      flags |= range.x < 0 ? ENTRY_EDGES : 0;
+         outside |= range.y;
+         flags |= range.x < 0 ? ENTRY_EDGES : 0;
+      }
    }
 
    if ((flags & (MYGPU_PRIM_SCISSORED | MYGPU_PRIM_BAND)) &&
@@ -141,12 +160,17 @@ trim_span(float2 span, edge_function e, int first_row, int last_row)
  * one. The whole warp must call this.
  */
 static inline int2
-quad_span(struct tile t, const struct entry *entry, uint row)
+quad_span(struct tile t, const struct entry *entry, uint row, bool live)
 {
    const int2 quads = entry_box(entry).xz >> 1;
 
-   /* Trimming pays only where it can save a step. */
-   if (!mygpu_any(quads.y - quads.x >= 4 && (entry->flags & ENTRY_EDGES)))
+   /* Trimming may halve a wide span, and pays only if that saves a step. */
+   const int wide =
+      live && quads.y - quads.x >= 4 && (entry->flags & ENTRY_EDGES)
+         ? quads.y - quads.x
+         : 0;
+
+   if (mygpu_reduce_add(wide) <= 2 * MYGPU_WARP_SIZE)
       return quads;
 
    const int samples = tested_samples(entry->flags, t.samples);
@@ -180,7 +204,7 @@ rare_coverage(struct tile t, const struct entry *entry, int2 in_tile)
    const global struct mygpu_stipple *extra =
       (const global struct mygpu_stipple *)(t.pass->arena + prim->extra);
    const int2 pixel = t.origin + in_tile;
-   uint coverage = state->flags >> MYGPU_TEST_SAMPLE_MASK_SHIFT;
+   uint coverage = BITFIELD_MASK(t.samples);
 
    if (flags & MYGPU_PRIM_POLYGON) {
       coverage &= polygon_coverage((const global int2 *)(extra + 1),
@@ -203,63 +227,56 @@ rare_coverage(struct tile t, const struct entry *entry, int2 in_tile)
    return coverage;
 }
 
-static inline void
-apply_rare_rules(struct tile t, const struct entry *entry, int2 pixel,
-                 uint flags, int *outside)
+/* Negative outside the box. */
+static inline int
+box_margin(const struct entry *entry, int2 pixel)
 {
    const int4 box = entry_box(entry);
-   uint coverage = ~0u;
+   const int2 margins = (pixel - box.xy) | (box.zw - pixel);
 
-   if (flags & ENTRY_RARE & ~ENTRY_BOX) {
-      coverage = 0;
-      for (uint i = 0; i < t.run; i++)
-         coverage |= rare_coverage(t, entry, pixel + (int2)(i, 0)) << i;
-   }
-
-   for (uint s = 0; s < lane_points(t); s++) {
-      const int x = pixel.x + s / t.samples;
-
-      outside[s] |= (x - box.x) | (box.z - x) | (pixel.y - box.y) |
-                    (box.w - pixel.y) | (~coverage << (31 - s));
-   }
+   return margins.x | margins.y;
 }
 
-static inline void
-apply_edges(const struct entry *entry, int2 pixel, uint flags, uint samples,
-            uint run, int *outside)
+/* The samples of a pixel that its box and those rules leave. */
+static inline uint
+apply_rare_rules(struct tile t, const struct entry *entry, int2 pixel)
 {
-   apply_edge(outside, entry->edge0_box.xyz, pixel, samples, run);
-   apply_edge(outside, entry->edge1_draw.xyz, pixel, samples, run);
-   apply_edge(outside, entry->edge2.xyz, pixel, samples, run);
-   if (flags & MYGPU_PRIM_QUAD)
-      apply_edge(outside, entry->edge3.xyz, pixel, samples, run);
+   if (box_margin(entry, pixel) < 0)
+      return 0;
+
+   return entry->flags & ENTRY_RARE & ~ENTRY_BOX
+             ? rare_coverage(t, entry, pixel)
+             : ~0u;
 }
 
-/* Sets the sign of outside[s] for each of the lane's points that is. The draw's
- * flags are the same in every lane.
+static inline uint
+entry_coverage(const struct entry *entry, int2 pixel, uint samples)
+{
+   const edge_function edges[] = {entry->edge0_box.xyz, entry->edge1_draw.xyz,
+                                  entry->edge2.xyz};
+   uint coverage = edges_coverage(edges, 3, pixel, samples);
+
+   if (mygpu_any(entry->flags & MYGPU_PRIM_QUAD)) {
+      const edge_function last = entry->edge3.xyz;
+      coverage &= edges_coverage(&last, 1, pixel, samples);
+   }
+
+   return coverage;
+}
+
+/* Has a byte for each pixel, and leaves out the rare rules. The draw's flags
+ * are the same in every lane.
  */
-static inline void
-find_coverage(struct tile t, const struct entry *entry, int2 pixel,
-              uint draw_flags, int *outside)
+static inline uint
+quad_coverage(struct tile t, const struct entry *entry, int2 quad,
+              uint draw_flags)
 {
-   const uint all_samples = BITFIELD_MASK(t.samples);
-   const uint flags =
-      entry->flags |
-      (t.samples > 1 &&
-             draw_flags >> MYGPU_TEST_SAMPLE_MASK_SHIFT != all_samples
-          ? ENTRY_SAMPLE_MASK
-          : 0);
+   const uint enabled =
+      t.samples > 1 ? draw_flags >> MYGPU_TEST_SAMPLE_MASK_SHIFT : 1;
 
-   if (mygpu_any(flags & ENTRY_EDGES)) {
-      if (t.samples == 1 || (draw_flags & MYGPU_PRIM_MULTISAMPLE)) {
-         apply_edges(entry, pixel, flags, t.samples, t.run, outside);
-      } else {
-         apply_edges(entry, pixel, flags, 1, 1, outside);
-         for (uint s = 1; s < t.samples; s++)
-            outside[s] = outside[0];
-      }
-   }
-
-   if (mygpu_any(flags & ENTRY_RARE))
-      apply_rare_rules(t, entry, pixel, flags, outside);
+   if (!mygpu_any(entry->flags & ENTRY_EDGES))
+      return enabled * 0x01010101;
+   if (t.samples > 1 && (draw_flags & MYGPU_PRIM_MULTISAMPLE))
+      return enabled * 0x01010101 & entry_coverage(entry, 2 * quad, t.samples);
+   return enabled * entry_coverage(entry, 2 * quad, 1);
 }

@@ -4,26 +4,29 @@
  */
 
 /*
- * Finds a tile's primitives, in API order, by walking the boxes of groups,
- * chunks and slots. Each level's list is refilled only once it is used up, so
- * nothing can overflow.
+ * Finds a tile's primitives in API order: first the groups whose boxes touch
+ * it, then the slots of their chunks that are in both its bands. Each level's
+ * list is refilled only once it is used up, so nothing can overflow.
  */
 
 #pragma once
 
+#include "kernels/bands.h"
 #include "kernels/block.h"
-#include "kernels/pipeline.h"
 
 #define WALK_BATCH MYGPU_CALLER_THREADS
 
-/* The boxes that a thread tests at a time, and that the block does. */
+/* The groups or chunks that a thread looks at in a step, and the block. */
 #define WALK_WIDTH 4
 #define WALK_STEP  (WALK_WIDTH * MYGPU_CALLER_THREADS)
 
 struct walk_lists {
-   uint groups[WALK_STEP], chunks[WALK_STEP];
-   /* A ring, since a refill can pass the end of a batch. */
-   uint slots[2 * WALK_STEP];
+   uint groups[WALK_STEP];
+   /* Each thread's chunks: their slots, the first's number, and how many slots
+    * come before them.
+    */
+   uint4 masks[MYGPU_CALLER_THREADS];
+   uint first_chunks[MYGPU_CALLER_THREADS], starts[MYGPU_CALLER_THREADS];
    uint sums[BLOCK_WARPS];
 };
 
@@ -33,7 +36,7 @@ struct walk_cursor {
 
 struct walk {
    uint next_group;
-   struct walk_cursor groups, chunks, slots;
+   struct walk_cursor groups, slots;
 };
 
 /* Compares both coordinates at once: each half keeps its top bit unless the
@@ -69,95 +72,154 @@ surely_untouched(constant struct mygpu_pass *pass, int2 low, int2 high)
                         low, high));
 }
 
-/* Appends those of the thread's boxes that touch the tile: the ones from first
- * on, up to a number. Returns the list's new end.
- */
-static inline uint
-append_touching(local struct walk_lists *lists, local uint *list, uint end,
-                const global struct mygpu_box *boxes, uint first, int count,
-                int2 low, int2 high)
+/* Lists those of the next groups that touch the tile. */
+static inline void
+find_groups(constant struct mygpu_pass *pass, struct walk *w,
+            local struct walk_lists *lists, uint groups, int2 low, int2 high)
 {
+   const uint first = w->next_group + get_local_id(0) * WALK_WIDTH;
    uint touching = 0;
 
-   if (count > 0) {
-      const uint4 a = *(const global uint4 *)&boxes[first];
-      const uint4 b = *(const global uint4 *)&boxes[first + 2];
+   if (first < groups) {
+      const global uint4 *boxes =
+         (const global uint4 *)&pass->group_boxes[first];
+      const uint4 a = boxes[0], b = boxes[1];
 
       touching =
          box_touches(a.lo, low, high) | box_touches(a.hi, low, high) << 1 |
          box_touches(b.lo, low, high) << 2 | box_touches(b.hi, low, high) << 3;
-      touching &= (1u << min(count, WALK_WIDTH)) - 1;
+      touching &= (1u << min(groups - first, (uint)WALK_WIDTH)) - 1;
    }
 
+   w->next_group += WALK_STEP;
+   w->groups = (struct walk_cursor){0};
+
    const uint found = mygpu_bit_count(touching);
-   uint at = block_offset(found, lists->sums, &end);
+   uint at = block_offset(found, lists->sums, &w->groups.end);
 
    if (mygpu_any(found)) {
       at += mygpu_scan_add(found);
       for (uint i = 0; i < WALK_WIDTH; i++) {
          if (touching & BITFIELD_BIT(i))
-            list[at++ % ARRAY_SIZE(lists->slots)] = first + i;
+            lists->groups[at++] = first + i;
       }
    }
    mygpu_block_barrier();
-
-   return end;
 }
 
-/* Gives each thread some children of the next parents in a list. Returns how
- * many.
- */
-static inline int
-take_children(const local uint *parents, struct walk_cursor *cursor,
-              uint children, uint *first)
+static inline uint4
+band_masks(constant struct mygpu_pass *pass, uint axis, uint pixel, uint chunk)
 {
-   const uint child = get_local_id(0) * WALK_WIDTH;
-   const uint parent = cursor->next + child / children;
-   const bool valid = parent < cursor->end;
+   const uint band = pixel >> pass->bands[axis].shift;
 
-   *first = parents[valid ? parent : 0] * children + child % children;
-   cursor->next += WALK_STEP / children;
-   return valid ? WALK_WIDTH : 0;
+   return *(const global uint4 *)band_mask(
+      pass, (axis ? pass->bands[1].first : 0) + band, chunk);
+}
+
+/* Finds the tile's slots in the next listed groups. */
+static inline void
+find_slots(constant struct mygpu_pass *pass, struct walk *w,
+           local struct walk_lists *lists, int2 low)
+{
+   const uint thread = get_local_id(0), place = thread * WALK_WIDTH;
+   const uint listed = w->groups.next + place / MYGPU_GROUP_CHUNKS;
+   uint chunk = 0, found = 0;
+   uint4 masks = 0;
+
+   if (listed < w->groups.end) {
+      chunk = lists->groups[listed] * MYGPU_GROUP_CHUNKS +
+              place % MYGPU_GROUP_CHUNKS;
+      masks =
+         band_masks(pass, 0, low.x, chunk) & band_masks(pass, 1, low.y, chunk);
+      found = mygpu_bit_count(masks.x) + mygpu_bit_count(masks.y) +
+              mygpu_bit_count(masks.z) + mygpu_bit_count(masks.w);
+   }
+
+   w->groups.next += WALK_STEP / MYGPU_GROUP_CHUNKS;
+   w->slots = (struct walk_cursor){0};
+
+   uint start = block_offset(found, lists->sums, &w->slots.end);
+
+   if (mygpu_any(found)) {
+      start += mygpu_scan_add(found);
+      lists->masks[thread] = masks;
+      lists->first_chunks[thread] = chunk;
+   }
+   lists->starts[thread] = start;
+   mygpu_block_barrier();
+}
+
+/* Where the set bit is that has n others below it. */
+static inline uint
+nth_bit(uint mask, uint n)
+{
+   uint bit = 0;
+
+   for (uint step = 16; step; step /= 2)
+      bit += mygpu_bit_count(mask << (32 - step - bit)) <= n ? step : 0;
+   return bit;
+}
+
+/* The nth of the slots that were last found. */
+static inline uint
+found_slot(const local struct walk_lists *lists, uint n)
+{
+   uint owner = 0;
+
+   for (uint step = MYGPU_CALLER_THREADS / 2; step; step /= 2)
+      owner += lists->starts[owner + step] <= n ? step : 0;
+
+   uint4 masks = lists->masks[owner];
+   uint chunk = lists->first_chunks[owner];
+
+   n -= lists->starts[owner];
+
+   const uint first = mygpu_bit_count(masks.x);
+   const uint two = first + mygpu_bit_count(masks.y);
+   const bool upper = n >= two;
+
+   masks.lo = upper ? masks.hi : masks.lo;
+   n -= upper ? two : 0;
+
+   const uint one = mygpu_bit_count(masks.x);
+   const bool odd = n >= one;
+
+   return (chunk + 2 * upper + odd) * MYGPU_CHUNK_SLOTS +
+          nth_bit(odd ? masks.y : masks.x, odd ? n - one : n);
 }
 
 /* Returns the size of the next batch, which is 0 at the end, and each thread's
- * slot in it.
+ * slot in it. Where bands are wider than tiles, a slot may miss the tile.
  */
 static inline uint
 walk_next_batch(constant struct mygpu_pass *pass, struct walk *w,
                 local struct walk_lists *lists, int2 low, int2 high, uint *slot)
 {
-   const uint thread = get_local_id(0);
    const uint groups = group_count(pass);
+   uint size = 0;
 
-   while (w->slots.end - w->slots.next < WALK_BATCH) {
-      uint id;
+   *slot = 0;
+   for (;;) {
+      if (w->slots.next < w->slots.end) {
+         const uint taken =
+            min(w->slots.end - w->slots.next, WALK_BATCH - size);
+         const uint mine = (uint)get_local_id(0) - size;
 
-      if (w->chunks.next < w->chunks.end) {
-         const int count =
-            take_children(lists->chunks, &w->chunks, MYGPU_CHUNK_SLOTS, &id);
-         w->slots.end = append_touching(lists, lists->slots, w->slots.end,
-                                        pass->slot_boxes, id, count, low, high);
-      } else if (w->groups.next < w->groups.end) {
-         const int count =
-            take_children(lists->groups, &w->groups, MYGPU_GROUP_CHUNKS, &id);
-         w->chunks.next = 0;
-         w->chunks.end = append_touching(
-            lists, lists->chunks, 0, pass->chunk_boxes, id, count, low, high);
-      } else if (w->next_group < groups) {
-         id = w->next_group + thread * WALK_WIDTH;
-         w->next_group += WALK_STEP;
-         w->groups.next = 0;
-         w->groups.end =
-            append_touching(lists, lists->groups, 0, pass->group_boxes, id,
-                            groups - id, low, high);
-      } else {
-         break;
+         if (mine < taken)
+            *slot = found_slot(lists, w->slots.next + mine);
+
+         w->slots.next += taken;
+         size += taken;
+         if (size == WALK_BATCH)
+            return size;
       }
-   }
 
-   const uint size = min(w->slots.end - w->slots.next, (uint)WALK_BATCH);
-   *slot = lists->slots[(w->slots.next + thread) % ARRAY_SIZE(lists->slots)];
-   w->slots.next += size;
-   return size;
+      if (w->groups.next >= w->groups.end && w->next_group >= groups)
+         return size;
+
+      if (w->groups.next >= w->groups.end)
+         find_groups(pass, w, lists, groups, low, high);
+      if (w->groups.end)
+         find_slots(pass, w, lists, low);
+   }
 }

@@ -1,0 +1,162 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* A warp's queue of covered quads, and the calls that shade them. */
+
+#pragma once
+
+#include "kernels/block.h"
+#include "kernels/tile_entry.h"
+
+#define WARP_QUADS (MYGPU_WARP_SIZE / 4)
+
+/* Room for a quad from each lane, after those that are waiting. */
+#define QUEUE_SIZE (2 * MYGPU_WARP_SIZE)
+
+struct quad {
+   /* Under its column in the tile, the slot or, until it is tested, the entry.
+    */
+   uint place;
+   /* A byte for each pixel. */
+   uint coverage;
+} __attribute__((aligned(8)));
+
+struct warp_shared {
+   struct quad queue[QUEUE_SIZE];
+
+   /* Of its draw. A call leaves the kernel too few registers for these. */
+   uint64_t shader;
+   const global struct mygpu_draw *draw;
+   struct mygpu_compare depth_compare;
+} MYGPU_ALIGNED;
+
+/* What a warp has in hand. All queued quads are from its draw. */
+struct warp_state {
+   local struct warp_shared *shared;
+   uint draw, flags;
+   uint head, tail;
+   uint samples_passed;
+};
+
+/* One of eight quads, as a lane for each of its pixels sees it. */
+struct quad_pixel {
+   /* The slot or the entry. */
+   uint source;
+   uint column, coverage;
+   /* In the tile. */
+   int2 pixel;
+};
+
+static inline local struct quad *
+queued_quad(const struct warp_state *w, uint index)
+{
+   return &w->shared->queue[index % QUEUE_SIZE];
+}
+
+/* Spare lanes repeat the last quad, with nothing covered. */
+static inline struct quad_pixel
+read_quads(const struct warp_state *w, uint first, uint count)
+{
+   const uint lane = mygpu_lane();
+
+   mygpu_warp_barrier();
+   const struct quad quad = *queued_quad(w, first + min(lane / 4, count - 1));
+   const uint column = quad.place >> MYGPU_SLOT_BITS;
+   mygpu_warp_barrier();
+
+   return (struct quad_pixel){
+      .source = quad.place & BITFIELD_MASK(MYGPU_SLOT_BITS),
+      .column = column,
+      .coverage =
+         lane / 4 < count ? rotate(quad.coverage, -8 * lane) & 0xff : 0,
+      .pixel =
+         (int2)(2 * column + (lane & 1), 2 * mygpu_warp() + (lane >> 1 & 1)),
+   };
+}
+
+/* Whether the quads may not all be in different columns. This is much cheaper
+ * than finding the turns.
+ */
+static inline bool
+quads_may_overlap(struct quad_pixel p, uint count)
+{
+   return mygpu_bit_count(mygpu_reduce_or(1u << (p.column % 32))) < count;
+}
+
+/* How many earlier lanes have something to do at the same pixel. */
+static inline uint
+lane_turn(struct quad_pixel p)
+{
+   const uint same =
+      mygpu_match_any(p.coverage ? 4 * p.column + mygpu_lane() % 4 : ~0u);
+
+   return p.coverage ? mygpu_rank(same) : 0;
+}
+
+/* Adds the quads that are still covered. */
+static inline void
+queue_pixels(struct warp_state *w, struct quad_pixel p, uint slot)
+{
+   const uint lane = mygpu_lane();
+   const uint lanes = mygpu_ballot(p.coverage);
+   const uint pairs = lanes | lanes >> 1;
+   const uint quads = (pairs | pairs >> 2) & 0x11111111;
+
+   if (quads & BITFIELD_BIT(lane & ~3)) {
+      local struct quad *quad =
+         queued_quad(w, w->tail + mygpu_rank(quads << 3));
+
+      quad->place = slot | p.column << MYGPU_SLOT_BITS;
+      ((local uchar *)&quad->coverage)[lane % 4] = p.coverage;
+   }
+
+   w->tail += mygpu_bit_count(quads);
+}
+
+/* Shades the oldest quads in the queue. */
+static inline void
+shade_quads(struct tile t, struct warp_state *w, uint count)
+{
+   const struct quad_pixel p = read_quads(w, w->head, count);
+   const uint turn = quads_may_overlap(p, count) ? lane_turn(p) : 0;
+
+   w->head += count;
+   w->samples_passed +=
+      mygpu_call(w->shared->shader,
+                 (uint8)(as_uint2((ulong)w->shared->draw), p.source,
+                         as_uint2(t.origin + p.pixel), p.coverage, turn, 0));
+}
+
+static inline void
+finish_draw(struct tile t, struct warp_state *w)
+{
+   if (w->tail != w->head)
+      shade_quads(t, w, w->tail - w->head);
+
+   if (w->flags & MYGPU_TEST_COUNT) {
+      const uint total = mygpu_reduce_add(w->samples_passed);
+
+      if (total && mygpu_lane() == 0)
+         mygpu_atomic_add64(w->shared->draw->state.fragment->samples_passed,
+                            total);
+      w->samples_passed = 0;
+   }
+}
+
+static inline void
+begin_draw(struct tile t, struct warp_state *w, uint index)
+{
+   const global struct mygpu_draw *draw = &t.pass->draws[index];
+   const global struct mygpu_fragment_state *state = draw->state.fragment;
+
+   w->draw = index;
+   w->flags = state->flags;
+
+   mygpu_warp_barrier();
+   w->shared->shader = state->shader;
+   w->shared->draw = draw;
+   w->shared->depth_compare = state->depth_compare;
+   mygpu_warp_barrier();
+}
