@@ -33,7 +33,8 @@ run_patch_chunk(constant struct mygpu_pass *pass, uint chunk)
 
    call_vertex_stage(
       tess->vertex_shader, draw,
-      fetch_vertex_id(draw, place.y * tess->input_vertices + vertex), place.x,
+      fetch_vertex_ids(draw, place.y * tess->input_vertices + vertex).x,
+      place.x,
       live && vertex < tess->input_vertices
          ? at + tess->inputs_offset + vertex * tess->input_size
          : MYGPU_IDLE_LANE);

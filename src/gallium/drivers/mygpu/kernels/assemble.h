@@ -27,32 +27,37 @@ struct assembly {
 
 /* An index past the end of its buffer reads as 0. */
 static inline uint
-fetch_index(const global struct mygpu_draw *draw, uint element)
+fetch_index(const global struct mygpu_draw *draw, uint element, uint size)
 {
-   const uint at = draw->start + element;
+   const uint at = draw->start + element, limit = draw->index_limit;
+   const global uchar *index = draw->indices + at * size;
 
-   if (at >= draw->index_limit)
+   if (at >= limit)
       return 0;
-   if (draw->index_size == 2)
-      return ((const global ushort *)draw->indices)[at];
-   if (draw->index_size == 4)
-      return ((const global uint *)draw->indices)[at];
-   return draw->indices[at];
+   return size == 4   ? *(const global uint *)index
+          : size == 2 ? *(const global ushort *)index
+                      : *index;
 }
 
-static inline uint
-fetch_vertex_id(const global struct mygpu_draw *draw, uint element)
+static inline uint3
+fetch_indices(const global struct mygpu_draw *draw, uint3 elements, uint size)
 {
-   return draw->index_size ? fetch_index(draw, element) + draw->bias
-                           : draw->start + element;
+   return (uint3)(fetch_index(draw, elements.x, size),
+                  fetch_index(draw, elements.y, size),
+                  fetch_index(draw, elements.z, size));
 }
 
 static inline uint3
 fetch_vertex_ids(const global struct mygpu_draw *draw, uint3 elements)
 {
-   return (uint3)(fetch_vertex_id(draw, elements.x),
-                  fetch_vertex_id(draw, elements.y),
-                  fetch_vertex_id(draw, elements.z));
+   const uint size = draw->index_size;
+
+   if (size == 0)
+      return draw->start + elements;
+
+   return draw->bias + (size == 4   ? fetch_indices(draw, elements, 4)
+                        : size == 2 ? fetch_indices(draw, elements, 2)
+                                    : fetch_indices(draw, elements, 1));
 }
 
 static inline void

@@ -108,64 +108,110 @@ edge_is_drawn(struct shaded v, struct assembly a, uint mode, uint edge)
             shaded_float(v, pick(v.at, edge), offset) == 0);
 }
 
-/* Returns whether the slot has a shape. The whole warp must call this. */
-static inline bool
-setup_slot(struct shape *shape, struct shaded v, struct assembly a, uint mode,
-           uint edge, bool live, struct mygpu_stipple *stipple,
-           global int2 *clipped, local struct clip_point *polygon)
+/* A box here is its least x and y, then its greatest. */
+#define NO_BOX ((int4)(SHRT_MAX, SHRT_MAX, 0, 0))
+
+static inline struct mygpu_box
+pack_box(int4 box)
+{
+   return (struct mygpu_box){box.x, box.y, box.z, box.w};
+}
+
+static inline int4
+store_shape(constant struct mygpu_pass *pass, uint slot, struct shape *shape,
+            float depth_offset)
+{
+   const int4 box = (int4)(shape->low, shape->high);
+
+   shape->prim.depth.at_origin += depth_offset;
+   pass->prims[slot] = shape->prim;
+   pass->slot_boxes[slot] = pack_box(box);
+   return box;
+}
+
+/* What a slot becomes if it is not a filled triangle. */
+struct wide_slot {
+   uint fill, flags;
+   float depth_offset;
+};
+
+/* Stores the triangle if it is filled, and returns its box. The whole warp must
+ * call this.
+ */
+static inline int4
+setup_triangle(constant struct mygpu_pass *pass, uint slot, struct shape shape,
+               struct shaded v, bool live, bool first_edge,
+               struct wide_slot *wide, local struct clip_point *polygon)
+{
+   const global struct mygpu_setup_state *state = v.state;
+   global int2 *clipped = (global int2 *)(pass->arena + shape.prim.extra +
+                                          sizeof(struct mygpu_stipple));
+   struct outline o;
+
+   live = find_outline(&o, v, live, clipped, polygon);
+
+   const long area = triangle_area(o.a.xy, o.b.xy, o.c.xy);
+   const bool front = (area < 0) == !!(state->flags & MYGPU_SETUP_FRONT_CCW);
+   const uint fill = !live   ? MYGPU_FILL_CULL
+                     : front ? state->front_fill
+                             : state->back_fill;
+
+   *wide = (struct wide_slot){fill, front ? MYGPU_PRIM_FRONT : 0};
+   shape.prim.flags |= wide->flags;
+
+   live =
+      setup_solid(&shape, v, &o, area, fill == MYGPU_FILL_SOLID && first_edge);
+   if (state->edges == 1 && !mygpu_any(live))
+      return NO_BOX;
+
+   set_triangle_planes(&shape, &o, area);
+   set_vertices(&shape, v.at);
+   if (state->offset_fills & BITFIELD_BIT(fill))
+      wide->depth_offset = polygon_offset(state, shape.prim.depth, o.max_z);
+
+   return live ? store_shape(pass, slot, &shape, wide->depth_offset) : NO_BOX;
+}
+
+/* Stores the slot's shape, if it has one, and returns its box. The whole warp
+ * must call this.
+ */
+static inline int4
+setup_slot(constant struct mygpu_pass *pass, uint slot, struct shape shape,
+           struct shaded v, struct assembly a, uint mode, uint edge, bool live,
+           struct mygpu_stipple *stipple, local struct clip_point *polygon)
 {
    const global struct mygpu_setup_state *state = v.state;
    const uint corners = state->corners;
-   uint fill = corners == 1 ? MYGPU_FILL_POINT : MYGPU_FILL_LINE;
-   bool front = true;
-   float offset = 0;
+   struct wide_slot wide = {corners == 1 ? MYGPU_FILL_POINT : MYGPU_FILL_LINE,
+                            MYGPU_PRIM_FRONT};
+   int4 box = NO_BOX;
 
-   shape->samples = state->samples;
-   shape->prim.primitive_id = a.primitive_id;
-   shape->prim.flags =
+   shape.samples = state->samples;
+   shape.prim.primitive_id = a.primitive_id;
+   shape.prim.flags =
       (state->flags & MYGPU_SETUP_MULTISAMPLE ? MYGPU_PRIM_MULTISAMPLE : 0) |
       (state->flags & MYGPU_SETUP_BOTTOM_EDGE ? MYGPU_PRIM_BOTTOM_EDGE : 0);
-
-   stipple->restarts = a.restarts_stipple && edge == 0;
 
    live = live && !is_culled(v, corners);
 
    if (corners == 3) {
-      struct outline o;
-      live = find_outline(&o, v, live, clipped, polygon);
+      box =
+         setup_triangle(pass, slot, shape, v, live, edge == 0, &wide, polygon);
+      if (state->edges == 1)
+         return box;
 
-      const long area = triangle_area(o.a.xy, o.b.xy, o.c.xy);
-      front = (area < 0) == !!(state->flags & MYGPU_SETUP_FRONT_CCW);
-      fill = front ? state->front_fill : state->back_fill;
-      live &= fill != MYGPU_FILL_CULL;
-
-      const uint3 corners_at = v.at;
-
-      if (live && fill == MYGPU_FILL_SOLID) {
-         live = edge == 0 && setup_solid(shape, v, &o, area);
-      } else if (live) {
-         live = edge_is_drawn(v, a, mode, edge);
-         v.at =
-            (uint3)(pick(v.at, edge), pick(v.at.yzx, edge), pick(v.at, edge));
-      }
-
-      if (!mygpu_any(live))
-         return false;
-
-      set_triangle_planes(shape, &o, area);
-      set_vertices(shape, corners_at);
-      if (state->offset_fills & BITFIELD_BIT(fill))
-         offset = polygon_offset(state, shape->prim.depth, o.max_z);
+      live = live && edge_is_drawn(v, a, mode, edge);
+      v.at = (uint3)(pick(v.at, edge), pick(v.at.yzx, edge), pick(v.at, edge));
    }
 
-   if (live && fill == MYGPU_FILL_LINE)
-      live = setup_line(shape, v, stipple);
-   else if (live && fill == MYGPU_FILL_POINT)
-      live = setup_point(shape, v);
+   shape.prim.flags |= wide.flags;
+   stipple->restarts = a.restarts_stipple && edge == 0;
 
-   shape->prim.depth.at_origin += offset;
-   shape->prim.flags |= front ? MYGPU_PRIM_FRONT : 0;
-   return live;
+   if (live && wide.fill == MYGPU_FILL_LINE && setup_line(&shape, v, stipple))
+      return store_shape(pass, slot, &shape, wide.depth_offset);
+   if (live && wide.fill == MYGPU_FILL_POINT && setup_point(&shape, v))
+      return store_shape(pass, slot, &shape, wide.depth_offset);
+   return box;
 }
 
 /* Reads what the provoking vertex decides for the whole primitive. */
@@ -191,10 +237,10 @@ choose_target(struct shape *shape, struct shaded *v, uint provoking)
    }
 }
 
-/* Returns whether this lane's slot has a shape. */
-static inline bool
+/* Returns the box of this lane's slot. */
+static inline int4
 process_chunk(constant struct mygpu_pass *pass, uint chunk, bool amplified,
-              struct shape *shape, local struct vertex_table *table,
+              local struct vertex_table *table,
               local struct clip_point *polygon)
 {
    const global struct mygpu_draw *draw =
@@ -204,7 +250,7 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk, bool amplified,
    const uint first_slot = (chunk - share->first_chunk) * MYGPU_CHUNK_SLOTS;
 
    if (first_slot >= share->count * state->cost.slots)
-      return false;
+      return NO_BOX;
 
    const uint slot = first_slot + mygpu_lane();
    const uint prim = state->edges == 1 ? slot : slot / 3;
@@ -220,28 +266,30 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk, bool amplified,
       capture(draw, source.stream, source.in_stream, v);
 
    if (state->flags & MYGPU_SETUP_DISCARD)
-      return false;
+      return NO_BOX;
 
-   shape->prim.draw = draw - pass->draws;
-   shape->prim.extra = extra_offset(draw, slot);
+   struct shape shape = {0};
+   shape.prim.draw = draw - pass->draws;
+   shape.prim.extra = extra_offset(draw, slot);
    global struct mygpu_stipple *extra =
-      (global struct mygpu_stipple *)(pass->arena + shape->prim.extra);
+      (global struct mygpu_stipple *)(pass->arena + shape.prim.extra);
    struct mygpu_stipple stipple = {0};
-   bool live = source.live && source.stream == 0;
+   const bool live = source.live && source.stream == 0;
+   int4 box = NO_BOX;
 
    if (mygpu_any(live)) {
-      choose_target(shape, &v, pick(v.at, source.assembly.provoking));
-      live = setup_slot(shape, v, source.assembly, draw->mode, edge, live,
-                        &stipple, (global int2 *)(extra + 1), polygon);
+      choose_target(&shape, &v, pick(v.at, source.assembly.provoking));
+      box =
+         setup_slot(pass, chunk * MYGPU_CHUNK_SLOTS + mygpu_lane(), shape, v,
+                    source.assembly, draw->mode, edge, live, &stipple, polygon);
    }
 
    if ((state->flags & MYGPU_SETUP_LINE_STIPPLE) &&
        slot < share->count * state->cost.slots)
       *extra = stipple;
-   return live;
+   return box;
 }
 
-/* A box here is its least x and y, then its greatest. */
 static inline int4
 bound_warp(int4 box)
 {
@@ -249,25 +297,11 @@ bound_warp(int4 box)
                  mygpu_reduce_max(box.z), mygpu_reduce_max(box.w));
 }
 
-static inline struct mygpu_box
-pack_box(int4 box)
-{
-   return (struct mygpu_box){box.x, box.y, box.z, box.w};
-}
-
-/* Writes the group's shapes, and what the tiles need to find them. */
+/* Writes what the tiles need to find the group's shapes. */
 static inline void
-store_group(constant struct mygpu_pass *pass, uint group,
-            const struct shape *shape, bool live, local int4 *chunk_boxes)
+store_group(constant struct mygpu_pass *pass, uint group, int4 box,
+            local int4 *chunk_boxes)
 {
-   const uint slot = group * MYGPU_GROUP_SLOTS + get_local_id(0);
-   const int4 box =
-      live ? (int4)(shape->low, shape->high) : (int4)(SHRT_MAX, SHRT_MAX, 0, 0);
-
-   if (live) {
-      pass->prims[slot] = shape->prim;
-      pass->slot_boxes[slot] = pack_box(box);
-   }
 
    chunk_boxes[mygpu_warp()] = bound_warp(box);
    mygpu_block_barrier();
@@ -277,7 +311,7 @@ store_group(constant struct mygpu_pass *pass, uint group,
    if (get_local_id(0) == 0)
       pass->group_boxes[group] = pack_box(all);
 
-   store_band_masks(pass, slot / MYGPU_CHUNK_SLOTS, box, all);
+   store_band_masks(pass, group * MYGPU_GROUP_CHUNKS + mygpu_warp(), box, all);
 }
 
 KERNEL(MYGPU_CALLER_THREADS)
@@ -294,11 +328,11 @@ mygpu_geometry(constant struct mygpu_pass *pass, uint amplified__2)
         group * MYGPU_GROUP_CHUNKS < chunks;
         group += get_num_groups(0), set ^= 1) {
       const uint chunk = group * MYGPU_GROUP_CHUNKS + warp;
-      struct shape shape = {0};
-      const bool live =
-         chunk < chunks && process_chunk(pass, chunk, amplified__2, &shape,
-                                         &tables[warp], polygons[warp]);
+      const int4 box = chunk < chunks
+                          ? process_chunk(pass, chunk, amplified__2,
+                                          &tables[warp], polygons[warp])
+                          : NO_BOX;
 
-      store_group(pass, group, &shape, live, chunk_boxes[set]);
+      store_group(pass, group, box, chunk_boxes[set]);
    }
 }

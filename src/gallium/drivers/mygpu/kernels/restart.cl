@@ -34,7 +34,8 @@ close_run(struct segment *s, uint mode, uint end, global struct mygpu_run *runs)
 static inline uint
 next_restart(const global struct mygpu_draw *draw, uint from, uint end)
 {
-   while (from < end && fetch_index(draw, from) != draw->restart_index)
+   while (from < end &&
+          fetch_index(draw, from, draw->index_size) != draw->restart_index)
       from++;
    return from;
 }

@@ -218,7 +218,7 @@ hits_a_sample(const struct shape *shape, uint samples)
 
 static inline bool
 setup_solid(struct shape *shape, struct shaded v, const struct outline *o,
-            long area)
+            long area, bool live)
 {
    const int2 *corners = o->corners;
    const int2 last = o->count == 3 ? corners[2] : corners[3];
@@ -233,7 +233,7 @@ setup_solid(struct shape *shape, struct shaded v, const struct outline *o,
    if (v.state->flags & MYGPU_SETUP_POLYGON_STIPPLE)
       shape->prim.flags |= MYGPU_PRIM_POLYGON_STIPPLE;
 
-   if (!area || !scissor_shape(shape, v.viewport->scissored_view))
+   if (!(scissor_shape(shape, v.viewport->scissored_view) & live & (area != 0)))
       return false;
    if (o->count == 3) {
       return shape->samples == 1   ? hits_a_sample(shape, 1)
