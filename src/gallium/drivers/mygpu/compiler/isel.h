@@ -140,7 +140,7 @@ mgc_operand isel_merge_bytes(struct isel *ctx,
 mgc_operand isel_pack_bytes(struct isel *ctx, const mgc_operand *parts,
                             unsigned count);
 /* If its halves are the two low or high bytes of a value, finds that. */
-bool isel_match_widened_bytes(const struct isel *ctx, mgc_operand x,
+bool isel_match_widened_bytes(struct isel *ctx, mgc_operand x,
                               mgc_operand *source, bool *high);
 void isel_note_small_load(struct isel *ctx, mgc_operand x, unsigned bytes);
 

@@ -200,16 +200,31 @@ isel_pack_bytes(struct isel *ctx, const mgc_operand *parts, unsigned count)
 }
 
 bool
-isel_match_widened_bytes(const struct isel *ctx, mgc_operand x,
-                         mgc_operand *source, bool *high)
+isel_match_widened_bytes(struct isel *ctx, mgc_operand x, mgc_operand *source,
+                         bool *high)
 {
    const struct byte_map map = map_of(ctx, x);
    const struct byte first = map.bytes[0], second = map.bytes[2];
 
+   if (!first.value || !second.value || map.bytes[1].value ||
+       map.bytes[3].value)
+      return false;
+
+   /* The same byte of two words. Their next bytes will want this PRMT too. */
+   if (first.selector == second.selector && first.selector < SIGN) {
+      const unsigned even = first.selector & 2;
+
+      *source = build(ctx, (struct byte_map){{{first.value, even},
+                                              {second.value, even},
+                                              {first.value, even + 1},
+                                              {second.value, even + 1}}});
+      *high = first.selector & 1;
+      return true;
+   }
+
    *source = mgc_ssa(SM90_FILE_GPR, first.value);
    *high = first.selector == 2;
-   return first.value && second.value == first.value && !map.bytes[1].value &&
-          !map.bytes[3].value && (first.selector == 0 || *high) &&
+   return second.value == first.value && (first.selector == 0 || *high) &&
           second.selector == first.selector + 1;
 }
 

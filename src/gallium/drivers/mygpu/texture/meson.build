@@ -11,6 +11,7 @@ libmygpu_texture = static_library(
     'mygpu_nir_lower_textures.c',
     'mygpu_sample.c',
     'mygpu_sample_cube.c',
+    'mygpu_sample_wrap.c',
     'mygpu_sampler_objects.c',
     'mygpu_table.c',
     'mygpu_texture.c',

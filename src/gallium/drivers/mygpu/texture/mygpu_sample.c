@@ -3,11 +3,7 @@
  * SPDX-License-Identifier: MIT
  */
 
-/*
- * Wrapping, addressing and filtering. Linear filters place a sample to 1/256 of
- * a texel, as hardware does. Whatever the floats were, each coordinate ends in
- * an unsigned minimum, which keeps every load in bounds.
- */
+/* Addressing and filtering. */
 
 #include "mygpu_sample.h"
 
@@ -15,20 +11,12 @@
 
 #include "resource/mygpu_resource.h"
 #include "mygpu_format.h"
-
-#define FRACTION_BITS 8
-#define FRACTION_ONE  (1 << FRACTION_BITS)
+#include "mygpu_sample_wrap.h"
 
 struct level {
-   nir_def *address;
+   /* Of the resource, and from there. */
+   nir_def *address, *offset;
    nir_def *size[3];
-};
-
-/* The texels that a filter reads along one axis. */
-struct span {
-   nir_def *index[2];
-   nir_def *weight[2];
-   nir_def *is_border[2];
 };
 
 nir_def *
@@ -61,22 +49,20 @@ load_level(const struct mygpu_sampler *s, nir_def *index)
 {
    nir_builder *b = s->b;
    struct level level = {0};
-   nir_def *offset;
 
    if (index) {
       nir_def *entry =
          nir_iadd(b, s->desc, nir_umul_2x32_64(b, index, nir_imm_int(b, 4)));
-      offset = nir_load_global_constant(
+      level.offset = nir_load_global_constant(
          b, 1, 32,
          nir_iadd_imm(b, entry,
                       offsetof(struct mygpu_texture_desc, level_offset)));
    } else {
-      offset = mygpu_sampler_field(s, level_offset[0]);
+      level.offset = mygpu_sampler_field(s, level_offset[0]);
    }
 
-   nir_def *base = mygpu_sampler_load(
+   level.address = mygpu_sampler_load(
       s, offsetof(struct mygpu_texture_desc, address), 1, 64);
-   level.address = nir_iadd(b, base, nir_u2u64(b, offset));
 
    for (unsigned i = 0; i < s->dims; i++)
       level.size[i] = mygpu_sampler_size(s, i, index);
@@ -105,6 +91,7 @@ load_words(const struct mygpu_sampler *s, const struct level *level,
    if (sample)
       index = nir_iadd(b, index, sample);
 
+   nir_def *offset = level->offset;
    if (coord[1]) {
       nir_def *row =
          s->dims > 1 ? nir_udiv_imm(b, coord[1], block->height) : coord[1];
@@ -115,13 +102,15 @@ load_words(const struct mygpu_sampler *s, const struct level *level,
 
       nir_def *pitch = nir_ishl_imm(
          b, count_blocks(b, level->size[0], block->width), s->key.log2_samples);
-      pitch = nir_align_imm(b, pitch, MYGPU_ROW_ALIGNMENT / bytes);
-      index = nir_iadd(b, nir_imul(b, row, pitch), index);
+      pitch =
+         nir_align_imm(b, nir_imul_imm(b, pitch, bytes), MYGPU_ROW_ALIGNMENT);
+      offset = nir_iadd(b, nir_imul(b, row, pitch), offset);
    }
 
-   nir_def *offset = nir_umul_2x32_64(b, index, nir_imm_int(b, (int)bytes));
-   return mygpu_format_load_words(b, nir_iadd(b, level->address, offset),
-                                  s->key.format, bytes & -bytes);
+   offset = nir_iadd(b, nir_imul_imm(b, index, bytes), offset);
+   return mygpu_format_load_words(
+      b, nir_iadd(b, level->address, nir_u2u64(b, offset)), s->key.format,
+      bytes & -bytes);
 }
 
 static nir_def *
@@ -183,166 +172,10 @@ mygpu_sampler_fetch(const struct mygpu_sampler *s, nir_def *coord,
                  s->dims > 1 ? nir_channel(s->b, coord, 1) : NULL);
 }
 
-static enum pipe_tex_wrap
-wrap_mode(const struct mygpu_sampler *s, unsigned axis)
-{
-   return s->key.seamless ? PIPE_TEX_WRAP_CLAMP_TO_EDGE
-                          : (s->key.wrap >> (3 * axis)) & 7;
-}
-
-static bool
-mirrors_once(enum pipe_tex_wrap wrap)
-{
-   return wrap == PIPE_TEX_WRAP_MIRROR_CLAMP ||
-          wrap == PIPE_TEX_WRAP_MIRROR_CLAMP_TO_EDGE ||
-          wrap == PIPE_TEX_WRAP_MIRROR_CLAMP_TO_BORDER;
-}
-
-static bool
-is_gl_clamp(enum pipe_tex_wrap wrap)
-{
-   return wrap == PIPE_TEX_WRAP_CLAMP || wrap == PIPE_TEX_WRAP_MIRROR_CLAMP;
-}
-
-static bool
-uses_border(enum pipe_tex_wrap wrap)
-{
-   return is_gl_clamp(wrap) || wrap == PIPE_TEX_WRAP_CLAMP_TO_BORDER ||
-          wrap == PIPE_TEX_WRAP_MIRROR_CLAMP_TO_BORDER;
-}
-
-/* A coordinate in texels, within the first period of a repeating mode. */
-static nir_def *
-texel_position(const struct mygpu_sampler *s,
-               const struct mygpu_sample_point *point, unsigned axis,
-               nir_def *size)
-{
-   nir_builder *b = s->b;
-   const enum pipe_tex_wrap wrap = wrap_mode(s, axis);
-   nir_def *offset = point->offset[axis];
-   nir_def *u = point->coord[axis];
-
-   size = nir_u2f32(b, size);
-   offset = offset ? nir_i2f32(b, offset) : NULL;
-
-   if (wrap == PIPE_TEX_WRAP_REPEAT || wrap == PIPE_TEX_WRAP_MIRROR_REPEAT) {
-      const double period = wrap == PIPE_TEX_WRAP_REPEAT ? 1 : 2;
-
-      if (s->key.unnormalized)
-         u = nir_fdiv(b, u, size);
-      if (offset)
-         u = nir_fadd(b, u, nir_fdiv(b, offset, size));
-      return nir_fmul(b, nir_ffract(b, nir_fmul_imm(b, u, 1 / period)),
-                      nir_fmul_imm(b, size, period));
-   }
-
-   if (!s->key.unnormalized)
-      u = nir_fmul(b, u, size);
-   if (offset)
-      u = nir_fadd(b, u, offset);
-   if (mirrors_once(wrap))
-      u = nir_fabs(b, u);
-   return is_gl_clamp(wrap) ? nir_fclamp(b, u, nir_imm_float(b, 0), size) : u;
-}
-
-/* A repeating position is at most one texel outside its period, and only a
- * span's second texel can be past the end.
- */
-static nir_def *
-wrap_index(nir_builder *b, enum pipe_tex_wrap wrap, nir_def *index,
-           nir_def *size, bool is_second)
-{
-   nir_def *last = nir_iadd_imm(b, size, -1);
-
-   if (wrap == PIPE_TEX_WRAP_REPEAT && is_second)
-      return nir_bcsel(b, nir_ult(b, index, size), index, nir_imm_int(b, 0));
-
-   if (wrap == PIPE_TEX_WRAP_MIRROR_REPEAT)
-      index = nir_imin(b, index, nir_isub(b, nir_iadd(b, size, last), index));
-
-   if (wrap != PIPE_TEX_WRAP_REPEAT)
-      index = nir_imax_imm(b, index, 0);
-
-   return nir_umin(b, index, last);
-}
-
-static void
-set_span_texel(const struct mygpu_sampler *s, struct span *span, unsigned n,
-               enum pipe_tex_wrap wrap, nir_def *index, nir_def *size)
-{
-   nir_builder *b = s->b;
-
-   span->index[n] = wrap_index(b, wrap, index, size, n == 1);
-
-   if (!uses_border(wrap))
-      span->is_border[n] = nir_imm_false(b);
-   else if (mirrors_once(wrap))
-      span->is_border[n] = nir_ige(b, index, size);
-   else
-      span->is_border[n] = nir_uge(b, index, size);
-}
-
-static struct span
-nearest_span(const struct mygpu_sampler *s,
-             const struct mygpu_sample_point *point, unsigned axis,
-             nir_def *size)
-{
-   nir_builder *b = s->b;
-   enum pipe_tex_wrap wrap = wrap_mode(s, axis);
-   nir_def *u = texel_position(s, point, axis, size);
-   struct span span = {0};
-
-   if (is_gl_clamp(wrap))
-      wrap = PIPE_TEX_WRAP_CLAMP_TO_EDGE;
-
-   /* In the other modes, a negative position ends up at texel 0 anyway. */
-   if (wrap == PIPE_TEX_WRAP_CLAMP_TO_BORDER)
-      u = nir_ffloor(b, u);
-
-   set_span_texel(s, &span, 0, wrap, nir_f2i32(b, u), size);
-   return span;
-}
-
-/* Lanes where `nearest` holds give all the weight to one texel. */
-static struct span
-linear_span(const struct mygpu_sampler *s,
-            const struct mygpu_sample_point *point, unsigned axis,
-            nir_def *size, nir_def *nearest)
-{
-   nir_builder *b = s->b;
-   const enum pipe_tex_wrap wrap = wrap_mode(s, axis);
-   nir_def *u = texel_position(s, point, axis, size);
-   struct span span;
-
-   if (nearest) {
-      nir_def *texel = nir_ffloor(b, u);
-      if (is_gl_clamp(wrap))
-         texel = nir_fmin(b, texel, nir_u2f32(b, nir_iadd_imm(b, size, -1)));
-      u = nir_bcsel(b, nearest, nir_fadd_imm(b, texel, 0.5), u);
-   }
-
-   nir_def *fixed = nir_f2i32(
-      b, nir_ffma_imm12(b, u, FRACTION_ONE, (FRACTION_ONE + 1) / 2.0));
-   nir_def *second = nir_ishr_imm(b, fixed, FRACTION_BITS);
-   nir_def *first = nir_iadd_imm(b, second, -1);
-
-   span.weight[1] = nir_iand_imm(b, fixed, FRACTION_ONE - 1);
-   span.weight[0] = nir_isub_imm(b, FRACTION_ONE, span.weight[1]);
-   set_span_texel(s, &span, 0, wrap, first, size);
-   set_span_texel(s, &span, 1, wrap, second, size);
-
-   if (s->key.seamless) {
-      span.index[0] = first;
-      span.index[1] = second;
-   }
-
-   return span;
-}
-
 /* Bit i of the corner chooses the texel along axis i. */
 static struct mygpu_tap
 make_tap(const struct mygpu_sampler *s, const struct mygpu_sample_point *point,
-         const struct span *spans, unsigned corner)
+         const struct mygpu_span *spans, unsigned corner)
 {
    nir_builder *b = s->b;
    struct mygpu_tap tap = {
@@ -366,12 +199,12 @@ make_tap(const struct mygpu_sampler *s, const struct mygpu_sample_point *point,
 static void
 linear_taps(const struct mygpu_sampler *s,
             const struct mygpu_sample_point *point, const struct level *level,
-            nir_def *nearest, struct mygpu_tap *taps)
+            nir_def *nearest, struct mygpu_span spans[3],
+            struct mygpu_tap *taps)
 {
-   struct span spans[3];
 
    for (unsigned i = 0; i < s->dims; i++)
-      spans[i] = linear_span(s, point, i, level->size[i], nearest);
+      spans[i] = mygpu_linear_span(s, point, i, level->size[i], nearest);
 
    for (unsigned i = 0; i < BITFIELD_BIT(s->dims); i++)
       taps[i] = make_tap(s, point, spans, i);
@@ -425,10 +258,10 @@ filter_nearest(const struct mygpu_sampler *s,
                const struct mygpu_sample_point *point,
                const struct level *level)
 {
-   struct span spans[3];
+   struct mygpu_span spans[3];
 
    for (unsigned i = 0; i < s->dims; i++)
-      spans[i] = nearest_span(s, point, i, level->size[i]);
+      spans[i] = mygpu_nearest_span(s, point, i, level->size[i]);
 
    const struct mygpu_tap tap = make_tap(s, point, spans, 0);
    return load_tap(s, point, level, &tap);
@@ -437,7 +270,7 @@ filter_nearest(const struct mygpu_sampler *s,
 static double
 weight_scale(const struct mygpu_sampler *s)
 {
-   return 1.0 / (1 << (FRACTION_BITS * s->dims));
+   return 1.0 / (1 << (MYGPU_FRACTION_BITS * s->dims));
 }
 
 static nir_def *
@@ -482,15 +315,57 @@ sum_bytes(const struct mygpu_sampler *s, const struct mygpu_sample_point *point,
 
    sum = nir_fmul_imm(b, nir_u2f32(b, sum), weight_scale(s) / UINT8_MAX);
 
-   for (unsigned i = 0; i < s->dims; i++) {
-      if (uses_border(wrap_mode(s, i))) {
-         nir_def *weight =
-            nir_fmul_imm(b, nir_u2f32(b, border_weight), weight_scale(s));
-         return nir_ffma(b, load_border(s), weight, sum);
+   if (!mygpu_sampler_has_border(s))
+      return sum;
+
+   nir_def *weight =
+      nir_fmul_imm(b, nir_u2f32(b, border_weight), weight_scale(s));
+   return nir_ffma(b, load_border(s), weight, sum);
+}
+
+/* The common case of that, with two texels to an instruction. The weights lose
+ * a bit so as to fit 16, but still add up exactly.
+ */
+static nir_def *
+sum_byte_pairs(const struct mygpu_sampler *s,
+               const struct mygpu_sample_point *point,
+               const struct level *level, const struct mygpu_span *spans,
+               const struct mygpu_tap *taps)
+{
+   nir_builder *b = s->b;
+   const int half = MYGPU_FRACTION_ONE / 2, total = MYGPU_FRACTION_ONE * half;
+   nir_def *x = spans[0].weight[1], *y = spans[1].weight[1];
+   nir_def *sums[4], *weights[2];
+
+   /* Multiplying by 0xffff moves weight from the low half to the high one. */
+   weights[1] = nir_iadd(
+      b, nir_imul_imm(b, nir_ushr_imm(b, nir_imul(b, x, y), 1), 0xffff),
+      nir_imul_imm(b, y, half));
+   weights[0] =
+      nir_isub(b, nir_iadd_imm(b, nir_imul_imm(b, x, half * 0xffffL), total),
+               weights[1]);
+
+   for (size_t row = 0; row < 2; row++) {
+      nir_def *bytes[2];
+
+      for (unsigned i = 0; i < 2; i++) {
+         bytes[i] = nir_u2u16(
+            b, mygpu_format_unpack_raw(
+                  b, load_tap_words(s, point, level, &taps[2 * row + i]),
+                  s->key.format));
+      }
+
+      for (unsigned c = 0; c < 4; c++) {
+         nir_def *pair = nir_pack_32_2x16_split(b, nir_channel(b, bytes[0], c),
+                                                nir_channel(b, bytes[1], c));
+
+         sums[c] = nir_udot_2x16_uadd(b, weights[row], pair,
+                                      row ? sums[c] : nir_imm_int(b, 0));
       }
    }
 
-   return sum;
+   return nir_fmul_imm(b, nir_u2f32(b, nir_vec(b, sums, 4)),
+                       1.0 / total / UINT8_MAX);
 }
 
 static nir_def *
@@ -499,18 +374,21 @@ filter_level(const struct mygpu_sampler *s,
              bool linear, nir_def *nearest)
 {
    const struct level level = load_level(s, level_index);
+   struct mygpu_span spans[3];
    struct mygpu_tap taps[8];
 
    if (!linear)
       return filter_nearest(s, point, &level);
 
-   linear_taps(s, point, &level, nearest, taps);
+   linear_taps(s, point, &level, nearest, spans, taps);
 
-   if (util_format_is_unorm8(util_format_description(s->key.format)) &&
-       !util_format_is_srgb(s->key.format) && !point->reference)
-      return sum_bytes(s, point, &level, taps);
+   if (!util_format_is_unorm8(util_format_description(s->key.format)) ||
+       util_format_is_srgb(s->key.format) || point->reference)
+      return sum_floats(s, point, &level, taps);
 
-   return sum_floats(s, point, &level, taps);
+   if (s->dims == 2 && !s->key.seamless && !mygpu_sampler_has_border(s))
+      return sum_byte_pairs(s, point, &level, spans, taps);
+   return sum_bytes(s, point, &level, taps);
 }
 
 nir_def *
@@ -522,15 +400,17 @@ mygpu_sampler_level(const struct mygpu_sampler *s, nir_def *lod)
       return nir_imm_int(b, 0);
 
    /* The nearest level is the lower one at a tie. */
-   const double bias = s->key.mip_linear ? 0.5 : FRACTION_ONE / 2.0 - 0.01;
+   const double bias =
+      s->key.mip_linear ? 0.5 : MYGPU_FRACTION_ONE / 2.0 - 0.01;
    nir_def *level =
       nir_f2u32(b, nir_ffma_imm12(b, nir_fmax(b, lod, nir_imm_float(b, 0)),
-                                  FRACTION_ONE, bias));
+                                  MYGPU_FRACTION_ONE, bias));
 
    level = nir_umin(
       b, level,
-      nir_ishl_imm(b, mygpu_sampler_field(s, last_level), FRACTION_BITS));
-   return s->key.mip_linear ? level : nir_iand_imm(b, level, -FRACTION_ONE);
+      nir_ishl_imm(b, mygpu_sampler_field(s, last_level), MYGPU_FRACTION_BITS));
+   return s->key.mip_linear ? level
+                            : nir_iand_imm(b, level, -MYGPU_FRACTION_ONE);
 }
 
 nir_def *
@@ -550,7 +430,7 @@ mygpu_sampler_sample(const struct mygpu_sampler *s,
       return filter_level(s, point, NULL, linear, nearest);
 
    nir_def *fixed = mygpu_sampler_level(s, lod);
-   nir_def *level = nir_ushr_imm(b, fixed, FRACTION_BITS);
+   nir_def *level = nir_ushr_imm(b, fixed, MYGPU_FRACTION_BITS);
    nir_def *first = filter_level(s, point, level, linear, nearest);
    if (!s->key.mip_linear)
       return first;
@@ -558,14 +438,14 @@ mygpu_sampler_sample(const struct mygpu_sampler *s,
    /* A fraction means that the texture is minified and has another level. The
     * minimum is for a compiler that loads before it branches.
     */
-   nir_def *fraction = nir_iand_imm(b, fixed, FRACTION_ONE - 1);
+   nir_def *fraction = nir_iand_imm(b, fixed, MYGPU_FRACTION_ONE - 1);
    nir_push_if(b, nir_ine_imm(b, fraction, 0));
 
    level = nir_umin(b, nir_iadd_imm(b, level, 1),
                     mygpu_sampler_field(s, last_level));
    nir_def *second = filter_level(s, point, level, s->key.min_linear, NULL);
    nir_def *weight =
-      nir_fmul_imm(b, nir_u2f32(b, fraction), 1.0 / FRACTION_ONE);
+      nir_fmul_imm(b, nir_u2f32(b, fraction), 1.0 / MYGPU_FRACTION_ONE);
    nir_def *mixed = nir_ffma(b, nir_fsub(b, second, first), weight, first);
 
    nir_pop_if(b, NULL);
@@ -578,11 +458,12 @@ mygpu_sampler_gather(const struct mygpu_sampler *s,
 {
    static const unsigned corners[4] = {2, 3, 1, 0};
    const struct level level = load_level(s, NULL);
+   struct mygpu_span spans[3];
    struct mygpu_tap taps[8];
    nir_def *values[4];
 
    assert(s->dims == 2);
-   linear_taps(s, point, &level, NULL, taps);
+   linear_taps(s, point, &level, NULL, spans, taps);
 
    for (unsigned i = 0; i < 4; i++) {
       nir_def *texel = load_tap(s, point, &level, &taps[corners[i]]);
