@@ -51,7 +51,9 @@ subdir('texture')
 subdir('resource')
 
 # x86's string instructions take longer to start than a draw's record to write.
-mygpu_record_args = cc.get_supported_arguments('-mstringop-strategy=vector_loop')
+mygpu_record_args = cc.get_supported_arguments(
+  '-mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign',
+)
 
 libmygpu = static_library(
   'mygpu',
