@@ -84,6 +84,8 @@ struct mygpu_emitted {
    /* Where the attributes came from. A serial of 0 is the bound buffers. */
    uint64_t vertices_serial;
    uint32_t vertices_mask;
+   struct mygpu_vertex_key vertex_key;
+   unsigned attrib_count;
 };
 
 struct mygpu_context {

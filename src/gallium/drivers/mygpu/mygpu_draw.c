@@ -199,7 +199,7 @@ note_cost(struct mygpu_cost *largest, struct mygpu_cost cost)
    largest->slots = MAX2(largest->slots, cost.slots);
 }
 
-static void
+static inline void
 list_draw(struct mygpu_batch *batch, enum mygpu_list list, bool wanted)
 {
    const uint32_t index = mygpu_batch_draw_count(batch);

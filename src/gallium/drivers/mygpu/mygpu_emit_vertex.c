@@ -12,7 +12,7 @@
 static inline void
 describe_attrib(struct mygpu_context *ctx, const struct pipe_vertex_buffer *vb,
                 const struct pipe_vertex_element *element,
-                struct mygpu_attrib *attrib, struct mygpu_attrib_key *key)
+                struct mygpu_attrib *attribs, unsigned index)
 {
    const struct pipe_resource *buffer = vb->buffer.resource;
    const uint64_t offset = (uint64_t)vb->buffer_offset + element->src_offset;
@@ -26,21 +26,28 @@ describe_attrib(struct mygpu_context *ctx, const struct pipe_vertex_buffer *vb,
    /* Telling wider alignments apart would only multiply the variants. */
    const unsigned low_bits = address | stride | 4;
 
-   *attrib = (struct mygpu_attrib){
+   attribs[index] = (struct mygpu_attrib){
       .address = address,
       .stride = stride,
       .last = stride ? (uint32_t)(buffer->width0 - end) / stride : 0,
       .divisor = element->instance_divisor,
    };
-   *key = (struct mygpu_attrib_key){
+
+   const struct mygpu_attrib_key key = {
       .format = element->src_format,
       .alignment = low_bits & -low_bits,
       .instanced = element->instance_divisor != 0,
    };
+   struct mygpu_attrib_key *kept = &ctx->emitted.vertex_key.attribs[index];
+
+   /* A store would stall the wide loads that compare the whole key next. */
+   if (memcmp(kept, &key, sizeof(key)) != 0)
+      *kept = key;
 }
 
-static void
-emit_bound_attribs(struct mygpu_context *ctx, struct mygpu_vertex_key *key)
+/* Both return how many there are. */
+static unsigned
+emit_bound_attribs(struct mygpu_context *ctx)
 {
    const struct mygpu_vertex_elements *elements = ctx->vertex_elements;
    struct mygpu_attrib *attribs =
@@ -51,15 +58,16 @@ emit_bound_attribs(struct mygpu_context *ctx, struct mygpu_vertex_key *key)
       const struct pipe_vertex_element *element = &elements->elements[i];
 
       describe_attrib(ctx, &ctx->vertex_buffers[element->vertex_buffer_index],
-                      element, &attribs[i], &key->attribs[i]);
+                      element, attribs, i);
    }
+
+   return elements->count;
 }
 
 /* The shader reads only some of a display list's attributes. */
-static void
+static unsigned
 emit_listed_attribs(struct mygpu_context *ctx,
-                    const struct pipe_vertex_state *state,
-                    struct mygpu_vertex_key *key)
+                    const struct pipe_vertex_state *state)
 {
    const uint32_t read = ctx->emitted.vertices_mask;
    const struct pipe_vertex_element *element = state->input.elements;
@@ -69,13 +77,31 @@ emit_listed_attribs(struct mygpu_context *ctx,
    unsigned count = 0;
 
    u_foreach_bit(i, attribs ? state->input.full_velem_mask : 0) {
-      if (read & BITFIELD_BIT(i)) {
-         describe_attrib(ctx, &state->input.vbuffer, element, &attribs[count],
-                         &key->attribs[count]);
-         count++;
-      }
+      if (read & BITFIELD_BIT(i))
+         describe_attrib(ctx, &state->input.vbuffer, element, attribs, count++);
       element++;
    }
+
+   return count;
+}
+
+/* Returns whether the stage's variant still fetches them. */
+static bool
+emit_attribs(struct mygpu_context *ctx,
+             const struct mygpu_vertex_state *vertices)
+{
+   const struct mygpu_variant *variant =
+      ctx->stages[MESA_SHADER_VERTEX].variant;
+   struct mygpu_emitted *emitted = &ctx->emitted;
+   const unsigned count = vertices ? emit_listed_attribs(ctx, &vertices->base)
+                                   : emit_bound_attribs(ctx);
+
+   for (unsigned i = count; i < emitted->attrib_count; i++)
+      emitted->vertex_key.attribs[i] = (struct mygpu_attrib_key){0};
+   emitted->attrib_count = count;
+
+   return variant && !memcmp(&variant->key.vertex, &emitted->vertex_key,
+                             sizeof(emitted->vertex_key));
 }
 
 bool
@@ -83,19 +109,18 @@ mygpu_emit_vertex(struct mygpu_context *ctx,
                   const struct mygpu_vertex_state *vertices)
 {
    struct mygpu_bindings *bindings = &ctx->emitted.state.vertex_bindings;
+   const bool fits =
+      !(ctx->dirty & MYGPU_DIRTY_ATTRIBS) || emit_attribs(ctx, vertices);
 
-   if (!mygpu_geometry_changed(ctx) &&
-       !(ctx->dirty & (MYGPU_DIRTY_ATTRIBS | MYGPU_DIRTY_RASTERIZER)))
+   if (ctx->batch.out_of_memory)
+      return false;
+   if (fits && !mygpu_geometry_changed(ctx) &&
+       !(ctx->dirty & MYGPU_DIRTY_RASTERIZER))
       return mygpu_emit_bindings(ctx, MESA_SHADER_VERTEX, bindings);
 
    struct mygpu_key key;
+
    memset(&key, 0, MYGPU_KEY_STATE_SIZE);
-
-   if (vertices)
-      emit_listed_attribs(ctx, &vertices->base, &key.vertex);
-   else
-      emit_bound_attribs(ctx, &key.vertex);
-
-   return !ctx->batch.out_of_memory &&
-          mygpu_emit_stage(ctx, MESA_SHADER_VERTEX, &key, bindings);
+   key.vertex = ctx->emitted.vertex_key;
+   return mygpu_emit_stage(ctx, MESA_SHADER_VERTEX, &key, bindings);
 }

@@ -115,6 +115,19 @@ lane_corner(void)
    return warp_corner() + (int2)(mygpu_lane() & 7, mygpu_lane() >> 3) * RUN;
 }
 
+static inline void
+cut_keys(uint keys[RUN][RUN], edge_function e, int2 corner)
+{
+   const int first = edge_at(e, corner);
+
+   for (uint y = 0; y < RUN; y++) {
+      const int row = edge_at((int3)(e.xy, first), (int2)(0, y));
+
+      for (uint i = 0; i < RUN; i++)
+         keys[y][i] |= edge_at((int3)(e.xy, row), (int2)(i, 0)) & SIGN;
+   }
+}
+
 /* What else, beside the four edges, may cross a warp's pixels. */
 #define CROSSED_BY_BOX BITFIELD_BIT(4)
 #define CROSSED_RARELY BITFIELD_BIT(5)
@@ -124,22 +137,17 @@ draw_large(const local struct entry *entry, uint crossed, uint kept[RUN][RUN],
            bool greatest)
 {
    const int2 corner = lane_corner();
+   const edge_function edges[] = {entry->edge0_box.xyz, entry->edge1_draw.xyz,
+                                  entry->edge2.xyz, entry->edge3.xyz};
    const int none[RUN] = {0};
    uint keys[RUN][RUN];
 
    for (uint y = 0; y < RUN; y++)
       find_keys(keys[y], entry, corner, y, none);
 
-   for (uint left = crossed & ~CROSSED_BY_BOX; left; left &= left - 1) {
-      const edge_function e = (&entry->edge0_box)[mygpu_find_lsb(left)].xyz;
-      const int first = edge_at(e, corner);
-
-      for (uint y = 0; y < RUN; y++) {
-         const int row = edge_at((int3)(e.xy, first), (int2)(0, y));
-
-         for (uint i = 0; i < RUN; i++)
-            keys[y][i] |= edge_at((int3)(e.xy, row), (int2)(i, 0)) & SIGN;
-      }
+   for (uint i = 0; i < ARRAY_SIZE(edges); i++) {
+      if (crossed & BITFIELD_BIT(i))
+         cut_keys(keys, edges[i], corner);
    }
 
    if (crossed & CROSSED_BY_BOX) {

@@ -85,14 +85,17 @@ quads_may_overlap(struct quad_pixel p, uint count)
    return mygpu_bit_count(mygpu_reduce_or(1u << (p.column % 32))) < count;
 }
 
-/* How many earlier lanes have something to do at the same pixel. */
+/* How many earlier lanes have something to do at the same pixel. Matching
+ * takes longer the more values there are, so it is only for the columns.
+ */
 static inline uint
 lane_turn(struct quad_pixel p)
 {
-   const uint same =
-      mygpu_match_any(p.coverage ? 4 * p.column + mygpu_lane() % 4 : ~0u);
+   const uint same = mygpu_match_any(p.column) & 0x11111111u
+                                                    << mygpu_lane() % 4;
+   const uint earlier = mygpu_rank(same & mygpu_ballot(p.coverage));
 
-   return p.coverage ? mygpu_rank(same) : 0;
+   return p.coverage ? earlier : 0;
 }
 
 /* Adds the quads that are still covered. */
