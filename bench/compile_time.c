@@ -5,12 +5,18 @@
 
 /* How the compiler's CPU time grows with the length of a shader. */
 
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "compiler/nir_passes.h"
 #include "nir_builder.h"
 
 #define VARIABLES 40
+
+/* The best counts. */
+#define RUNS 5
 
 static double
 cpu_ms(void)
@@ -73,8 +79,13 @@ build(unsigned steps, bool branches)
    return b->shader;
 }
 
+struct timing {
+   unsigned instructions;
+   double nir, back_end;
+};
+
 static void
-measure(unsigned steps, bool branches)
+measure(unsigned steps, bool branches, struct timing *best)
 {
    nir_shader *nir = build(steps, branches);
    struct mygpu_binary binary;
@@ -85,21 +96,53 @@ measure(unsigned steps, bool branches)
    mgc_compile_lowered_nir(nir, MYGPU_ENTRY_FUNCTION, 0, &binary);
    const double end = cpu_ms();
 
-   printf("%-9s %12u %9.1f %12.1f\n", branches ? "branches" : "straight",
-          binary.info.stats.instructions, lowered - start, end - lowered);
+   best->instructions = binary.info.stats.instructions;
+   best->nir = MIN2(best->nir, lowered - start);
+   best->back_end = MIN2(best->back_end, end - lowered);
    free(binary.code);
    ralloc_free(nir);
+}
+
+/* In one process, only the short shaders would find their memory mapped. */
+static struct timing
+best_in_new_processes(unsigned steps, bool branches)
+{
+   struct timing *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
+                                MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+   *shared = (struct timing){.nir = INFINITY, .back_end = INFINITY};
+   for (unsigned run = 0; run < RUNS; run++) {
+      if (fork() == 0) {
+         measure(steps, branches, shared);
+         _exit(0);
+      }
+      wait(NULL);
+   }
+
+   const struct timing best = *shared;
+   munmap(shared, sizeof(*shared));
+   return best;
 }
 
 int
 main(void)
 {
    glsl_type_singleton_init_or_ref();
-   puts("shape     instructions   NIR, ms back end, ms");
+   puts("shape     instructions   NIR, ms back end, ms  growth");
 
    for (unsigned branches = 0; branches < 2; branches++) {
-      for (unsigned steps = 60; steps <= 6000; steps *= 10)
-         measure(steps, branches);
+      double before = 0;
+
+      for (unsigned steps = 60; steps <= 6000; steps *= 10) {
+         const struct timing best = best_in_new_processes(steps, branches);
+
+         printf("%-9s %12u %9.1f %12.1f", branches ? "branches" : "straight",
+                best.instructions, best.nir, best.back_end);
+         if (before > 0)
+            printf(" %7.1f", best.back_end / before);
+         putchar('\n');
+         before = best.back_end;
+      }
    }
 
    glsl_type_singleton_decref();

@@ -225,6 +225,15 @@ jump(struct mgc_builder *b, struct mgc_block *target, mgc_operand guard)
    I->guard = guard;
 }
 
+static void
+remove_fences(struct mgc_block *block)
+{
+   mgc_foreach_instr_safe(block, I) {
+      if (I->op == MGC_OP_FENCE)
+         list_del(&I->link);
+   }
+}
+
 void
 mgc_insert_branches(struct mgc_shader *s)
 {
@@ -234,12 +243,11 @@ mgc_insert_branches(struct mgc_shader *s)
       const struct mgc_block *next = next_block(s, block);
       unsigned otherwise = 0;
 
-      mgc_foreach_instr_safe(block, I) {
-         if (I->op == MGC_OP_FENCE || I == branch)
-            list_del(&I->link);
-      }
+      if (s->has_fences)
+         remove_fences(block);
 
       if (branch) {
+         list_del(&branch->link);
          otherwise = block->succ[0] != next;
          jump(&b, block->succ[!otherwise],
               otherwise ? branch->src[0] : mgc_not(branch->src[0]));

@@ -22,8 +22,8 @@ struct mgc_instr *
 mgc_insert(struct mgc_builder *b, unsigned op, unsigned num_srcs)
 {
    /* The optimiser may give any instruction a third source. */
-   struct mgc_instr *I = linear_zalloc_child(
-      b->shader->arena, sizeof(*I) + MAX2(num_srcs, 3) * sizeof(I->src[0]));
+   struct mgc_instr *I = mgc_alloc(
+      &b->shader->code, sizeof(*I) + MAX2(num_srcs, 3) * sizeof(I->src[0]));
 
    I->op = op;
    I->num_srcs = num_srcs;

@@ -74,6 +74,24 @@ first_register(const struct mgc_shader *s)
    return s->entry == MYGPU_ENTRY_FUNCTION ? MYGPU_CALLER_REGS : 0;
 }
 
+/* The most that a block of the shader's size can have. */
+static unsigned
+most_registers(const nir_shader *nir)
+{
+   const unsigned threads =
+      align(nir_static_workgroup_size(nir), THREAD_GRANULE);
+
+   return ROUND_DOWN_TO(REGISTERS_PER_SM / threads, REGISTER_GRANULE);
+}
+
+unsigned
+mgc_comfortable_demand(const nir_shader *nir, enum mygpu_entry entry)
+{
+   return MIN2(COMFORTABLE_REGISTERS, most_registers(nir)) -
+          SM90_RESERVED_REGS -
+          (entry == MYGPU_ENTRY_FUNCTION ? MYGPU_CALLER_REGS : 0);
+}
+
 /* The end of the registers for a demand. Between the counts at which fewer
  * warps fit an SM, more registers are free.
  */
@@ -83,10 +101,6 @@ register_limit(const struct mgc_shader *s, const nir_shader *nir,
 {
    static const unsigned tiers[] = {48, 64, 80, 96, 128, 168, MAX_REGISTERS};
    const bool calls = s->entry == MYGPU_ENTRY_FUNCTION || s->has_calls;
-   const unsigned threads =
-      align(nir_static_workgroup_size(nir), THREAD_GRANULE);
-   const unsigned most =
-      ROUND_DOWN_TO(REGISTERS_PER_SM / threads, REGISTER_GRANULE);
    const unsigned needed = first_register(s) + demand + SM90_RESERVED_REGS;
 
    if (s->debug & MYGPU_COMPILER_DEBUG_SPILL)
@@ -97,7 +111,7 @@ register_limit(const struct mgc_shader *s, const nir_shader *nir,
    while (tier + 1 < ARRAY_SIZE(tiers) && tiers[tier] < needed)
       tier++;
 
-   return MIN2(tiers[tier], most) - SM90_RESERVED_REGS;
+   return MIN2(tiers[tier], most_registers(nir)) - SM90_RESERVED_REGS;
 }
 
 static void
@@ -111,12 +125,12 @@ schedule_and_allocate(struct mgc_shader *s, const nir_shader *nir)
 
    if (!(s->debug & MYGPU_COMPILER_DEBUG_NOSCHED)) {
       if (mgc_schedule_for_pressure(s, register_limit(s, nir, 0) - first))
-         mgc_compute_liveness(s);
+         mgc_update_liveness(s);
 
       mgc_schedule_for_latency(s, register_limit(s, nir, s->demand.gprs) -
                                      first - slack);
       check(s, "scheduling");
-      mgc_compute_liveness(s);
+      mgc_update_liveness(s);
    }
 
    if (mgc_demote_predicates(s)) {
@@ -135,15 +149,16 @@ translate(nir_shader *nir, enum mygpu_entry entry, unsigned debug,
           bool spills_in_scratch)
 {
    struct mgc_shader *s = mgc_create_shader(entry, debug);
+   const bool optimize = !(debug & MYGPU_COMPILER_DEBUG_NOOPT);
 
    s->frame.spills_in_scratch = spills_in_scratch;
    mgc_select_instructions(s, nir);
-   if (!(debug & MYGPU_COMPILER_DEBUG_NOOPT))
+   if (optimize)
       mgc_eliminate_repeats(s);
    mgc_eliminate_dead_code(s);
    check(s, "selection");
 
-   if (!(debug & MYGPU_COMPILER_DEBUG_NOOPT)) {
+   if (optimize) {
       mgc_optimize(s);
       check(s, "optimising");
    }
@@ -151,22 +166,19 @@ translate(nir_shader *nir, enum mygpu_entry entry, unsigned debug,
    mgc_legalize(s);
    check(s, "legalising");
 
-   if (!(debug &
-         (MYGPU_COMPILER_DEBUG_NOOPT | MYGPU_COMPILER_DEBUG_NOUNIFORM))) {
-      mgc_use_uniform_datapath(s);
+   if (optimize) {
+      if (!(debug & MYGPU_COMPILER_DEBUG_NOUNIFORM))
+         mgc_use_uniform_datapath(s);
+      mgc_eliminate_dead_code(s);
       check(s, "finding uniforms");
+
+      mgc_predicate_selects(s);
+      check(s, "predicating");
    }
 
    mgc_lower_reductions(s);
    schedule_and_allocate(s, nir);
    return s;
-}
-
-static bool
-is_short_of_registers(const struct mgc_shader *s, const nir_shader *nir)
-{
-   return s->frame.spills_size ||
-          register_limit(s, nir, s->demand.gprs) > COMFORTABLE_REGISTERS;
 }
 
 static uint32_t
@@ -190,8 +202,6 @@ finish(struct mgc_shader *s)
    mgc_insert_branches(s);
    mgc_insert_scoreboards(s);
    mgc_insert_stalls(s);
-   if (!(s->debug & MYGPU_COMPILER_DEBUG_NOREUSE))
-      mgc_set_reuse_flags(s);
 }
 
 static void
@@ -220,11 +230,6 @@ mgc_compile_lowered_nir(nir_shader *nir, enum mygpu_entry entry, unsigned debug,
    const bool timed = debug & MYGPU_COMPILER_DEBUG_TIME;
    const int64_t start = timed ? util_current_thread_get_time_nano() : 0;
    struct mgc_shader *s = translate(nir, entry, debug, false);
-
-   if (is_short_of_registers(s, nir) && mgc_nir_sink(nir, true)) {
-      ralloc_free(s);
-      s = translate(nir, entry, debug, false);
-   }
 
    /* Only allocation shows whether the spills fit the stack. */
    if (frame_size(&s->frame, false) > mgc_stack_limit(s)) {

@@ -10,6 +10,11 @@
 
 #define NUM_MEMORIES 3
 
+/* The instruction after so many counts as a boundary, so that a region and its
+ * graph stay in the processor's cache.
+ */
+#define MAX_NODES 2048
+
 /* A register, a kind of memory or a value, numbered in that order. */
 struct mgc_dag_resource {
    /* The rest is valid only in this region. */
@@ -84,6 +89,7 @@ result_latency(const struct mgc_dag *dag, uint32_t writer, uint32_t reader,
                const mgc_operand *o)
 {
    const enum sm90_op op = machine_op(dag, writer);
+   const struct mgc_instr *I = dag->nodes[reader].instr;
 
    if (!o)
       return 1;
@@ -92,7 +98,7 @@ result_latency(const struct mgc_dag *dag, uint32_t writer, uint32_t reader,
 
    return sm90_raw_latency(o->file, sm90_op_infos[op].pipe,
                            sm90_op_infos[machine_op(dag, reader)].pipe,
-                           o == &dag->nodes[reader].instr->guard);
+                           o == &I->guard || o - I->src == MGC_GUARD_SRC);
 }
 
 /* The operand is NULL for memory. */
@@ -189,7 +195,9 @@ mgc_dag_build(struct mgc_dag *dag, struct mgc_block *block,
       const struct mgc_dag_node node = {
          .instr = list_entry(dag->end, struct mgc_instr, link)};
 
-      if (mgc_effects(node.instr).is_boundary)
+      mgc_prefetch(node.instr, 1);
+      if (mgc_effects(node.instr).is_boundary ||
+          dag->node_storage.size == MAX_NODES * sizeof(node))
          break;
       util_dynarray_append(&dag->node_storage, node);
    }

@@ -17,59 +17,58 @@ has_side_effects(const struct mgc_instr *I)
 }
 
 static void
-keep(struct util_dynarray *worklist, struct mgc_instr *I)
+count_uses(struct mgc_shader *s, const mgc_operand *src)
 {
-   if (!I->ip) {
-      I->ip = 1;
-      util_dynarray_append(worklist, I);
-   }
+   mgc_foreach_value(src, i)
+      mgc_value(s, src->value[i])->num_uses++;
 }
 
-/* Leaves ip nonzero in the instructions that are needed. */
-static void
-mark(struct mgc_shader *s)
+/* Forgets results that nothing reads, and returns whether any is left. */
+static bool
+trim_results(const struct mgc_shader *s, struct mgc_instr *I)
 {
-   struct util_dynarray worklist = UTIL_DYNARRAY_INIT;
+   bool any = false;
 
-   util_dynarray_foreach(&s->values, struct mgc_value, value)
-      value->num_uses = 0;
+   mgc_foreach_dst(I, dst) {
+      bool used = false;
 
-   mgc_foreach_block(s, block) {
-      mgc_foreach_instr(block, I) {
-         I->ip = 0;
-         if (has_side_effects(I))
-            keep(&worklist, I);
-      }
+      mgc_foreach_value(dst, i)
+         used |= mgc_value(s, dst->value[i])->num_uses > 0;
+      if (!used && dst->size == 1 && dst->value[0])
+         *dst = (mgc_operand){0};
+      any |= used;
    }
-
-   while (worklist.size) {
-      const struct mgc_instr *I =
-         util_dynarray_pop(&worklist, struct mgc_instr *);
-
-      mgc_foreach_src_value(I, src, i) {
-         struct mgc_value *value = mgc_value(s, src->value[i]);
-         value->num_uses++;
-         keep(&worklist, value->def);
-      }
-   }
-
-   util_dynarray_fini(&worklist);
+   return any;
 }
 
+/* Going backwards meets each use before its definition, if what goes round a
+ * loop is taken to be used. NIR has removed the cycles that are dead.
+ */
 void
 mgc_eliminate_dead_code(struct mgc_shader *s)
 {
-   mark(s);
+   util_dynarray_foreach(&s->values, struct mgc_value, value)
+      value->num_uses = 0;
 
-   mgc_foreach_block(s, block) {
-      mgc_foreach_instr_safe(block, I) {
-         if (!I->ip)
+   mgc_foreach_block_rev(s, block) {
+      const struct mgc_block *next = block->succ[0];
+
+      if (next && next->index <= block->index) {
+         mgc_foreach_phi(next, phi)
+            count_uses(s, &phi->src[block->pred_index]);
+      }
+
+      list_for_each_entry_safe_rev(struct mgc_instr, I, &block->instrs, link)
+      {
+         mgc_prefetch(I, -1);
+         if (!trim_results(s, I) && !has_side_effects(I)) {
             list_del(&I->link);
+            continue;
+         }
 
-         mgc_foreach_dst(I, dst) {
-            if (dst->size == 1 && dst->value[0] &&
-                !mgc_value(s, dst->value[0])->num_uses)
-               *dst = (mgc_operand){0};
+         for (unsigned i = 0; i < I->num_srcs; i++) {
+            if (I->op != MGC_OP_PHI || mgc_pred(block, i)->index < block->index)
+               count_uses(s, &I->src[i]);
          }
       }
    }

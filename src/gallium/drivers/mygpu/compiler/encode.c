@@ -8,18 +8,9 @@
 #include "ir.h"
 
 static uint32_t
-assign_addresses(struct mgc_shader *s)
+address_of(uint32_t ip)
 {
-   uint32_t address = 0;
-
-   mgc_foreach_block(s, block) {
-      block->start_ip = address;
-      mgc_foreach_instr(block, I) {
-         I->ip = address;
-         address += SM90_INSTR_SIZE;
-      }
-   }
-   return address;
+   return (ip - 1) * SM90_INSTR_SIZE;
 }
 
 static unsigned
@@ -37,14 +28,13 @@ registers_used(const struct mgc_instr *I)
 void *
 mgc_encode(struct mgc_shader *s, const void *data, uint32_t data_size)
 {
-   const uint32_t code_size = assign_addresses(s);
+   const uint32_t code_size = s->info.stats.instructions * SM90_INSTR_SIZE;
 
    /* Calls and returns touch the convention's registers in any case. */
    unsigned registers =
       s->entry == MYGPU_ENTRY_FUNCTION || s->has_calls ? MGC_REG_CALLEE + 2 : 1;
 
    s->info.code_size = code_size + align(data_size, SM90_INSTR_SIZE);
-   s->info.stats.instructions = code_size / SM90_INSTR_SIZE;
 
    uint64_t *code = calloc(1, s->info.code_size);
    if (data_size)
@@ -52,17 +42,18 @@ mgc_encode(struct mgc_shader *s, const void *data, uint32_t data_size)
 
    mgc_foreach_block(s, block) {
       mgc_foreach_instr(block, I) {
-         const uint32_t next = I->ip + SM90_INSTR_SIZE;
-         struct sm90_instr isa = mgc_to_isa(I);
+         const uint32_t next = address_of(I->ip + 1);
+         struct sm90_instr isa;
 
+         mgc_to_isa(I, &isa);
          if (I->op == SM90_OP_BRA)
-            isa.offset = (int32_t)(I->target->start_ip - next);
+            isa.offset = (int32_t)(address_of(I->target->start_ip) - next);
          else if (I->op == SM90_OP_BSSY)
-            isa.offset = (int32_t)(I->partner->ip + SM90_INSTR_SIZE - next);
+            isa.offset = (int32_t)(address_of(I->partner->ip + 1) - next);
          else if (I->op == SM90_OP_LEPC_REL && !I->offset)
             isa.offset = (int32_t)(code_size - next);
 
-         if (!sm90_encode(&isa, &code[I->ip / sizeof(*code)]))
+         if (!sm90_encode(&isa, &code[address_of(I->ip) / sizeof(*code)]))
             mgc_fail(s, I, "no encoding");
          registers = MAX2(registers, registers_used(I));
       }

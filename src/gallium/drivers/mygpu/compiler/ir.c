@@ -5,14 +5,22 @@
 
 #include "ir.h"
 
+static void
+free_arenas(void *shader)
+{
+   struct mgc_shader *s = shader;
+
+   mgc_arena_free(&s->code);
+   mgc_arena_free(&s->arena);
+}
+
 struct mgc_shader *
 mgc_create_shader(enum mygpu_entry entry, unsigned debug)
 {
    struct mgc_shader *s = rzalloc(NULL, struct mgc_shader);
    const struct mgc_value no_value = {0};
 
-   s->arena =
-      linear_context_with_opts(s, &(linear_opts){.min_buffer_size = 32 * 1024});
+   ralloc_set_destructor(s, free_arenas);
    s->entry = entry;
    s->debug = debug;
    list_inithead(&s->blocks);
@@ -24,7 +32,7 @@ mgc_create_shader(enum mygpu_entry entry, unsigned debug)
 struct mgc_block *
 mgc_create_block(struct mgc_shader *s)
 {
-   struct mgc_block *block = linear_zalloc(s->arena, struct mgc_block);
+   struct mgc_block *block = mgc_alloc(&s->arena, sizeof(*block));
 
    list_inithead(&block->instrs);
    util_dynarray_init(&block->preds, s);
@@ -66,7 +74,7 @@ load_effects(const struct mgc_instr *I, enum mgc_memory memory)
 }
 
 struct mgc_effects
-mgc_effects(const struct mgc_instr *I)
+mgc_special_effects(const struct mgc_instr *I)
 {
    switch (I->op) {
    case SM90_OP_LDG:
@@ -170,27 +178,28 @@ mgc_frame_offset(const struct mgc_shader *s, bool in_scratch, uint32_t offset,
                      : -(int32_t)(MYGPU_CALLER_STACK + offset + size);
 }
 
-static struct sm90_operand
-operand_to_isa(const mgc_operand *o)
+static void
+operand_to_isa(struct sm90_operand *out, const mgc_operand *o)
 {
-   return (struct sm90_operand){
-      .file = o->file, .neg = o->neg, .abs = o->abs, .value = o->index};
+   out->file = o->file;
+   out->neg = o->neg;
+   out->abs = o->abs;
+   out->value = o->index;
 }
 
-struct sm90_instr
-mgc_to_isa(const struct mgc_instr *I)
+void
+mgc_to_isa(const struct mgc_instr *I, struct sm90_instr *out)
 {
-   struct sm90_instr out = {
-      .op = I->op,
-      .guard = operand_to_isa(&I->guard),
-      .offset = I->offset,
-      .mod = I->mod,
-      .control = I->control,
-   };
+   static const mgc_operand absent;
 
-   for (unsigned i = 0; i < MGC_MAX_DSTS; i++)
-      out.dst[i] = operand_to_isa(&I->dst[i]);
-   for (unsigned i = 0; i < I->num_srcs; i++)
-      out.src[i] = operand_to_isa(&I->src[i]);
-   return out;
+   out->op = I->op;
+   out->offset = I->offset;
+   out->mod = I->mod;
+   out->control = I->control;
+
+   operand_to_isa(&out->guard, &I->guard);
+   for (unsigned i = 0; i < SM90_MAX_DSTS; i++)
+      operand_to_isa(&out->dst[i], i < MGC_MAX_DSTS ? &I->dst[i] : &absent);
+   for (unsigned i = 0; i < SM90_MAX_SRCS; i++)
+      operand_to_isa(&out->src[i], i < I->num_srcs ? &I->src[i] : &absent);
 }

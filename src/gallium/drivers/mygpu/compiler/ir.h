@@ -24,7 +24,10 @@
 #define MGC_MAX_DSTS   2
 #define MGC_PRED_COUNT SM90_PT
 
-/* Until allocation is over, the guard of a memory access is this source. */
+/* Until allocation is over, a guard is a source. So is the value that guarded
+ * arithmetic gives the lanes that it leaves out.
+ */
+#define MGC_KEPT_SRC  3
 #define MGC_GUARD_SRC 4
 
 /* The calling convention. The result comes back in the first argument. */
@@ -72,8 +75,8 @@ struct mgc_operand {
    uint8_t file;
    /* In words. It is 0 for RZ and PT. */
    uint8_t size;
-   bool neg;
-   bool abs;
+   bool neg : 1;
+   bool abs : 1;
    /* A mask of the values that are not live after this instruction. */
    uint8_t last;
    /* The register, immediate, constant offset or slot. */
@@ -100,9 +103,12 @@ struct mgc_instr {
    /* Its position, as of the last pass that numbered the instructions. */
    uint32_t ip;
 
-   /* BSSY and BSYNC name each other, and a branch names its BSYNC. */
-   struct mgc_instr *partner;
-   struct mgc_block *target;
+   union {
+      /* BSSY and BSYNC name each other, and a branch names its BSYNC. */
+      struct mgc_instr *partner;
+      /* Of a BRA. */
+      struct mgc_block *target;
+   };
 
    mgc_operand guard;
    mgc_operand dst[MGC_MAX_DSTS];
@@ -156,18 +162,13 @@ struct mgc_block {
    struct mgc_demand demand;
 };
 
-struct mgc_use {
-   uint32_t ip;
-   struct mgc_block *block;
-};
-
 struct mgc_value {
    struct mgc_instr *def;
    struct mgc_block *block;
-   uint8_t file;
-   uint32_t num_uses;
-   /* From mgc_compute_liveness, in order. */
-   struct mgc_use *uses;
+   uint32_t file : 4;
+   uint32_t num_uses : 28;
+   /* From mgc_compute_liveness: an index into mgc_shader::uses. */
+   uint32_t first_use;
 };
 
 /* Private memory. Arrays come first wherever they share with spills. */
@@ -178,19 +179,44 @@ struct mgc_frame {
    bool spills_in_scratch;
 };
 
+struct mgc_arena {
+   void *piece;
+   char *next;
+   size_t room, piece_size;
+};
+
+void mgc_arena_grow(struct mgc_arena *arena, size_t size);
+void mgc_arena_free(struct mgc_arena *arena);
+
+/* Gives zeros. */
+static inline void *
+mgc_alloc(struct mgc_arena *arena, size_t size)
+{
+   size = align_uintptr(size, sizeof(void *));
+   if (size > arena->room)
+      mgc_arena_grow(arena, size);
+
+   arena->room -= size;
+   arena->next += size;
+   return memset(arena->next - size, 0, size);
+}
+
 struct mgc_shader {
-   linear_ctx *arena;
+   /* For instructions, and for all else. */
+   struct mgc_arena code, arena;
    enum mygpu_entry entry;
    unsigned debug;
    bool has_calls;
    bool has_reductions;
    bool has_r2ur;
+   bool has_fences;
 
    struct list_head blocks;
    uint32_t num_blocks;
    struct util_dynarray values;
    struct mgc_demand demand;
-   struct mgc_use *uses;
+   /* The positions at which each value is read, in order. */
+   uint32_t *uses;
 
    struct mgc_frame frame;
    /* Holds the address of the spill slots, if there are any. */
@@ -199,16 +225,30 @@ struct mgc_shader {
    struct mygpu_shader_info info;
 };
 
+/* Following the links of a shader that outgrows the cache would wait for memory
+ * at each one. What comes soon is near, though, so a walk can ask for it early.
+ */
+static inline bool
+mgc_prefetch(const struct mgc_instr *I, int direction)
+{
+   for (int line = 0; line < 4; line++)
+      __builtin_prefetch((const char *)I + direction * 4096 + 64 * line);
+   return true;
+}
+
 #define mgc_foreach_block(s, block)                                            \
    list_for_each_entry(struct mgc_block, block, &(s)->blocks, link)
 #define mgc_foreach_block_rev(s, block)                                        \
    list_for_each_entry_rev(struct mgc_block, block, &(s)->blocks, link)
 #define mgc_foreach_instr(block, I)                                            \
-   list_for_each_entry(struct mgc_instr, I, &(block)->instrs, link)
+   list_for_each_entry(struct mgc_instr, I, &(block)->instrs, link)            \
+      if (mgc_prefetch(I, 1))
 #define mgc_foreach_instr_safe(block, I)                                       \
-   list_for_each_entry_safe(struct mgc_instr, I, &(block)->instrs, link)
+   list_for_each_entry_safe(struct mgc_instr, I, &(block)->instrs, link)       \
+      if (mgc_prefetch(I, 1))
 #define mgc_foreach_instr_rev(block, I)                                        \
-   list_for_each_entry_rev(struct mgc_instr, I, &(block)->instrs, link)
+   list_for_each_entry_rev(struct mgc_instr, I, &(block)->instrs, link)        \
+      if (mgc_prefetch(I, -1))
 #define mgc_foreach_phi(block, I)                                              \
    for (struct mgc_instr *I = mgc_phi_at(block, (block)->instrs.next); I;      \
         I = mgc_phi_at(block, I->link.next))
@@ -263,6 +303,23 @@ static inline struct mgc_value *
 mgc_value(const struct mgc_shader *s, uint32_t value)
 {
    return util_dynarray_element(&s->values, struct mgc_value, value);
+}
+
+/* Gives 0 if it has none. */
+static inline uint32_t
+mgc_kept_value(const struct mgc_instr *I)
+{
+   return I->op < SM90_OP_COUNT && I->num_srcs > MGC_GUARD_SRC
+             ? I->src[MGC_KEPT_SRC].value[0]
+             : 0;
+}
+
+static inline uint32_t
+mgc_last_use(const struct mgc_shader *s, uint32_t index)
+{
+   const struct mgc_value *value = mgc_value(s, index);
+
+   return value->num_uses ? s->uses[value->first_use + value->num_uses - 1] : 0;
 }
 
 static inline mgc_operand
@@ -387,7 +444,15 @@ struct mgc_block *mgc_create_block(struct mgc_shader *s);
 void mgc_append_block(struct mgc_shader *s, struct mgc_block *block);
 void mgc_link_blocks(struct mgc_block *from, struct mgc_block *to);
 struct mgc_instr *mgc_last_instr(const struct mgc_block *block);
-struct mgc_effects mgc_effects(const struct mgc_instr *I);
+struct mgc_effects mgc_special_effects(const struct mgc_instr *I);
+
+static inline struct mgc_effects
+mgc_effects(const struct mgc_instr *I)
+{
+   /* The ISA's table starts with arithmetic, which is most instructions. */
+   return I->op <= SM90_OP_PLOP3 ? (struct mgc_effects){0}
+                                 : mgc_special_effects(I);
+}
 
 /* What a value can be made from again, or an operand with no file. */
 mgc_operand mgc_constant_of(const struct mgc_shader *s, uint32_t value);
@@ -402,7 +467,7 @@ int32_t mgc_frame_offset(const struct mgc_shader *s, bool in_scratch,
 uint32_t mgc_stack_limit(const struct mgc_shader *s);
 
 /* Unallocated values become R0 and P0. */
-struct sm90_instr mgc_to_isa(const struct mgc_instr *I);
+void mgc_to_isa(const struct mgc_instr *I, struct sm90_instr *out);
 
 /* The passes, in order. */
 
@@ -412,8 +477,11 @@ void mgc_eliminate_dead_code(struct mgc_shader *s);
 void mgc_optimize(struct mgc_shader *s);
 void mgc_legalize(struct mgc_shader *s);
 void mgc_use_uniform_datapath(struct mgc_shader *s);
+void mgc_predicate_selects(struct mgc_shader *s);
 void mgc_lower_reductions(struct mgc_shader *s);
 void mgc_compute_liveness(struct mgc_shader *s);
+/* Enough if instructions have only moved within their blocks. */
+void mgc_update_liveness(struct mgc_shader *s);
 bool mgc_schedule_for_pressure(struct mgc_shader *s, unsigned gprs);
 void mgc_schedule_for_latency(struct mgc_shader *s, unsigned gprs);
 bool mgc_demote_predicates(struct mgc_shader *s);
@@ -424,17 +492,21 @@ void mgc_simplify_branches(struct mgc_shader *s);
 void mgc_balance_pipes(struct mgc_shader *s);
 void mgc_schedule_allocated(struct mgc_shader *s);
 void mgc_insert_branches(struct mgc_shader *s);
+/* Also gives instructions their final positions, counted from 1. */
 void mgc_insert_scoreboards(struct mgc_shader *s);
 void mgc_insert_stalls(struct mgc_shader *s);
-void mgc_set_reuse_flags(struct mgc_shader *s);
 void *mgc_encode(struct mgc_shader *s, const void *data, uint32_t data_size);
 
-/* Sets the positions of instructions, blocks and loops. */
-void mgc_number_instructions(struct mgc_shader *s);
+/* Sets where a block ends, and so far its loops. */
+void mgc_end_block(struct mgc_block *block, uint32_t ip);
 
+/* As far as the files and modifiers of its operands go. */
 bool mgc_can_encode(const struct mgc_instr *I);
 /* Exchanges a source with the second, which takes any file. */
 bool mgc_commute(struct mgc_instr *I, unsigned index);
+
+/* Sets an instruction's reuse flags, once its other control bits are known. */
+void mgc_flag_reuse(struct mgc_instr *I, const struct mgc_instr *next);
 
 /* Instructions until a value that is live at `ip` is next read. */
 uint32_t mgc_next_use(const struct mgc_shader *s, uint32_t index,

@@ -26,8 +26,8 @@ static void select_list(struct isel *ctx, struct exec_list *list);
 mgc_operand *
 isel_define(struct isel *ctx, const nir_def *def)
 {
-   return ctx->words[def->index] = linear_alloc_array(
-             ctx->b.shader->arena, mgc_operand, isel_num_words(def));
+   return ctx->words[def->index] = mgc_alloc(
+             &ctx->b.shader->arena, isel_num_words(def) * sizeof(mgc_operand));
 }
 
 void
@@ -325,7 +325,7 @@ select_level(struct isel *ctx, struct exec_list *list, struct mgc_block *before,
    struct mgc_shader *s = ctx->b.shader;
    struct mgc_level *outer = ctx->level;
 
-   ctx->level = linear_zalloc(s->arena, struct mgc_level);
+   ctx->level = mgc_alloc(&s->arena, sizeof(*ctx->level));
    ctx->level->converged = outer->converged && !divergent;
    ctx->level->anchor = outer->anchor ? outer->anchor : before;
 
@@ -368,7 +368,7 @@ select_loop(struct isel *ctx, nir_loop *nir_loop)
    if (reconverge)
       open_scope(ctx, &scope, &nir_loop->cf_node);
 
-   struct mgc_loop *loop = linear_zalloc(s->arena, struct mgc_loop);
+   struct mgc_loop *loop = mgc_alloc(&s->arena, sizeof(*loop));
    loop->parent = ctx->loop;
    loop->header = ctx->blocks[nir_loop_first_block(nir_loop)->index];
    s->info.stats.loops++;
@@ -456,16 +456,15 @@ mgc_select_instructions(struct mgc_shader *s, nir_shader *nir)
 {
    nir_function_impl *impl = nir_shader_get_entrypoint(nir);
 
-   nir_index_ssa_defs(impl);
    nir_metadata_require(impl, nir_metadata_control_flow);
-   s->has_calls = contains_call(&impl->cf_node);
+   s->has_calls =
+      s->entry == MYGPU_ENTRY_KERNEL && contains_call(&impl->cf_node);
 
    struct isel ctx = {
       .nir = nir,
       .level = &(struct mgc_level){.converged = true},
-      .words = linear_zalloc_array(s->arena, mgc_operand *, impl->ssa_alloc),
-      .blocks =
-         linear_alloc_array(s->arena, struct mgc_block *, impl->num_blocks),
+      .words = mgc_alloc(&s->arena, impl->ssa_alloc * sizeof(void *)),
+      .blocks = mgc_alloc(&s->arena, impl->num_blocks * sizeof(void *)),
    };
 
    nir_foreach_block(block, impl)

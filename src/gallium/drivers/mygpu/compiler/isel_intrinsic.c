@@ -232,6 +232,7 @@ select_barrier(struct isel *ctx, const nir_intrinsic_instr *intr)
 
    /* A converged warp's accesses happen in order. */
    MGC_EMIT(b, whole_block ? SM90_OP_BAR : MGC_OP_FENCE);
+   b->shader->has_fences |= !whole_block;
 }
 
 static mgc_operand

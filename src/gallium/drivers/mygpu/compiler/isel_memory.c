@@ -188,8 +188,14 @@ select_load(struct isel *ctx, nir_intrinsic_instr *intr, struct address a)
 static mgc_operand
 data_src(struct isel *ctx, nir_src src)
 {
-   return mgc_vector(&ctx->b, ctx->words[src.ssa->index],
-                     isel_num_words(src.ssa));
+   const mgc_operand *words = ctx->words[src.ssa->index];
+   const unsigned count = isel_num_words(src.ssa);
+
+   for (unsigned i = 0; i < count; i++) {
+      if (!mgc_is_imm(words[i], 0))
+         return mgc_vector(&ctx->b, words, count);
+   }
+   return mgc_rz();
 }
 
 static void

@@ -28,10 +28,10 @@ is_inline(mgc_operand o)
 bool
 mgc_can_encode(const struct mgc_instr *I)
 {
-   const struct sm90_instr isa = mgc_to_isa(I);
-   uint64_t words[2];
+   struct sm90_instr isa;
 
-   return sm90_encode(&isa, words);
+   mgc_to_isa(I, &isa);
+   return sm90_has_form(&isa);
 }
 
 static enum sm90_cmp

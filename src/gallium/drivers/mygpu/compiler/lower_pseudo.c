@@ -89,6 +89,22 @@ split_compare_and_swap(struct mgc_builder *b, const struct mgc_instr *I)
    split->dst[0] = I->dst[0];
 }
 
+static void
+lower_guard(struct mgc_builder *b, struct mgc_instr *I)
+{
+   const mgc_operand kept = I->src[MGC_KEPT_SRC];
+
+   I->guard = I->src[MGC_GUARD_SRC];
+   I->num_srcs = MGC_KEPT_SRC;
+
+   if (kept.file == SM90_FILE_GPR && kept.index != I->dst[0].index) {
+      struct mgc_instr *move = MGC_EMIT(b, SM90_OP_MOV, {kept});
+
+      move->dst[0] = I->dst[0];
+      move->guard = mgc_not(I->guard);
+   }
+}
+
 /* Returns whether the instruction has been replaced. */
 static bool
 lower(struct mgc_builder *b, const struct mgc_instr *I)
@@ -145,10 +161,8 @@ mgc_lower_pseudo_ops(struct mgc_shader *s)
       mgc_foreach_instr_safe(block, I) {
          struct mgc_builder b = mgc_before(s, block, I);
 
-         if (I->op < SM90_OP_COUNT && I->num_srcs > MGC_GUARD_SRC) {
-            I->guard = I->src[MGC_GUARD_SRC];
-            I->num_srcs = MGC_GUARD_SRC;
-         }
+         if (I->op < SM90_OP_COUNT && I->num_srcs > MGC_GUARD_SRC)
+            lower_guard(&b, I);
          if (lower(&b, I))
             list_del(&I->link);
       }

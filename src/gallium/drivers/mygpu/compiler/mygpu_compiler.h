@@ -60,9 +60,6 @@ bool mygpu_nir_is_too_large(const nir_shader *nir);
  */
 void mygpu_preprocess_nir(nir_shader *nir);
 
-/* The optimisation loop, for use between the driver's own lowering passes. */
-void mygpu_optimize_nir(nir_shader *nir);
-
 /* Compiles the entry point, which it changes. A kernel's register limit comes
  * from info.workgroup_size, and its shared accesses are clamped to
  * info.shared_size unless info.cs.has_variable_shared_mem is set.

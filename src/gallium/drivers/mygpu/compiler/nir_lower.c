@@ -178,80 +178,75 @@ lower_arithmetic(nir_shader *nir)
 }
 
 static void
-optimize_late(nir_shader *nir)
+optimize_late(nir_shader *nir, bool thorough)
 {
    const nir_shader_compiler_options *options = nir->options;
    nir_shader_compiler_options late = *options;
    late.fuse_ffma32 = late.fuse_ffma64 = true;
    nir->options = &late;
 
-   for (bool progress = true; progress;) {
-      progress = false;
+   bool rare;
+
+   for (;;) {
+      bool progress = false;
+
       NIR_PASS(progress, nir, nir_opt_algebraic_late);
-      if (progress)
-         mgc_nir_clean_up(nir);
+      rare = mgc_nir_census(nir).rare_arithmetic;
+      if (!progress || !(thorough || rare))
+         break;
+      mgc_nir_clean_up(nir);
    }
 
    nir->options = options;
 
    /* The algebraic passes may have brought these back. */
-   NIR_PASS(_, nir, nir_lower_pack);
-   NIR_PASS(_, nir, nir_lower_doubles, NULL, options->lower_doubles_options);
-   NIR_PASS(_, nir, nir_lower_int64);
-   NIR_PASS(_, nir, nir_lower_bit_size, widened_size, NULL);
-   NIR_PASS(_, nir, nir_lower_alu_to_scalar, NULL, NULL);
+   if (rare) {
+      NIR_PASS(_, nir, nir_lower_pack);
+      NIR_PASS(_, nir, nir_lower_doubles, NULL, options->lower_doubles_options);
+      NIR_PASS(_, nir, nir_lower_int64);
+      NIR_PASS(_, nir, nir_lower_bit_size, widened_size, NULL);
+      NIR_PASS(_, nir, nir_lower_alu_to_scalar, NULL, NULL);
+   }
    NIR_PASS(_, nir, mgc_nir_opt_addresses);
    mgc_nir_clean_up(nir);
-}
-
-bool
-mgc_nir_sink(nir_shader *nir, bool loads)
-{
-   const nir_move_options cheap =
-      nir_move_const_undef | nir_move_copies | nir_move_comparisons;
-
-   bool progress = false;
-
-   if (loads)
-      NIR_PASS(progress, nir, nir_opt_sink, nir_move_load_global);
-   if (loads && !progress)
-      return false;
-
-   NIR_PASS(_, nir, nir_opt_sink, cheap);
-
-   /* The scheduler hoists these again as far as registers allow. */
-   NIR_PASS(_, nir, nir_opt_move, cheap | nir_move_load_global);
-
-   NIR_PASS(_, nir, nir_convert_to_lcssa, true, true);
-   nir_divergence_analysis(nir);
-   return progress;
 }
 
 void
 mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry)
 {
+   /* Kernels are few, and programs that draw have thousands of functions. */
+   const bool thorough = entry == MYGPU_ENTRY_KERNEL;
+
    mgc_nir_lower_variables(nir);
-   mygpu_optimize_nir(nir);
-   mgc_nir_lower_derefs(nir);
+   struct mgc_census census = mgc_nir_optimize(nir, thorough);
+   if (census.derefs)
+      mgc_nir_lower_derefs(nir);
 
    become_compute(nir, entry);
    NIR_PASS(_, nir, mgc_nir_lower_parameters);
-   lower_compute(nir);
-   mgc_nir_lower_variables(nir);
+   if (census.rare_intrinsics)
+      lower_compute(nir);
+   if (census.derefs || census.rare_intrinsics)
+      mgc_nir_lower_variables(nir);
    mgc_nir_clean_up(nir);
-   mgc_nir_lower_memory(nir, entry);
-   NIR_PASS(_, nir, nir_normalize_sin_cos);
+   mgc_nir_lower_memory(nir, entry, census.barriers);
+   NIR_PASS(_, nir, nir_lower_pack);
 
-   lower_arithmetic(nir);
-   mygpu_optimize_nir(nir);
-   if (lower_arithmetic(nir))
-      mygpu_optimize_nir(nir);
+   if (mgc_nir_census(nir).rare_arithmetic) {
+      NIR_PASS(_, nir, nir_normalize_sin_cos);
+      lower_arithmetic(nir);
+   }
+   if (mgc_nir_optimize(nir, thorough).rare_arithmetic && lower_arithmetic(nir))
+      mgc_nir_optimize(nir, thorough);
 
    bool unrolled = false;
    NIR_PASS(unrolled, nir, mgc_nir_unroll_partly);
    if (unrolled)
-      mygpu_optimize_nir(nir);
-   optimize_late(nir);
+      mgc_nir_optimize(nir, true);
+   optimize_late(nir, thorough);
 
-   mgc_nir_sink(nir, false);
+   mgc_nir_sink(nir, mgc_comfortable_demand(nir, entry));
+   NIR_PASS(_, nir, nir_convert_to_lcssa, true, true);
+   nir_index_ssa_defs(nir_shader_get_entrypoint(nir));
+   nir_divergence_analysis(nir);
 }

@@ -209,7 +209,7 @@ is_native_atomic(const nir_instr *instr, const void *data)
 }
 
 void
-mgc_nir_lower_memory(nir_shader *nir, enum mygpu_entry entry)
+mgc_nir_lower_memory(nir_shader *nir, enum mygpu_entry entry, bool has_barriers)
 {
    const nir_variable_mode modes = nir_var_mem_global | nir_var_mem_shared |
                                    nir_var_shader_temp | nir_var_function_temp;
@@ -227,7 +227,8 @@ mgc_nir_lower_memory(nir_shader *nir, enum mygpu_entry entry)
             nir_metadata_control_flow, NULL);
    NIR_PASS(_, nir, nir_lower_atomics, is_native_atomic);
    NIR_PASS(_, nir, nir_opt_shrink_vectors, false);
-   NIR_PASS(_, nir, nir_ext_lower_barriers, &barriers);
+   if (has_barriers)
+      NIR_PASS(_, nir, nir_ext_lower_barriers, &barriers);
    NIR_PASS(_, nir, nir_ext_merge_accesses, modes);
    NIR_PASS(_, nir, nir_ext_split_accesses, modes | nir_var_mem_constant);
    NIR_PASS(_, nir, nir_lower_mem_access_bit_sizes, &parameters);

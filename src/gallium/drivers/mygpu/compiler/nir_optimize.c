@@ -101,6 +101,19 @@ optimize_variables(nir_shader *nir)
    return progress;
 }
 
+/* The driver's lowering leaves many whose conditions are constant. */
+static bool
+drop_dead_branches(nir_shader *nir)
+{
+   bool progress = false;
+
+   if (!exec_list_is_singular(&nir_shader_get_entrypoint(nir)->body)) {
+      NIR_PASS(progress, nir, nir_lower_all_phis_to_scalar);
+      NIR_PASS(progress, nir, nir_opt_dead_cf);
+   }
+   return progress;
+}
+
 static bool
 optimize_control_flow(nir_shader *nir)
 {
@@ -115,13 +128,13 @@ optimize_control_flow(nir_shader *nir)
    };
    bool progress = false;
 
-   NIR_PASS(progress, nir, nir_lower_all_phis_to_scalar);
    NIR_PASS(progress, nir, nir_opt_remove_phis);
-   NIR_PASS(progress, nir, nir_opt_dead_cf);
    NIR_PASS(progress, nir, nir_opt_peephole_select, &select);
    NIR_PASS(progress, nir, nir_opt_loop);
-   NIR_PASS(progress, nir, nir_opt_copy_prop);
-   NIR_PASS(progress, nir, nir_opt_dce);
+   if (progress) {
+      NIR_PASS(_, nir, nir_opt_copy_prop);
+      NIR_PASS(_, nir, nir_opt_dce);
+   }
    NIR_PASS(progress, nir, nir_opt_if, nir_opt_if_optimize_phi_true_false);
    NIR_PASS(progress, nir, nir_opt_loop_unroll);
    return progress;
@@ -139,38 +152,59 @@ mgc_nir_clean_up(nir_shader *nir)
    return progress;
 }
 
-void
-mygpu_optimize_nir(nir_shader *nir)
+struct mgc_census
+mgc_nir_optimize(nir_shader *nir, bool thorough)
 {
    /* Rules that undo each other must not hang the application. */
    const unsigned max_rounds = 64;
-   bool progress = true;
+   struct mgc_census census = mgc_nir_census(nir);
 
    NIR_PASS(_, nir, nir_lower_continue_constructs);
 
-   for (unsigned round = 0; progress && round < max_rounds; round++) {
-      progress = optimize_variables(nir);
-      NIR_PASS(progress, nir, nir_lower_alu_to_scalar, NULL, NULL);
-      progress |= mgc_nir_clean_up(nir);
-      NIR_PASS(progress, nir, nir_opt_algebraic);
-      NIR_PASS(progress, nir, nir_opt_undef);
-      progress |= optimize_control_flow(nir);
+   for (unsigned round = 0; round < max_rounds; round++) {
+      const bool had_variables = optimize_variables(nir);
+      bool simpler = false, reshaped = had_variables;
+
+      if (census.rare_arithmetic)
+         NIR_PASS(_, nir, nir_lower_alu_to_scalar, NULL, NULL);
+      mgc_nir_clean_up(nir);
+      if (drop_dead_branches(nir)) {
+         simpler = true;
+         NIR_PASS(_, nir, nir_opt_copy_prop);
+         NIR_PASS(_, nir, nir_opt_dce);
+      }
+      NIR_PASS(simpler, nir, nir_opt_algebraic);
+      if (census.undefs)
+         NIR_PASS(simpler, nir, nir_opt_undef);
+      reshaped |= optimize_control_flow(nir);
+
+      census = mgc_nir_census(nir);
+      if (!reshaped && !(simpler && (thorough || census.rare_arithmetic)))
+         break;
    }
+   return census;
 }
 
 void
 mgc_nir_lower_variables(nir_shader *nir)
 {
+   const struct mgc_census census = mgc_nir_census(nir);
+
    NIR_PASS(_, nir, nir_lower_continue_constructs);
-   NIR_PASS(_, nir, nir_lower_halt_to_return);
-   NIR_PASS(_, nir, nir_lower_returns);
-   NIR_PASS(_, nir, nir_lower_variable_initializers,
-            nir_var_function_temp | nir_var_shader_temp);
-   NIR_PASS(_, nir, nir_lower_global_vars_to_local);
-   NIR_PASS(_, nir, nir_split_var_copies);
-   NIR_PASS(_, nir, nir_lower_var_copies);
+   if (census.rare_jumps) {
+      NIR_PASS(_, nir, nir_lower_halt_to_return);
+      NIR_PASS(_, nir, nir_lower_returns);
+   }
+   if (census.derefs) {
+      NIR_PASS(_, nir, nir_lower_variable_initializers,
+               nir_var_function_temp | nir_var_shader_temp);
+      NIR_PASS(_, nir, nir_lower_global_vars_to_local);
+      NIR_PASS(_, nir, nir_split_var_copies);
+      NIR_PASS(_, nir, nir_lower_var_copies);
+   }
    NIR_PASS(_, nir, nir_lower_vars_to_ssa);
-   NIR_PASS(_, nir, nir_lower_system_values);
+   if (census.derefs || census.rare_intrinsics)
+      NIR_PASS(_, nir, nir_lower_system_values);
 }
 
 void
@@ -179,5 +213,5 @@ mygpu_preprocess_nir(nir_shader *nir)
    mgc_nir_lower_variables(nir);
    NIR_PASS(_, nir, nir_lower_flrp, 16 | 32 | 64, false);
    NIR_PASS(_, nir, nir_lower_frexp);
-   mygpu_optimize_nir(nir);
+   mgc_nir_optimize(nir, mesa_shader_stage_is_compute(nir->info.stage));
 }

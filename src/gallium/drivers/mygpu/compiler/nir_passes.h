@@ -8,6 +8,18 @@
 #include "mygpu_abi.h"
 #include "mygpu_compiler.h"
 
+/* What a shader has. Rare things are those that may need lowering. */
+struct mgc_census {
+   unsigned instrs;
+   bool rare_arithmetic, rare_intrinsics, rare_jumps;
+   bool barriers, derefs, undefs;
+};
+
+struct mgc_census mgc_nir_census(const nir_shader *nir);
+
+/* Unless it is thorough, it stops when a round gains little. */
+struct mgc_census mgc_nir_optimize(nir_shader *nir, bool thorough);
+
 bool mgc_nir_clean_up(nir_shader *nir);
 bool mgc_nir_opt_addresses(nir_shader *nir);
 bool mgc_nir_opt_lanes(nir_shader *nir);
@@ -27,7 +39,8 @@ void mgc_nir_lower_derefs(nir_shader *nir);
 /* Leaves only accesses that one instruction can make, with private and
  * constant ones in bounds, and only the barriers that they need.
  */
-void mgc_nir_lower_memory(nir_shader *nir, enum mygpu_entry entry);
+void mgc_nir_lower_memory(nir_shader *nir, enum mygpu_entry entry,
+                          bool has_barriers);
 
 /* Between these two, nir_unsigned_upper_bound knows about loop counters. */
 void mgc_nir_mark_counters(nir_shader *nir, struct util_dynarray *marks);
@@ -38,10 +51,11 @@ bool mgc_nir_unroll_partly(nir_shader *nir);
 /* Leaves only what instruction selection takes, with divergence known. */
 void mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry);
 
-/* Moves values down to their uses. Moving loads into later blocks saves
- * registers, but hides less of their latency. Returns whether any moved there.
- */
-bool mgc_nir_sink(nir_shader *nir, bool loads);
+/* Loads move into later blocks too if it needs more than these registers. */
+void mgc_nir_sink(nir_shader *nir, unsigned registers);
+
+/* The most values that are worth keeping live to issue loads early. */
+unsigned mgc_comfortable_demand(const nir_shader *nir, enum mygpu_entry entry);
 
 /* The back end: all that follows mgc_nir_lower. */
 void mgc_compile_lowered_nir(nir_shader *nir, enum mygpu_entry entry,

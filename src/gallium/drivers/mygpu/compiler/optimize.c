@@ -48,12 +48,18 @@ count_constants(const mgc_operand *srcs, unsigned count)
    return constants;
 }
 
-/* An instruction has room for one constant. */
+/* Removes `folded`, unless it is NULL. An instruction has room for one
+ * constant.
+ */
 static bool
-rewrite(struct mgc_instr *I, const struct mgc_template *t)
+rewrite(struct mgc_instr *I, struct mgc_instr *folded,
+        const struct mgc_template *t)
 {
    if (count_constants(t->src, 3) > 1)
       return false;
+
+   if (folded)
+      list_del(&folded->link);
 
    I->op = t->op;
    I->mod = t->mod;
@@ -62,20 +68,22 @@ rewrite(struct mgc_instr *I, const struct mgc_template *t)
    return true;
 }
 
-#define REWRITE(I, ...) rewrite(I, &(struct mgc_template){.op = __VA_ARGS__})
+#define REWRITE(I, folded, ...)                                                \
+   rewrite(I, folded, &(struct mgc_template){.op = __VA_ARGS__})
 
 /* a * b + c * d + e is two multiply-adds, if the inner one waits for e. */
 static bool
 fold_into_products(const struct optimizer *opt, struct mgc_instr *I,
-                   const struct mgc_instr *outer, mgc_operand other)
+                   struct mgc_instr *outer, mgc_operand other)
 {
    struct mgc_instr *inner = foldable_def(opt, outer->src[2], SM90_OP_IMAD);
 
    if (!inner || outer->src[2].neg || !is_absent(inner->src[2]) ||
-       !REWRITE(inner, SM90_OP_IMAD, {inner->src[0], inner->src[1], other},
-                .mod = inner->mod))
+       !REWRITE(inner, NULL, SM90_OP_IMAD,
+                {inner->src[0], inner->src[1], other}, .mod = inner->mod))
       return false;
 
+   list_del(&outer->link);
    list_del(&inner->link);
    list_addtail(&inner->link, &I->link);
 
@@ -90,7 +98,7 @@ static bool
 fold_into_add(const struct optimizer *opt, struct mgc_instr *I,
               mgc_operand term, mgc_operand other)
 {
-   const struct mgc_instr *def;
+   struct mgc_instr *def;
 
    if ((def = foldable_def(opt, term, SM90_OP_IADD3)) &&
        is_absent(def->src[2])) {
@@ -98,7 +106,7 @@ fold_into_add(const struct optimizer *opt, struct mgc_instr *I,
       const mgc_operand y = term.neg ? mgc_negate(def->src[1]) : def->src[1];
 
       return x.neg + y.neg + other.neg <= 2 &&
-             REWRITE(I, SM90_OP_IADD3, {x, y, other});
+             REWRITE(I, def, SM90_OP_IADD3, {x, y, other});
    }
 
    if (term.neg)
@@ -107,7 +115,7 @@ fold_into_add(const struct optimizer *opt, struct mgc_instr *I,
    if ((def = foldable_def(opt, term, SM90_OP_IMAD))) {
       if (!is_absent(def->src[2]))
          return fold_into_products(opt, I, def, other);
-      return REWRITE(I, SM90_OP_IMAD, {def->src[0], def->src[1], other},
+      return REWRITE(I, def, SM90_OP_IMAD, {def->src[0], def->src[1], other},
                      .mod = def->mod);
    }
 
@@ -119,9 +127,9 @@ fold_into_add(const struct optimizer *opt, struct mgc_instr *I,
 
    /* Rotations have been left out, as they take the other word. */
    const unsigned shift = def->src[1].index;
-   return def->mod.right ? REWRITE(I, SM90_OP_LEA_HI, {def->src[2], other},
+   return def->mod.right ? REWRITE(I, def, SM90_OP_LEA_HI, {def->src[2], other},
                                    .mod.shift = 32 - shift)
-                         : REWRITE(I, SM90_OP_LEA, {def->src[0], other},
+                         : REWRITE(I, def, SM90_OP_LEA, {def->src[0], other},
                                    .mod.shift = shift);
 }
 
@@ -161,7 +169,7 @@ static bool
 fold_into_logic(const struct optimizer *opt, struct mgc_instr *I,
                 unsigned index)
 {
-   const struct mgc_instr *def = foldable_def(opt, I->src[index], I->op);
+   struct mgc_instr *def = foldable_def(opt, I->src[index], I->op);
    const bool is_pred = I->op == SM90_OP_PLOP3;
    struct logic_inputs inputs = {0};
    uint8_t inner[3], outer[3];
@@ -179,7 +187,7 @@ fold_into_logic(const struct optimizer *opt, struct mgc_instr *I,
    }
 
    return !inputs.overflow &&
-          REWRITE(I, I->op, {inputs.src[0], inputs.src[1], inputs.src[2]},
+          REWRITE(I, def, I->op, {inputs.src[0], inputs.src[1], inputs.src[2]},
                   .mod.lut = mgc_apply_lut(I->mod.lut, outer));
 }
 
@@ -201,7 +209,7 @@ fold_comparison(const struct optimizer *opt, struct mgc_instr *I,
       [SM90_BOOL_XOR] = MGC_LUT_A ^ MGC_LUT_B,
    };
    const mgc_operand src = I->src[index];
-   const struct mgc_instr *def = foldable_def(opt, src, SM90_OP_ISETP);
+   struct mgc_instr *def = foldable_def(opt, src, SM90_OP_ISETP);
 
    if (!def)
       def = foldable_def(opt, src, SM90_OP_FSETP);
@@ -213,8 +221,8 @@ fold_comparison(const struct optimizer *opt, struct mgc_instr *I,
          struct sm90_mods mod = def->mod;
          mod.cmp = src.neg ? opposite(def) : mod.cmp;
          mod.bool_op = op;
-         return REWRITE(I, def->op, {def->src[0], def->src[1], I->src[!index]},
-                        .mod = mod);
+         return REWRITE(I, def, def->op,
+                        {def->src[0], def->src[1], I->src[!index]}, .mod = mod);
       }
    }
    return false;
@@ -224,11 +232,11 @@ fold_comparison(const struct optimizer *opt, struct mgc_instr *I,
 static void
 fold_bit_test(const struct optimizer *opt, struct mgc_instr *I)
 {
-   const struct mgc_instr *def = foldable_def(opt, I->src[0], SM90_OP_LOP3);
+   struct mgc_instr *def = foldable_def(opt, I->src[0], SM90_OP_LOP3);
 
    if (def && I->num_srcs == 2 && I->mod.cmp == SM90_CMP_NE &&
        mgc_is_imm(I->src[1], 0) &&
-       REWRITE(I, SM90_OP_LOP3, {def->src[0], def->src[1], def->src[2]},
+       REWRITE(I, def, SM90_OP_LOP3, {def->src[0], def->src[1], def->src[2]},
                .mod = def->mod)) {
       I->dst[1] = I->dst[0];
       I->dst[0] = (mgc_operand){0};
@@ -274,6 +282,4 @@ mgc_optimize(struct mgc_shader *s)
             fold_bit_test(&opt, I);
       }
    }
-
-   mgc_eliminate_dead_code(s);
 }

@@ -13,19 +13,29 @@
 
 #define MOVE_COST 16
 
+/* A function shares its kernel's count, so a few registers more cost nothing.
+ */
+#define FUNCTION_SLACK 8
+
 void
 ra_bind(struct ra *ra, uint32_t value, unsigned unit)
 {
    assert(!ra->occupant[unit]);
    ra->occupant[unit] = value;
+   ra->held_until[unit] = mgc_last_use(ra->shader, value);
+   BITSET_SET(ra->occupied, unit);
    ra->values[value].unit = ra->values[value].last_unit = unit;
 }
 
 void
 ra_release(struct ra *ra, uint32_t value)
 {
-   if (ra->values[value].unit != RA_NOWHERE)
-      ra->occupant[ra->values[value].unit] = 0;
+   const unsigned unit = ra->values[value].unit;
+
+   if (unit != RA_NOWHERE) {
+      ra->occupant[unit] = ra->held_until[unit] = 0;
+      BITSET_CLEAR(ra->occupied, unit);
+   }
    ra->values[value].unit = RA_NOWHERE;
 }
 
@@ -265,8 +275,10 @@ place_sources(struct ra *ra, struct mgc_instr *I)
       if (ra->values[src->value[i]].unit == RA_NOWHERE)
          pick_up(ra, src->value[i]);
    }
-   put_down_all(ra, ra->gprs);
-   copy_moved_values(ra);
+   if (ra->moved.size) {
+      put_down_all(ra, ra->gprs);
+      copy_moved_values(ra);
+   }
 
    mgc_foreach_src(I, src) {
       if (src->value[0])
@@ -412,8 +424,9 @@ mgc_allocate_registers(struct mgc_shader *s, unsigned first, unsigned end)
 
    ra->shader = s;
    ra->gprs = (struct ra_range){first, end};
-   ra->soft_end =
-      s->entry == MYGPU_ENTRY_KERNEL && !s->has_calls ? s->demand.gprs : end;
+   ra->soft_end = s->has_calls ? end : first + s->demand.gprs;
+   if (s->entry == MYGPU_ENTRY_FUNCTION)
+      ra->soft_end += FUNCTION_SLACK;
    ra->values = rzalloc_array(ra, struct ra_value, mgc_num_values(s));
    ra->blocks = rzalloc_array(ra, struct ra_block, s->num_blocks);
    util_dynarray_init(&ra->moved, ra);

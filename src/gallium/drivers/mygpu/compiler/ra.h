@@ -42,6 +42,8 @@ struct ra_value {
    uint8_t vector_place;
    uint32_t vector_ip;
    const mgc_operand *vector;
+   /* The first instruction that reads it and two other registers. */
+   const struct mgc_instr *triple;
 };
 
 struct ra_binding {
@@ -74,6 +76,9 @@ struct ra {
    /* Within the block, or 0. */
    uint32_t last_call_ip;
    uint32_t occupant[RA_NUM_UNITS];
+   BITSET_DECLARE(occupied, RA_NUM_UNITS);
+   /* The position of the occupant's last use. */
+   uint32_t held_until[RA_NUM_UNITS];
    struct util_dynarray moved;
    struct util_dynarray copies;
 

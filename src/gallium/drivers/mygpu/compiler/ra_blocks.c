@@ -7,25 +7,27 @@
 
 #include "ra.h"
 
+/* Its body may release the register. */
+#define foreach_occupied(ra, unit)                                             \
+   for (unsigned word = 0; word < ARRAY_SIZE((ra)->occupied); word++)          \
+      for (unsigned rest = (ra)->occupied[word], unit;                         \
+           rest && (unit = word * BITSET_WORDBITS + u_bit_scan(&rest), true);)
+
 static void
 save(struct ra *ra, struct util_dynarray *bindings)
 {
    util_dynarray_init(bindings, ra);
 
-   for (unsigned unit = 0; unit < RA_NUM_UNITS; unit++) {
-      const struct ra_binding binding = {ra->occupant[unit], unit};
-      if (binding.value)
-         util_dynarray_append(bindings, binding);
-   }
+   struct ra_binding *next = util_dynarray_grow(bindings, struct ra_binding,
+                                                BITSET_COUNT(ra->occupied));
+   foreach_occupied(ra, unit) *next++ =
+      (struct ra_binding){ra->occupant[unit], unit};
 }
 
 static void
 release_all(struct ra *ra)
 {
-   for (unsigned unit = 0; unit < RA_NUM_UNITS; unit++) {
-      if (ra->occupant[unit])
-         ra_release(ra, ra->occupant[unit]);
-   }
+   foreach_occupied(ra, unit) ra_release(ra, ra->occupant[unit]);
 }
 
 static void
@@ -63,8 +65,9 @@ inherit(struct ra *ra)
       }
    }
 
-   for (unsigned unit = 0; unit < RA_NUM_UNITS; unit++) {
-      if (ra->occupant[unit] && votes[unit] < voters)
+   foreach_occupied(ra, unit)
+   {
+      if (votes[unit] < voters)
          ra_release(ra, ra->occupant[unit]);
    }
 }
@@ -194,9 +197,11 @@ ra_enter_block(struct ra *ra)
 
    ra->ip = block->start_ip;
    ra->last_call_ip = 0;
-   mgc_foreach_instr(block, I) {
-      if (I->op == MGC_OP_CALL)
-         ra->last_call_ip = I->ip;
+   if (ra->shader->has_calls) {
+      mgc_foreach_instr(block, I) {
+         if (I->op == MGC_OP_CALL)
+            ra->last_call_ip = I->ip;
+      }
    }
 
    if (mgc_num_preds(block) > 0)

@@ -9,12 +9,16 @@
 
 enum {
    PENALTY_SPLITS_PAIR = 1,
+   PENALTY_BANK = 2,
    PENALTY_BUSY = 3,
    PENALTY_WANTED = 6,
    PENALTY_EXTRA_REG = 6,
    PENALTY_CALLER_REG = 2,
    PENALTY_LOST_IN_CALL = 16,
 };
+
+/* The search for a register ends after this many that have no penalty. */
+#define MAX_CANDIDATES 4
 
 struct ra_value *
 ra_web(const struct ra *ra, uint32_t value)
@@ -33,9 +37,16 @@ hint_from_sources(struct ra *ra, const struct mgc_instr *I)
 {
    const bool is_transfer = I->op == MGC_OP_CALL || I->op == MGC_OP_RETURN;
 
+   const bool is_triple = I->op < SM90_OP_COUNT &&
+                          sm90_op_infos[I->op].ports[2] && I->src[0].value[0] &&
+                          I->src[1].value[0] && I->src[2].value[0];
+
    mgc_foreach_src_value(I, src, i) {
       struct ra_value *web = ra_web(ra, src->value[i]);
       const unsigned position = src - I->src;
+
+      if (is_triple && !ra->values[src->value[i]].triple)
+         ra->values[src->value[i]].triple = I;
 
       if (is_transfer && position > 0) {
          web->hint = MGC_REG_ARGS + position - 1;
@@ -143,9 +154,12 @@ unsigned
 ra_preferred(const struct ra *ra, uint32_t value)
 {
    const struct ra_value *web = ra_web(ra, value);
+   const uint32_t kept = mgc_kept_value(mgc_value(ra->shader, value)->def);
 
    if (ra_is_sensible(ra, value, web->hint))
       return web->hint;
+   if (kept && !web->vector)
+      return ra->values[kept].last_unit;
    if (!web->vector)
       return RA_NOWHERE;
 
@@ -193,13 +207,6 @@ start_vector(struct ra *ra, uint32_t value, struct ra_range range)
    return best + web->vector_place;
 }
 
-static uint32_t
-last_use(const struct ra *ra, uint32_t index)
-{
-   const struct mgc_value *value = mgc_value(ra->shader, index);
-   return value->num_uses ? value->uses[value->num_uses - 1].ip : 0;
-}
-
 /* Scalars go beside values that outlive them, so that whole pairs and quads
  * come free for vectors.
  */
@@ -212,7 +219,7 @@ fragmentation(const struct ra *ra, uint32_t end, unsigned unit)
    uint32_t quad_end = ra->ip;
    for (unsigned i = 1; i < 4; i++) {
       const uint32_t held = ra->occupant[unit ^ i];
-      const uint32_t held_until = held ? last_use(ra, held) : 0;
+      const uint32_t held_until = ra->held_until[unit ^ i];
 
       /* A value that is live after its last use is going round a loop. */
       quad_end =
@@ -223,26 +230,65 @@ fragmentation(const struct ra *ra, uint32_t end, unsigned unit)
           (end > quad_end ? 1 + util_logbase2(end - quad_end) / 2 : 0);
 }
 
+/* Three sources from one bank cost an instruction a cycle. Returns the bank
+ * that would make it so, or SM90_BANK_COUNT.
+ */
+static unsigned
+crowded_bank(const struct ra *ra, uint32_t value)
+{
+   const struct mgc_instr *I = ra->values[value].triple;
+   unsigned in_bank[SM90_BANK_COUNT] = {0};
+
+   for (unsigned i = 0; I && i < SM90_PORT_COUNT; i++) {
+      const unsigned unit = ra->values[I->src[i].value[0]].unit;
+
+      if (unit != RA_NOWHERE && ++in_bank[unit % SM90_BANK_COUNT] == 2)
+         return unit % SM90_BANK_COUNT;
+   }
+   return SM90_BANK_COUNT;
+}
+
+/* The first from `unit` on, or else `end` or more. */
+static unsigned
+next_free(const struct ra *ra, unsigned unit, unsigned end)
+{
+   while (unit < end) {
+      const unsigned word = BITSET_BITWORD(unit);
+      const BITSET_WORD free =
+         ~(ra->occupied[word] | ra->reserved[word]) >> unit % BITSET_WORDBITS;
+
+      if (free)
+         return unit + __builtin_ctz(free);
+      unit = (word + 1) * BITSET_WORDBITS;
+   }
+   return unit;
+}
+
 /* Going round the range leaves the later scheduler fewer false dependencies. */
 static unsigned
 pick_scalar(struct ra *ra, uint32_t value, struct ra_range range)
 {
    unsigned *next =
       range.first >= MGC_UNIT_PRED ? &ra->next_pred : &ra->next_gpr;
-   const uint32_t end = last_use(ra, value);
-   unsigned unit = *next, best = RA_NOWHERE, least = UINT16_MAX;
+   const unsigned start = CLAMP(*next, range.first, range.end);
+   const struct ra_range laps[] = {{start, range.end}, {range.first, start}};
+   const uint32_t end = mgc_last_use(ra->shader, value);
+   const unsigned bank = crowded_bank(ra, value);
+   unsigned best = RA_NOWHERE, least = UINT16_MAX, left = MAX_CANDIDATES;
 
-   for (unsigned n = range.end - range.first; least && n > 0; n--, unit++) {
-      if (unit < range.first || unit >= range.end)
-         unit = range.first;
-      if (!ra_is_free(ra, unit))
-         continue;
+   for (unsigned lap = 0; lap < ARRAY_SIZE(laps); lap++) {
+      for (unsigned unit = laps[lap].first;
+           least && left &&
+           (unit = next_free(ra, unit, laps[lap].end)) < laps[lap].end;
+           unit++) {
+         unsigned cost = ra_penalty(ra, value, unit) +
+                         (unit % SM90_BANK_COUNT == bank ? PENALTY_BANK : 0);
 
-      const unsigned cost =
-         ra_penalty(ra, value, unit) + fragmentation(ra, end, unit);
-      if (cost < least) {
-         least = cost;
-         best = unit;
+         left -= cost == 0;
+         if (cost < least && (cost += fragmentation(ra, end, unit)) < least) {
+            least = cost;
+            best = unit;
+         }
       }
    }
 

@@ -47,7 +47,7 @@ find_lifetimes(struct ra *ra)
          continue;
 
       lives[v].start = value->def->ip;
-      lives[v].end = value->uses[value->num_uses - 1].ip;
+      lives[v].end = mgc_last_use(s, v);
       if (value->def->dst[0].file == MGC_FILE_SLOT)
          extend_to_preds(&lives[v], value->block);
    }

@@ -22,8 +22,8 @@ overwrites(const struct mgc_instr *I, unsigned reg)
    return I->dst[0].file == SM90_FILE_GPR && I->dst[0].index == reg;
 }
 
-static void
-flag_sources(struct mgc_instr *I, const struct mgc_instr *next)
+void
+mgc_flag_reuse(struct mgc_instr *I, const struct mgc_instr *next)
 {
    const struct sm90_op_info *first = &sm90_op_infos[I->op];
    const struct sm90_op_info *second = &sm90_op_infos[next->op];
@@ -42,20 +42,6 @@ flag_sources(struct mgc_instr *I, const struct mgc_instr *next)
              is_one_register(&next->src[j]) &&
              I->src[i].index == next->src[j].index)
             I->control.reuse |= first->ports[i];
-      }
-   }
-}
-
-void
-mgc_set_reuse_flags(struct mgc_shader *s)
-{
-   mgc_foreach_block(s, block) {
-      struct mgc_instr *previous = NULL;
-
-      mgc_foreach_instr(block, I) {
-         if (previous)
-            flag_sources(previous, I);
-         previous = I;
       }
    }
 }

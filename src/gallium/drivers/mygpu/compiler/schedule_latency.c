@@ -11,8 +11,14 @@
 
 #include "dag.h"
 
-/* How far ahead to look, which keeps the time linear. */
-#define WINDOW 96
+/* How far past the first instruction that is left to look, which keeps the time
+ * linear. After allocation little can move far.
+ */
+#define WINDOW           128
+#define WINDOW_ALLOCATED 48
+
+/* The need of an instruction that has been issued. */
+#define NO_NEED (INT32_MIN / 2)
 
 enum {
    GPRS,
@@ -25,8 +31,17 @@ struct candidate {
    uint32_t ready_at;
    uint32_t height;
    uint8_t pipe;
+   bool issued;
+   /* What its results add to the registers in use, if no source dies. */
+   uint8_t results[NUM_FILES];
    /* The registers in use if it is issued in its turn. */
    int32_t need[NUM_FILES];
+};
+
+/* A value's reads to come in this region, and whether they end it. */
+struct reads {
+   uint32_t left : 31;
+   uint32_t dies : 1;
 };
 
 struct scheduler {
@@ -34,9 +49,11 @@ struct scheduler {
    struct util_dynarray storage;
    struct candidate *nodes;
 
-   uint32_t window[WINDOW];
-   uint32_t window_size;
-   uint32_t next_node;
+   /* The first node that is left, and the end of the window. */
+   uint32_t head, end;
+   /* Those in the window that wait for no other, in order. */
+   uint32_t ready[WINDOW];
+   uint32_t num_ready;
 
    uint32_t cycle;
    uint32_t pipe_free_at[SM90_PIPE_COUNT];
@@ -44,9 +61,7 @@ struct scheduler {
    /* The rest is only for scheduling before allocation. */
    int32_t budget[NUM_FILES];
    int32_t live[NUM_FILES];
-   /* By value: the reads to come in this region, and whether they end it. */
-   uint32_t *reads_left;
-   bool *dies;
+   struct reads *reads;
 };
 
 /* What issuing an instruction does to the registers in use. */
@@ -61,6 +76,19 @@ file_of(const mgc_operand *o)
    return o->file == SM90_FILE_PRED ? PREDS : GPRS;
 }
 
+static void
+add_results(struct change *c, const struct mgc_instr *I)
+{
+   memcpy(c->during, c->after, sizeof(c->during));
+   mgc_foreach_dst_value(I, dst, i) {
+      c->during[file_of(dst)]++;
+      c->after[file_of(dst)] += !(dst->last & BITFIELD_BIT(i));
+   }
+
+   if (I->dst[0].value[1])
+      c->during[GPRS] = I->dst[0].size;
+}
+
 /* Takes an instruction's reads off the counts. */
 static struct change
 consume(struct scheduler *s, const struct mgc_instr *I)
@@ -68,28 +96,19 @@ consume(struct scheduler *s, const struct mgc_instr *I)
    struct change c = {0};
 
    mgc_foreach_src_value(I, src, i) {
-      if (--s->reads_left[src->value[i]] == 0 && s->dies[src->value[i]])
-         c.after[file_of(src)]--;
+      struct reads *reads = &s->reads[src->value[i]];
+      c.after[file_of(src)] -= --reads->left == 0 && reads->dies;
    }
 
-   memcpy(c.during, c.after, sizeof(c.during));
-   mgc_foreach_dst_value(I, dst, i) {
-      c.during[file_of(dst)]++;
-      c.after[file_of(dst)] += !(dst->last & BITFIELD_BIT(i));
-   }
-
-   if (I->dst[0].size > 1)
-      c.during[GPRS] = I->dst[0].size;
+   add_results(&c, I);
    return c;
 }
 
 static void
-count_reads(struct scheduler *s, const struct mgc_instr *I)
+put_back_reads(struct scheduler *s, const struct mgc_instr *I)
 {
-   mgc_foreach_src_value(I, src, i) {
-      s->reads_left[src->value[i]]++;
-      s->dies[src->value[i]] |= src->last >> i & 1;
-   }
+   mgc_foreach_src_value(I, src, i)
+      s->reads[src->value[i]].left++;
 }
 
 static void
@@ -99,40 +118,58 @@ measure_region(struct scheduler *s)
    int32_t live[NUM_FILES] = {s->live[GPRS], s->live[PREDS]};
 
    for (uint32_t n = 0; n < dag->num_nodes; n++) {
-      mgc_foreach_src_value(dag->nodes[n].instr, src, i)
-         s->dies[src->value[i]] = false;
-   }
-   for (uint32_t n = 0; n < dag->num_nodes; n++)
-      count_reads(s, dag->nodes[n].instr);
+      const struct mgc_instr *I = dag->nodes[n].instr;
+      struct candidate *c = &s->nodes[n];
+      struct change change = {0};
 
-   for (uint32_t n = 0; n < dag->num_nodes; n++) {
-      const struct change c = consume(s, dag->nodes[n].instr);
+      /* In its turn, the flags say what dies. A value may be read twice. */
+      mgc_foreach_src_value(I, src, i) {
+         struct reads *reads = &s->reads[src->value[i]];
+         const bool last = src->last >> i & 1;
 
+         change.after[file_of(src)] -= last && !(reads->left && reads->dies);
+         reads->left++;
+         reads->dies = last;
+      }
+      add_results(&change, I);
+
+      mgc_foreach_dst_value(I, dst, i)
+         c->results[file_of(dst)]++;
       for (unsigned f = 0; f < NUM_FILES; f++) {
-         s->nodes[n].need[f] = live[f] + MAX2(c.during[f], 0);
-         live[f] += c.after[f];
+         c->need[f] = live[f] + MAX2(change.during[f], 0);
+         live[f] += change.after[f];
       }
    }
-
-   for (uint32_t n = 0; n < dag->num_nodes; n++)
-      count_reads(s, dag->nodes[n].instr);
 }
 
-/* `overtaken` is the most that any instruction ahead of it needs. */
+/* The most that the instructions before a node need. */
+struct overtaken {
+   uint32_t node;
+   int32_t need[NUM_FILES];
+};
+
 static bool
-fits(struct scheduler *s, const struct mgc_instr *I, const int32_t *overtaken)
+fits(struct scheduler *s, uint32_t node, struct overtaken *overtaken)
 {
-   if (s->dag->allocated ||
-       (overtaken[GPRS] + MGC_MAX_VECTOR <= s->budget[GPRS] &&
-        overtaken[PREDS] < s->budget[PREDS]))
+   const uint8_t *results = s->nodes[node].results;
+   const struct mgc_instr *I = s->dag->nodes[node].instr;
+
+   for (; overtaken->node < node; overtaken->node++) {
+      for (unsigned f = 0; f < NUM_FILES; f++)
+         overtaken->need[f] =
+            MAX2(overtaken->need[f], s->nodes[overtaken->node].need[f]);
+   }
+
+   if (overtaken->need[GPRS] + results[GPRS] <= s->budget[GPRS] &&
+       overtaken->need[PREDS] + results[PREDS] <= s->budget[PREDS])
       return true;
 
    const struct change c = consume(s, I);
-   count_reads(s, I);
+   put_back_reads(s, I);
 
    for (unsigned f = 0; f < NUM_FILES; f++) {
       if ((c.during[f] > 0 && s->live[f] + c.during[f] > s->budget[f]) ||
-          (c.after[f] > 0 && overtaken[f] + c.after[f] > s->budget[f]))
+          (c.after[f] > 0 && overtaken->need[f] + c.after[f] > s->budget[f]))
          return false;
    }
    return true;
@@ -144,75 +181,102 @@ issue_time(const struct scheduler *s, const struct candidate *c)
    return MAX3(s->cycle, c->ready_at, s->pipe_free_at[c->pipe]);
 }
 
-/* Returns a place in the window. The first is always possible. */
+/* Lower is sooner, and then more critical. */
+static uint64_t
+rank(const struct scheduler *s, uint32_t node)
+{
+   return (uint64_t)issue_time(s, &s->nodes[node]) << 32 |
+          ~s->nodes[node].height;
+}
+
+/* Returns a place in the ready list. The first is always possible. */
 static unsigned
 choose(struct scheduler *s)
 {
-   const struct candidate *best = &s->nodes[s->window[0]];
-   int32_t overtaken[NUM_FILES] = {best->need[GPRS], best->need[PREDS]};
-   uint32_t best_time = issue_time(s, best);
-   unsigned best_place = 0;
+   const bool allocated = s->dag->allocated;
+   struct overtaken overtaken = {.node = s->head};
+   uint64_t least = rank(s, s->head);
+   unsigned best = 0;
 
-   for (unsigned place = 1; place < s->window_size; place++) {
-      const uint32_t node = s->window[place];
-      const struct candidate *c = &s->nodes[node];
+   for (unsigned place = 1; place < s->num_ready; place++) {
+      const uint32_t node = s->ready[place];
 
-      if (!c->waiting_for) {
-         const uint32_t time = issue_time(s, c);
-
-         if ((time < best_time ||
-              (time == best_time && c->height > best->height)) &&
-             fits(s, s->dag->nodes[node].instr, overtaken)) {
-            best = c;
-            best_time = time;
-            best_place = place;
-         }
+      if (rank(s, node) < least && (allocated || fits(s, node, &overtaken))) {
+         least = rank(s, node);
+         best = place;
       }
-
-      for (unsigned f = 0; f < NUM_FILES; f++)
-         overtaken[f] = MAX2(overtaken[f], c->need[f]);
    }
-   return best_place;
+   return best;
 }
 
+/* Its results are live, and its sources dead, for all that it overtakes. */
 static void
-account(struct scheduler *s, const struct mgc_instr *I, unsigned place)
+account(struct scheduler *s, const struct mgc_instr *I, uint32_t node)
 {
    const struct change c = consume(s, I);
 
    for (unsigned f = 0; f < NUM_FILES; f++) {
       s->live[f] += c.after[f];
-      for (unsigned i = 0; c.after[f] && i < place; i++)
-         s->nodes[s->window[i]].need[f] += c.after[f];
+      for (uint32_t n = s->head; c.after[f] && n < node; n++)
+         s->nodes[n].need[f] += c.after[f];
    }
+}
+
+static void
+make_ready(struct scheduler *s, uint32_t node)
+{
+   unsigned place = s->num_ready++;
+
+   for (; place && s->ready[place - 1] > node; place--)
+      s->ready[place] = s->ready[place - 1];
+   s->ready[place] = node;
 }
 
 static void
 issue(struct scheduler *s, unsigned place)
 {
-   const uint32_t node = s->window[place];
+   const uint32_t node = s->ready[place];
+   struct candidate *c = &s->nodes[node];
    struct mgc_instr *I = s->dag->nodes[node].instr;
-   const uint32_t time = issue_time(s, &s->nodes[node]);
+   const uint32_t time = issue_time(s, c);
+
+   s->num_ready--;
+   memmove(&s->ready[place], &s->ready[place + 1],
+           (s->num_ready - place) * sizeof(s->ready[0]));
 
    if (!s->dag->allocated)
-      account(s, I, place);
+      account(s, I, node);
 
+   c->issued = true;
+   c->need[GPRS] = c->need[PREDS] = NO_NEED;
    s->cycle = time + 1;
    if (I->op < SM90_OP_COUNT)
-      s->pipe_free_at[s->nodes[node].pipe] = time + sm90_issue_cycles(I->op);
+      s->pipe_free_at[c->pipe] = time + sm90_issue_cycles(I->op);
 
    mgc_dag_foreach_out(s->dag, node, edge) {
       struct candidate *next = &s->nodes[edge->to];
-      next->waiting_for--;
+
       next->ready_at = MAX2(next->ready_at, time + edge->latency);
+      if (--next->waiting_for == 0 && edge->to < s->end)
+         make_ready(s, edge->to);
    }
 
    list_del(&I->link);
    list_addtail(&I->link, s->dag->end);
+}
 
-   s->window_size--;
-   memmove(&s->window[place], &s->window[place + 1],
-           (s->window_size - place) * sizeof(s->window[0]));
+static void
+slide_window(struct scheduler *s)
+{
+   const uint32_t size = s->dag->allocated ? WINDOW_ALLOCATED : WINDOW;
+
+   while (s->nodes[s->head].issued)
+      s->head++;
+
+   for (; s->end < MIN2(s->head + size, s->dag->num_nodes); s->end++) {
+      if (!s->nodes[s->end].waiting_for)
+         make_ready(s, s->end);
+   }
 }
 
 /* How long a result would keep the code after the region waiting. */
@@ -251,10 +315,9 @@ schedule_region(struct scheduler *s)
    if (!dag->allocated)
       measure_region(s);
 
-   s->next_node = 0;
+   s->head = s->end = 0;
    for (uint32_t left = dag->num_nodes; left > 0; left--) {
-      while (s->window_size < WINDOW && s->next_node < dag->num_nodes)
-         s->window[s->window_size++] = s->next_node++;
+      slide_window(s);
       issue(s, choose(s));
    }
 }
@@ -268,8 +331,8 @@ pass_boundary(struct scheduler *s, const struct mgc_instr *I)
    }
 
    mgc_foreach_src_value(I, src, i)
-      s->dies[src->value[i]] = false;
-   count_reads(s, I);
+      s->reads[src->value[i]].dies = src->last >> i & 1;
+   put_back_reads(s, I);
    account(s, I, 0);
 }
 
@@ -279,8 +342,10 @@ schedule_block(struct scheduler *s, struct mgc_block *block)
    struct mgc_dag *dag = s->dag;
 
    s->live[GPRS] = s->live[PREDS] = 0;
-   mgc_foreach_live_in(block, value)
-      s->live[mgc_value(dag->shader, *value)->file == SM90_FILE_PRED]++;
+   if (!dag->allocated) {
+      mgc_foreach_live_in(block, value)
+         s->live[mgc_value(dag->shader, *value)->file == SM90_FILE_PRED]++;
+   }
 
    for (struct list_head *start = block->instrs.next; start != &block->instrs;
         start = dag->end->next) {
@@ -311,8 +376,7 @@ mgc_schedule_for_latency(struct mgc_shader *shader, unsigned gprs)
       .budget = {(int32_t)gprs, MGC_PRED_COUNT},
    };
 
-   s.reads_left = rzalloc_array(s.dag, uint32_t, mgc_num_values(shader));
-   s.dies = rzalloc_array(s.dag, bool, mgc_num_values(shader));
+   s.reads = rzalloc_array(s.dag, struct reads, mgc_num_values(shader));
    schedule(shader, &s);
 }
 

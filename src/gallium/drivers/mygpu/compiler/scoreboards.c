@@ -244,11 +244,13 @@ mgc_insert_scoreboards(struct mgc_shader *s)
    uint32_t ip = 0;
 
    mgc_foreach_block(s, block) {
+      block->start_ip = ip + 1;
       mgc_foreach_instr(block, I)
          I->ip = ++ip;
       assign_block(&c, block);
    }
 
+   s->info.stats.instructions = ip;
    util_dynarray_fini(&c.deadlines);
    insert_waits(s);
 }

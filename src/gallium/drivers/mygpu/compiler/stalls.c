@@ -175,6 +175,8 @@ mgc_insert_stalls(struct mgc_shader *s)
       mgc_foreach_instr(block, I) {
          if (previous) {
             stall_until(&t, previous, earliest_issue(&t, I));
+            if (!(s->debug & MYGPU_COMPILER_DEBUG_NOREUSE))
+               mgc_flag_reuse(previous, I);
             t.cycle += previous->control.stall;
          }
 

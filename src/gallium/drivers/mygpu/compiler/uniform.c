@@ -147,13 +147,17 @@ note_uses(struct uniform_state *u, const struct mgc_block *block,
 static void
 choose(struct uniform_state *u)
 {
+   uint32_t ip = 0;
+
    mgc_foreach_block(u->shader, block) {
       mgc_foreach_instr(block, I) {
          const enum uniform_kind kind = classify(u, block, I);
 
          for (unsigned i = 0; kind && i < I->dst[0].size; i++)
             u->values[I->dst[0].value[i]].kind = kind;
+         I->ip = ++ip;
       }
+      mgc_end_block(block, ++ip);
 
       mgc_foreach_phi(block, phi) {
          mgc_foreach_src_value(phi, src, i)
@@ -210,7 +214,7 @@ convert(struct uniform_state *u, struct mgc_instr *I)
    return true;
 }
 
-static bool
+static void
 use_copy(struct uniform_state *u, struct mgc_instr *I)
 {
    for (unsigned index = 0; index < I->num_srcs; index++) {
@@ -218,26 +222,20 @@ use_copy(struct uniform_state *u, struct mgc_instr *I)
 
       if (u->values[src.value[0]].copy.ticket &&
           substitute(I, index, uniform_find(u, src, u->here), true))
-         return true;
+         return;
    }
-   return false;
 }
 
-/* Returns whether anything changed. */
-static bool
+static void
 rewrite(struct uniform_state *u, struct mgc_block *block)
 {
-   bool progress = false;
-
    mgc_foreach_instr_safe(block, I) {
       u->here = (struct uniform_place){block, &I->link, I->ip};
 
-      if (kind_of(u, &I->dst[0]) && convert(u, I))
-         progress = true;
-      else if (!uniform_will_fold(u, I))
-         progress |= uniform_fold_address(u, I) || use_copy(u, I);
+      if (!(kind_of(u, &I->dst[0]) && convert(u, I)) &&
+          !uniform_will_fold(u, I) && !uniform_fold_address(u, I))
+         use_copy(u, I);
    }
-   return progress;
 }
 
 void
@@ -250,16 +248,11 @@ mgc_use_uniform_datapath(struct mgc_shader *s)
       .first_reg = callee ? MGC_CALLER_UGPRS : MGC_UGPR_FIRST_FREE,
       .end_reg = s->has_calls ? MGC_CALLER_UGPRS : SM90_URZ,
    };
-   bool progress = false;
 
-   mgc_number_instructions(s);
    choose(&u);
    mgc_foreach_block(s, block)
-      progress |= rewrite(&u, block);
-
+      rewrite(&u, block);
    free(u.values);
-   if (progress)
-      mgc_eliminate_dead_code(s);
 }
 
 /* REDUX has no other form, so those that are left write one even where the warp

@@ -110,19 +110,11 @@ struct sm90_instr {
  */
 bool sm90_encode(const struct sm90_instr *instr, uint64_t words[2]);
 
+/* Quicker, as it does not look at registers, ranges or modifiers. */
+bool sm90_has_form(const struct sm90_instr *instr);
+
 /* Fails on anything that the encoder cannot produce. */
 bool sm90_decode(const uint64_t words[2], struct sm90_instr *instr);
-
-/* What one source of an operation may be, when the others are registers. */
-struct sm90_src_info {
-   /* A mask of 1 << sm90_file, and 0 if there is no such source. */
-   uint8_t files;
-   /* Whether it takes these. An immediate never does. */
-   bool neg;
-   bool abs;
-};
-
-struct sm90_src_info sm90_src_info(enum sm90_op op, unsigned src);
 
 #define SM90_TEXT_SIZE 160
 

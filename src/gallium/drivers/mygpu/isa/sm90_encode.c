@@ -52,17 +52,14 @@ get_field(const struct sm90_field *field, word128 word)
 static int
 constant_register(enum sm90_file file)
 {
-   switch (file) {
-   case SM90_FILE_GPR:
-      return SM90_RZ;
-   case SM90_FILE_UGPR:
-      return SM90_URZ;
-   case SM90_FILE_PRED:
-   case SM90_FILE_UPRED:
-      return SM90_PT;
-   default:
-      return -1;
-   }
+   static const int16_t registers[SM90_FIELD_OFFSET + 1] = {
+      [SM90_FILE_GPR] = SM90_RZ + 1,
+      [SM90_FILE_UGPR] = SM90_URZ + 1,
+      [SM90_FILE_PRED] = SM90_PT + 1,
+      [SM90_FILE_UPRED] = SM90_PT + 1,
+   };
+
+   return registers[file] - 1;
 }
 
 static unsigned
@@ -87,7 +84,8 @@ operand_is_legal(const struct sm90_field *field, struct sm90_operand operand,
 
    int zero = constant_register(operand.file);
    return zero < 0 || operand.value == (unsigned)zero ||
-          (operand.value % regs == 0 && operand.value + regs <= (unsigned)zero);
+          (!(operand.value & (regs - 1)) &&
+           operand.value + regs <= (unsigned)zero);
 }
 
 static bool
@@ -133,62 +131,117 @@ combination_is_legal(const struct sm90_instr *instr)
    }
 }
 
-static bool
-encode_value(const struct sm90_field *field, int64_t value, word128 *word)
+/* In the terms of sm90_form. */
+struct shape {
+   uint64_t files;
+   unsigned signs;
+};
+
+static struct shape
+shape_of(const struct sm90_instr *instr)
 {
-   *word |= put_field(field, value);
-   return get_field(field, *word) == value;
+   struct shape shape = {0};
+
+   for (unsigned i = 0; i < SM90_MAX_DSTS; i++)
+      shape.files |= UINT64_C(1) << (8 * i + instr->dst[i].file);
+   for (unsigned i = 0; i < SM90_MAX_SRCS; i++) {
+      const struct sm90_operand *src = &instr->src[i];
+
+      shape.files |= UINT64_C(1) << (8 * (SM90_MAX_DSTS + i) + src->file);
+      shape.signs |= (src->neg | src->abs << 1) << 2 * i;
+   }
+   return shape;
+}
+
+static const struct sm90_form *
+choose_form(const struct sm90_instr *instr)
+{
+   const struct sm90_op_info *info = &sm90_op_infos[instr->op];
+   const struct shape shape = shape_of(instr);
+
+   for (unsigned i = 0; i < info->form_count; i++) {
+      const struct sm90_form *form = &sm90_forms[info->first_form + i];
+
+      if (!(shape.files & ~form->files) && !(shape.signs & ~form->signs))
+         return combination_is_legal(instr) ? form : NULL;
+   }
+   return NULL;
+}
+
+bool
+sm90_has_form(const struct sm90_instr *instr)
+{
+   return choose_form(instr);
+}
+
+/* No field but a branch's offset is in both words, or in two pieces. */
+static void
+put_bits(uint64_t words[2], unsigned at, uint64_t value)
+{
+   words[at / 64] |= value << at % 64;
+}
+
+static bool
+encode_value(const struct sm90_field *field, int64_t value, uint64_t words[2])
+{
+   if (field->kind != SM90_FIELD_OFFSET && !field->split && !field->shift) {
+      put_bits(words, field->at, value);
+      return !(value >> field->bits);
+   }
+
+   const word128 bits = put_field(field, value);
+
+   words[0] |= (uint64_t)bits;
+   words[1] |= (uint64_t)(bits >> 64);
+   return get_field(field, bits) == value;
 }
 
 static bool
 encode_operand(const struct sm90_field *field, const struct sm90_instr *instr,
-               word128 *word)
+               uint64_t words[2])
 {
    struct sm90_operand operand = *sm90_slot(instr, field->slot);
 
-   if (operand.file == SM90_FILE_NONE && constant_register(field->kind) >= 0) {
+   if (operand.file == SM90_FILE_NONE) {
       operand.file = field->kind;
       operand.value = constant_register(field->kind);
       operand.neg ^= field->default_false;
    }
 
-   *word |= (word128)operand.neg << field->neg;
-   *word |= (word128)operand.abs << field->abs;
+   put_bits(words, field->neg, operand.neg);
+   put_bits(words, field->abs, operand.abs);
    return operand_is_legal(field, operand, register_count(field, instr)) &&
-          encode_value(field, operand.value, word);
+          encode_value(field, operand.value, words);
 }
 
 static bool
 encode_form(const struct sm90_form *form, const struct sm90_instr *instr,
-            word128 *word)
+            uint64_t words[2])
 {
-   /* What no field takes must be absent. */
-   struct sm90_instr rest = *instr;
-   static const struct sm90_mods no_mods;
+   /* What no field takes must be zero. */
+   unsigned mods_left = 0;
+   bool offset_left = instr->offset, ok = true;
 
-   *word = (word128)form->fixed[1] << 64 | form->fixed[0];
+   for (unsigned i = 0; i < sizeof(instr->mod); i++)
+      mods_left += ((const uint8_t *)&instr->mod)[i];
+
+   words[0] = form->fixed[0];
+   words[1] = form->fixed[1];
    sm90_foreach_field(form, field) {
-      bool ok;
-      if (field->kind == SM90_FIELD_MOD) {
-         unsigned value = *sm90_mod(instr, field);
-         ok = mod_is_legal(field, value) && encode_value(field, value, word);
-         *sm90_mod(&rest, field) = 0;
-      } else if (field->kind == SM90_FIELD_OFFSET) {
-         ok = encode_value(field, instr->offset, word);
-         rest.offset = 0;
-      } else {
-         ok = encode_operand(field, instr, word);
-         sm90_slot(&rest, field->slot)->file = SM90_FILE_NONE;
-      }
-      if (!ok)
-         return false;
-   }
+      if (field->kind < SM90_FILE_COUNT) {
+         ok &= encode_operand(field, instr, words);
+      } else if (field->kind == SM90_FIELD_MOD) {
+         const unsigned value = *sm90_mod(instr, field);
 
-   for (unsigned slot = 0; slot < SM90_SLOT_COUNT; slot++) {
-      if (sm90_slot(&rest, slot)->file != SM90_FILE_NONE)
-         return false;
+         ok &= !value || encode_value(field, value, words);
+         ok &= mod_is_legal(field, value);
+         mods_left -= value;
+      } else {
+         ok &= encode_value(field, instr->offset, words);
+         offset_left = false;
+      }
    }
-   return !rest.offset && !memcmp(&rest.mod, &no_mods, sizeof(no_mods));
+   return ok && !offset_left && !mods_left;
 }
 
 /* Whether the form has a register, not a barrier, in a range of slots. */
@@ -234,7 +287,7 @@ control_is_legal(const struct sm90_form *form, struct sm90_control c)
           !((c.write | c.read | c.wait) >> SM90_SCOREBOARD_COUNT);
 }
 
-static word128
+static unsigned
 scoreboard_index(unsigned mask)
 {
    return mask ? ffs((int)mask) - 1 : NO_SCOREBOARD;
@@ -249,28 +302,20 @@ scoreboard_mask(unsigned index)
 bool
 sm90_encode(const struct sm90_instr *instr, uint64_t words[2])
 {
-   const struct sm90_op_info *info = &sm90_op_infos[instr->op];
-   struct sm90_control c = instr->control;
+   const struct sm90_form *form = choose_form(instr);
+   const struct sm90_control c = instr->control;
 
-   if (!combination_is_legal(instr) || !reuse_is_legal(instr))
+   if (!form || !encode_form(form, instr, words) ||
+       !control_is_legal(form, c) || !reuse_is_legal(instr))
       return false;
 
-   for (unsigned i = 0; i < info->form_count; i++) {
-      const struct sm90_form *form = &sm90_forms[info->first_form + i];
-      word128 word;
-
-      if (!encode_form(form, instr, &word) || !control_is_legal(form, c))
-         continue;
-
-      word |= (word128)c.stall << STALL_AT | (word128)c.keep << KEEP_AT |
-              scoreboard_index(c.write) << WRITE_AT |
-              scoreboard_index(c.read) << READ_AT | (word128)c.wait << WAIT_AT |
-              (word128)c.reuse << REUSE_AT;
-      words[0] = (uint64_t)word;
-      words[1] = (uint64_t)(word >> 64);
-      return true;
-   }
-   return false;
+   put_bits(words, STALL_AT, c.stall);
+   put_bits(words, KEEP_AT, c.keep);
+   put_bits(words, WRITE_AT, scoreboard_index(c.write));
+   put_bits(words, READ_AT, scoreboard_index(c.read));
+   put_bits(words, WAIT_AT, c.wait);
+   put_bits(words, REUSE_AT, c.reuse);
+   return true;
 }
 
 static const struct sm90_form *
@@ -358,23 +403,4 @@ sm90_decode(const uint64_t words[2], struct sm90_instr *instr)
 
    return ok && control_is_legal(form, instr->control) &&
           combination_is_legal(instr) && reuse_is_legal(instr);
-}
-
-struct sm90_src_info
-sm90_src_info(enum sm90_op op, unsigned src)
-{
-   const struct sm90_op_info *op_info = &sm90_op_infos[op];
-   struct sm90_src_info info = {0};
-
-   for (unsigned i = 0; i < op_info->form_count; i++) {
-      sm90_foreach_field(&sm90_forms[op_info->first_form + i], field) {
-         if (field->kind < SM90_FILE_COUNT &&
-             field->slot == SM90_SLOT_SRC + src) {
-            info.files |= 1 << field->kind;
-            info.neg |= field->neg != 0;
-            info.abs |= field->abs != 0;
-         }
-      }
-   }
-   return info;
 }

@@ -13,6 +13,9 @@ from sm90_table import ENUMS, SPECIAL_REGISTERS, all_ops
 
 NOTICE = "/* Generated from sm90_table.py. */"
 WORD = (1 << 64) - 1
+# In the order of sm90_file. The four after NONE have a constant register.
+FILES = ("NONE", "GPR", "UGPR", "PRED", "UPRED", "BAR", "IMM", "CBUF")
+OPERANDS = ("d0", "d1", "d2", "s0", "s1", "s2", "s3", "s4")
 NUMERIC_MEMBERS = (
     "at",
     "bits",
@@ -90,12 +93,28 @@ def c_syntax(form: Form) -> str:
 def variable_bits(form: Form) -> int:
     mask = 0
     for f in form.fields:
+        assert f.kind == "OFFSET" or f.at % 64 + f.bits <= 64, form.syntax
         parts = [(f.at, f.bits - f.split), (f.split_at, f.split)]
         for at, bits in parts + [(bit, 1) for bit in (f.neg, f.abs) if bit]:
             part = ((1 << bits) - 1) << at
             assert not part & (mask | form.fixed), f"{f.name} in {form.syntax}"
             mask |= part
     return mask
+
+
+def c_shape(form: Form) -> str:
+    """The `files` and `signs` of sm90_form."""
+    by_name = {field.name: field for field in form.fields}
+    files = signs = 0
+    for index, name in enumerate(OPERANDS):
+        field = by_name.get(name)
+        optional = not field or field.kind in FILES[1:5]
+        files |= (
+            optional | (1 << FILES.index(field.kind) if field else 0)
+        ) << 8 * index
+        if field and name[0] == "s":
+            signs |= (bool(field.neg) | bool(field.abs) << 1) << 2 * int(name[1])
+    return f"{files:#x}ull, {signs:#x}"
 
 
 def c_words(value: int) -> str:
@@ -131,7 +150,8 @@ def source(ops: list[Op]) -> Iterator[str]:
             seen.append((form.fixed, mask))
             forms.append(
                 f'{{{c_words(form.fixed)}, {c_words(mask)}, "{c_syntax(form)}", '
-                f"SM90_OP_{op.name}, {len(fields)}, {len(form.fields)}}}"
+                f"SM90_OP_{op.name}, {len(fields)}, {len(form.fields)}, "
+                f"{c_shape(form)}}}"
             )
             fields += [c_field(f, first_name[f.names]) for f in form.fields]
 

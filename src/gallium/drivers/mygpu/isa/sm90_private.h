@@ -57,6 +57,12 @@ struct sm90_form {
    uint16_t op;
    uint16_t first_field;
    uint8_t field_count;
+   /* A byte for each operand but the guard: a mask of the files that it takes,
+    * in which SM90_FILE_NONE means that it may be left out.
+    */
+   uint64_t files;
+   /* Two bits for each source: whether it takes neg, and abs. */
+   uint16_t signs;
 };
 
 extern const char *const sm90_names[];
