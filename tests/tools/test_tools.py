@@ -106,11 +106,35 @@ class Compiler(InFolder):
             ("b.shader_test", ARB_TEST.replace("MOV", "MOO"), "b.shader_test:3:"),
             ("a.tgsi", TGSI.replace("RSQ", "QSR"), "a.tgsi:4:"),
             ("a.spv", spirv()[:24], "byte 20"),
+            ("a.vert", GLSL["a.vert"].replace("in ", "in\xa0"), "a.vert:2: note"),
             ("a.txt", "", "a.txt: error"),
             ("c.shader_test", "", "no section"),
         ]
         for name, content, message in cases:
             self.assertIn(message, self.compile(name, content, status=1))
+
+    def test_files_from_windows_give_the_same(self):
+        files = {"a.shader_test": SHADER_TEST, "b.shader_test": ARB_TEST, **GLSL}
+        for name, text in {"a.tgsi": TGSI, **files}.items():
+            saved = "\ufeff" + text.replace("\n", "\r\n")
+            self.assertEqual(self.compile(name, saved), self.compile(name, text))
+
+        wide = GLSL["a.vert"].encode("utf-16")
+        self.assertIn("not UTF-8", self.compile("a.vert", wide, status=1))
+
+    def test_huge_shaders_fail_to_link(self):
+        start = "#version 430\nuniform sampler2D s;\nbuffer B { vec4 v; };\n"
+        doubling = "".join(
+            f"vec4 f{i + 1}(vec4 x) {{ return f{i}(f{i}(x)); }}\n" for i in range(17)
+        )
+        lookups = "vec4 f0(vec4 x) { return textureLod(s, x.xy, 0.0); }\n"
+
+        for name, size in (("a.vert", ""), ("a.comp", "layout(local_size_x = 1) in;")):
+            for depth, message in ((17, "before optimisation"), (13, "instructions")):
+                functions = "".join(doubling.splitlines(True)[:depth])
+                main = f"{size} void main() {{ v = f{depth}(v); }}"
+                text = start + lookups + functions + main
+                self.assertIn(message, self.compile(name, text, status=1))
 
     def test_damaged_files_never_crash_it(self):
         rng = random.Random(1)

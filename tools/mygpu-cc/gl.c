@@ -75,6 +75,13 @@ begin(const struct source *source, bool es, bool separable)
    return program;
 }
 
+static bool
+is_spirv(const struct source *source)
+{
+   return source->size >= 5 * sizeof(uint32_t) &&
+          memcmp(source->text, &(uint32_t){SpvMagicNumber}, 4) == 0;
+}
+
 /* Mesa starts a message with "0:LINE(COLUMN):" if it has a place. */
 NORETURN static void
 fail_with_log(const struct source *source, char *log)
@@ -91,6 +98,16 @@ fail_with_log(const struct source *source, char *log)
                         text + length);
       else
          cc_print_error("%s: %s\n", source->path, text);
+   }
+
+   /* Mesa's lexer stops at one as if the file had ended. */
+   for (const char *c = source->text; *c && !is_spirv(source); c++) {
+      if (*c & 0x80) {
+         cc_print_error("%s:%u: note: only comments may have characters that "
+                        "are not ASCII\n",
+                        source->path, cc_line_at(source, c));
+         break;
+      }
    }
 
    exit(EXIT_FAILURE);
@@ -147,7 +164,7 @@ stage_of(const char *path)
    const char *suffix = strrchr(path, '.');
 
    for (size_t i = 0; suffix && i < ARRAY_SIZE(stages); i++) {
-      if (strcmp(suffix, stages[i].suffix) == 0)
+      if (strcasecmp(suffix, stages[i].suffix) == 0)
          return stages[i].type;
    }
 
@@ -185,7 +202,7 @@ find_entry_point(const struct source *source)
    const uint32_t *words = (const uint32_t *)source->text, *entry = NULL;
    const size_t count = source->size / 4;
 
-   if (source->size % 4 || count < 5 || words[0] != SpvMagicNumber)
+   if (source->size % 4 || !is_spirv(source))
       cc_fail(source, 0, "this is not SPIR-V");
 
    for (size_t i = 5, length; i < count; i += length) {
@@ -299,6 +316,10 @@ cc_compile_shader_test(const struct source *source)
                es && major >= 3 ? " es" : "");
    }
 
+   /* As in shader-db's run, whose files rely on it. */
+   setenv("allow_glsl_extension_directive_midshader", "true", 0);
+   setenv("MESA_DEBUG", "silent", 0);
+
    const GLuint program = begin(source, es, strstr(text, "\nSSO ENABLED"));
    bool found = false;
    GLint attached;
@@ -311,6 +332,10 @@ cc_compile_shader_test(const struct source *source)
       cc_fail(source, 0, "it has no section such as [vertex shader]");
 
    glGetProgramiv(program, GL_ATTACHED_SHADERS, &attached);
+
+   /* Alone, a shader would lose its inputs or outputs. */
+   if (attached == 1)
+      glProgramParameteri(program, GL_PROGRAM_SEPARABLE, true);
    if (attached)
       link_program(source, program);
 }

@@ -15,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,6 +24,8 @@
 #include "cc.h"
 
 #define EXIT_USAGE 2
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const char usage[] =
    "usage: mygpu-cc [--stats | --nir | --ir[=PASS]] FILE...\n"
@@ -81,23 +84,52 @@ cc_line_at(const struct source *source, const char *place)
    return line;
 }
 
+/* Takes out a byte order mark, and makes every line end a line feed. */
+static void
+clean_text(struct source *source)
+{
+   const char *from = source->text;
+   char *to = source->text;
+
+   if (strlen(from) != source->size)
+      cc_fail(source, 0, "this is not UTF-8 text");
+   if (strncmp(from, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+      from += strlen(BYTE_ORDER_MARK);
+
+   for (; *from; from++) {
+      if (*from != '\r')
+         *to++ = *from;
+      else if (from[1] != '\n')
+         *to++ = '\n';
+   }
+
+   *to = '\0';
+   source->size = to - source->text;
+}
+
 static void
 compile(const char *path)
 {
    const char *suffix = strrchr(path, '.') ? strrchr(path, '.') : "";
    struct source source = {.path = path};
+   struct stat file;
+
+   if (stat(path, &file) == 0 && S_ISDIR(file.st_mode))
+      cc_fail(&source, 0, "this is a folder");
 
    source.text = os_read_file(path, &source.size);
    if (!source.text)
       cc_fail(&source, 0, "%s", strerror(errno));
 
-   if (strcmp(suffix, ".spv") == 0)
+   if (strcasecmp(suffix, ".spv") == 0) {
       cc_compile_spirv(&source);
-   else if (strlen(source.text) != source.size)
-      cc_fail(&source, 0, "this is not text");
-   else if (strcmp(suffix, ".tgsi") == 0)
+      return;
+   }
+
+   clean_text(&source);
+   if (strcasecmp(suffix, ".tgsi") == 0)
       cc_compile_tgsi(&source);
-   else if (strcmp(suffix, ".shader_test") == 0)
+   else if (strcasecmp(suffix, ".shader_test") == 0)
       cc_compile_shader_test(&source);
    else if (cc_is_glsl(path))
       cc_compile_glsl(&source);

@@ -328,6 +328,13 @@ static void *
 create_compute_state(struct pipe_context *pipe,
                      const struct pipe_compute_state *state)
 {
+   /* The state tracker fails the link. */
+   if (state->ir_type == PIPE_SHADER_IR_NIR &&
+       mygpu_nir_is_too_large(state->prog)) {
+      ralloc_free((void *)state->prog);
+      return NULL;
+   }
+
    return create_shader(pipe, state->ir_type, state->prog);
 }
 

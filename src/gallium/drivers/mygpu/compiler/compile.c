@@ -279,7 +279,9 @@ mygpu_nir_is_too_large(const nir_shader *nir)
 {
    unsigned count = 0;
 
-   nir_foreach_block(block, nir_shader_get_entrypoint(nir))
-      count += exec_list_length(&block->instr_list);
+   nir_foreach_block(block, nir_shader_get_entrypoint(nir)) {
+      nir_foreach_instr(instr, block)
+         count += instr->type == nir_instr_type_tex ? MYGPU_TEXTURE_WEIGHT : 1;
+   }
    return count > MYGPU_MAX_NIR_INSTRUCTIONS;
 }

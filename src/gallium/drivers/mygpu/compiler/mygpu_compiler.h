@@ -52,6 +52,8 @@ struct mygpu_binary {
 
 /* Larger shaders compile, but slowly enough to look like a hang. */
 #define MYGPU_MAX_NIR_INSTRUCTIONS 250000
+/* A texture lookup counts as this many, as it becomes at least as many. */
+#define MYGPU_TEXTURE_WEIGHT 50
 
 bool mygpu_nir_is_too_large(const nir_shader *nir);
 
