@@ -63,6 +63,9 @@ def all_cases() -> list[Case]:
     scenes = ["lights", "ray-marching", "sprites", "append"]
     scenes += ["mesh", "tessellation", "lines", "points"]
     scenes += ["upload", "mipmaps", "blit", "resolve", "depth-readback"]
+    scenes += ["overdraw", "instances"]
+    updates = ["uniform-blocks", "streaming", "immediate"]
+    sizes |= dict.fromkeys(updates, "160x120 640x480")
     sizes |= dict.fromkeys(scenes, "320x180 1920x1080")
 
     cases = [

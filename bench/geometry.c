@@ -147,6 +147,37 @@ draw_balls(void)
 }
 
 static void
+set_up_instances(void)
+{
+   static const char vertex[] = GLSL(
+      in vec2 position;
+      out vec3 normal;
+
+      void main()
+      {
+         vec2 a = position * vec2(6.2831853, 3.1415927);
+         normal = vec3(sin(a.y) * cos(a.x), cos(a.y), sin(a.y) * sin(a.x));
+         gl_Position = vec4(1.9 * random(gl_InstanceID) - 0.95 + vec3(0.005, 0.01, -0.01) * normal, 1.0);
+      }
+   );
+
+   char common[512];
+
+   snprintf(common, sizeof(common), "#define SHINE 2.0\n%s", glsl_random);
+   USE_SHADERS(.common = common, .vertex = vertex, .fragment = lit_fragment);
+   count = app_bind_grid(4, 3);
+   glEnable(GL_DEPTH_TEST);
+   glEnable(GL_CULL_FACE);
+}
+
+static void
+draw_instances(void)
+{
+   glDrawElementsInstanced(GL_TRIANGLES, count, GL_UNSIGNED_INT, NULL,
+                           scaled(50000));
+}
+
+static void
 set_up_triangle(void)
 {
    static const char vertex[] = GLSL(
@@ -206,6 +237,7 @@ const struct scene geometry_scenes[] = {
    {"triangle", 31, true, set_up_triangle, draw_cover},
    {"mesh", 31, false, set_up_mesh, draw_grid},
    {"draws", 31, true, set_up_draws, draw_balls},
+   {"instances", 31, false, set_up_instances, draw_instances},
    {"lines", 31, false, set_up_scatter, draw_lines},
    {"points", 31, false, set_up_scatter, draw_points},
    {"tessellation", 40, false, set_up_tessellation, draw_patches},

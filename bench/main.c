@@ -107,7 +107,7 @@ static const struct scene *
 find_scene(const char *name)
 {
    const struct scene *const groups[] = {geometry_scenes, shading_scenes,
-                                         transfer_scenes};
+                                         transfer_scenes, update_scenes};
 
    for (size_t i = 0; i < APP_LENGTH(groups); i++) {
       for (const struct scene *s = groups[i]; s->name; s++) {

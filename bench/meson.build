@@ -3,7 +3,7 @@
 
 prog_mygpu_scenes = executable(
   'scenes',
-  ['geometry.c', 'main.c', 'shading.c', 'transfers.c'],
+  ['geometry.c', 'main.c', 'shading.c', 'transfers.c', 'updates.c'],
   c_args : mygpu_c_args,
   dependencies : idep_mygpu_app,
   build_by_default : false,

@@ -24,7 +24,7 @@ struct scene {
 
 /* Each ends in an empty entry. */
 extern const struct scene geometry_scenes[], shading_scenes[],
-   transfer_scenes[];
+   transfer_scenes[], update_scenes[];
 
 extern int width, height;
 

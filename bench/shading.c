@@ -175,6 +175,41 @@ draw_append(void)
    glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
 }
 
+/* Opaque, textured sheets in no order, about ten deep. */
+static void
+set_up_overdraw(void)
+{
+   static const char vertex[] = GLSL(
+      out vec2 uv;
+
+      void main()
+      {
+         vec3 place = 1.6 * random(gl_InstanceID) - 1.0;
+         uv = vec2(gl_VertexID & 1, gl_VertexID >> 1);
+         gl_Position = vec4(place.xy + 0.4 * uv, 0.9 * place.z, 1.0);
+      }
+   );
+   static const char fragment[] = GLSL(
+      uniform sampler2D map;
+      in vec2 uv;
+      out vec4 result;
+
+      void main()
+      { result = texture(map, uv) * (1.0 - gl_FragCoord.z);
+      }
+   );
+
+   USE_SHADERS(.common = glsl_random, .vertex = vertex, .fragment = fragment);
+   bind_pattern_texture(0, 512);
+   glEnable(GL_DEPTH_TEST);
+}
+
+static void
+draw_overdraw(void)
+{
+   glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, 250);
+}
+
 /* One body for each pixel, whose colour shows the force on it. */
 static GLuint force_program, show_program;
 
@@ -254,6 +289,7 @@ const struct scene shading_scenes[] = {
    {"lights", 31, false, set_up_lights, draw_cover},
    {"ray-marching", 31, false, set_up_ray_marching, draw_cover},
    {"sprites", 31, false, set_up_sprites, draw_sprites},
+   {"overdraw", 31, false, set_up_overdraw, draw_overdraw},
    {"append", 43, false, set_up_append, draw_append},
    {"n-body", 43, false, set_up_n_body, draw_n_body},
    {0},

@@ -139,6 +139,8 @@ depth_across_targets(void)
       {SIZE, SIZE, GL_RGBA8},
       {SIZE + 5, SIZE + 3, GL_RGBA32F},
       {2048, 1024, GL_R8},
+      /* Its bands are several tiles high. */
+      {SIZE, 9000, GL_RGBA8},
    };
    static uint32_t depths[APP_LENGTH(targets)][SIZE * SIZE];
 
@@ -150,7 +152,7 @@ depth_across_targets(void)
    for (size_t i = 0; i < APP_LENGTH(targets); i++) {
       bind_target(targets[i].width, targets[i].height, 0, targets[i].format);
       glViewport(0, 0, SIZE, SIZE);
-      draw_triangles(i);
+      draw_triangles(i % APP_LENGTH(fragment_shaders));
       glReadPixels(0, 0, SIZE, SIZE, GL_DEPTH_COMPONENT, GL_UNSIGNED_INT,
                    depths[i]);
       expect_words(depths[i], depths[0], SIZE * SIZE);
@@ -160,41 +162,83 @@ depth_across_targets(void)
           "nothing was drawn");
 }
 
+static void
+compare_depth_kernels(int width, int height, bool has_stencil, int variant)
+{
+   const uint32_t *depths[2];
+
+   glDepthFunc(variant & 1 ? GL_GEQUAL : GL_LESS);
+   glClearDepth(variant & 1 ? 0.1 : 0.9);
+   glScissor(13, 7, 290, 250);
+
+   for (int color = 0; color < 2; color++) {
+      glDrawBuffer(color ? GL_COLOR_ATTACHMENT0 : GL_NONE);
+
+      /* The pass that draws clears all, only depth, or nothing. */
+      glClearStencil(0xa5 + variant);
+      glClear(GL_STENCIL_BUFFER_BIT);
+      if (variant & 2)
+         glFlush();
+      glClear(GL_DEPTH_BUFFER_BIT);
+      if (variant == 3)
+         glFlush();
+
+      if (variant & 2)
+         glEnable(GL_SCISSOR_TEST);
+      draw_triangles(0);
+      glDisable(GL_SCISSOR_TEST);
+
+      depths[color] = read_target(GL_DEPTH_COMPONENT, GL_FLOAT, 4);
+
+      const uint8_t *stencil =
+         has_stencil ? read_target(GL_STENCIL_INDEX, GL_UNSIGNED_BYTE, 1)
+                     : NULL;
+      for (int i = 0; stencil && i < width * height; i++)
+         EXPECT_EQUAL(stencil[i], 0xa5 + variant);
+   }
+
+   const size_t middle_row = (size_t)width * (height / 2);
+
+   expect_words(depths[0], depths[1], (size_t)width * height);
+   EXPECT(depths[0][middle_row] != depths[0][middle_row + width / 2],
+          "nothing was drawn");
+}
+
 /* A pass that only keeps the nearest or farthest depth has its own kernel. */
 static void
 depth_without_color(void)
 {
-   enum {
-      WIDTH = 333,
-      HEIGHT = 301
+   static const struct {
+      GLenum format;
+      bool has_stencil;
+      int width;
+   } targets[] = {
+      {GL_DEPTH24_STENCIL8, true, 333},    {GL_DEPTH_COMPONENT16, false, 331},
+      {GL_DEPTH_COMPONENT32F, false, 330}, {GL_DEPTH32F_STENCIL8, true, 335},
+      {GL_DEPTH32F_STENCIL8, true, 333},
    };
+   const int height = 301;
 
    bind_triangles();
-   bind_target(WIDTH, HEIGHT, 0, GL_R8);
    glEnable(GL_DEPTH_TEST);
 
-   for (int variant = 0; variant < 4; variant++) {
-      const uint32_t *depths[2];
+   for (size_t i = 0; i < APP_LENGTH(targets); i++) {
+      GLuint buffer;
 
-      glDepthFunc(variant & 1 ? GL_GEQUAL : GL_LESS);
-      glClearDepth(variant & 1 ? 0.1 : 0.9);
-      glClearStencil(0xa5);
-      glScissor(13, 7, 290, 250);
+      bind_target(targets[i].width, height, 0, GL_R8);
+      glGenRenderbuffers(1, &buffer);
+      glBindRenderbuffer(GL_RENDERBUFFER, buffer);
+      glRenderbufferStorage(GL_RENDERBUFFER, targets[i].format,
+                            targets[i].width, height);
+      glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT,
+                                GL_RENDERBUFFER, buffer);
+      glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_STENCIL_ATTACHMENT,
+                                GL_RENDERBUFFER,
+                                targets[i].has_stencil ? buffer : 0);
 
-      for (int color = 0; color < 2; color++) {
-         glDrawBuffer(color ? GL_COLOR_ATTACHMENT0 : GL_NONE);
-         glClear(GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT);
-         if (variant & 2)
-            glEnable(GL_SCISSOR_TEST);
-         draw_triangles(0);
-         glDisable(GL_SCISSOR_TEST);
-         depths[color] = read_target(GL_DEPTH_STENCIL, GL_UNSIGNED_INT_24_8, 4);
-      }
-
-      expect_words(depths[0], depths[1], (size_t)WIDTH * HEIGHT);
-      EXPECT(depths[0][WIDTH * (HEIGHT / 2)] !=
-                depths[0][WIDTH * (HEIGHT / 2) + WIDTH / 2],
-             "nothing was drawn");
+      for (int variant = 0; variant < 4; variant++)
+         compare_depth_kernels(targets[i].width, height, targets[i].has_stencil,
+                               variant);
    }
 }
 

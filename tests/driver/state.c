@@ -195,7 +195,92 @@ one_pass_or_many(void)
    }
 }
 
+/* Changes some bytes, which need not be whole words, and the model of them. */
+static void
+write_randomly(GLenum target, uint8_t *model, size_t total, GLenum usage)
+{
+   const size_t size = 1 + random_below(random_below(8) ? 40 : total);
+   const size_t offset = random_below(
+      random_below(2) && total - size > 64 ? 64 : total - size + 1);
+   const unsigned way = random_below(16);
+
+   for (size_t i = 0; i < size; i++)
+      model[offset + i] = random_below(256);
+
+   if (way == 0) {
+      glBufferData(target, total, NULL, usage);
+      glBufferSubData(target, 0, offset, model);
+      glBufferSubData(target, offset, total - offset, model + offset);
+   } else if (way < 4) {
+      memcpy(glMapBufferRange(target, offset, size,
+                              GL_MAP_WRITE_BIT |
+                                 (way == 1 ? 0 : GL_MAP_INVALIDATE_RANGE_BIT)),
+             model + offset, size);
+      glUnmapBuffer(target);
+   } else {
+      glBufferSubData(target, offset, size, model + offset);
+   }
+}
+
+/* Each draw captures the sum of a vertex's words and a uniform block's. */
+static void
+writes_between_draws(void)
+{
+   static const char vertex[] =
+      GLSL(
+      layout(std140) uniform Block { uvec4 words[16]; };
+      in uvec4 position;
+      flat out uvec4 sum;
+
+      void main()
+      { sum = position + words[gl_VertexID % 16];
+      }
+   );
+   static const struct {
+      size_t size;
+      GLenum usage;
+   } buffers[] = {
+      {512, GL_DYNAMIC_DRAW}, {512, GL_STATIC_DRAW}, {80000, GL_DYNAMIC_DRAW}};
+   enum {
+      DRAWS = 100,
+      WORDS = 4 * 16
+   };
+   static uint32_t attributes[20000], uniforms[20000], expected[DRAWS][WORDS];
+
+   bind_target(1, 1, 0, GL_RGBA8);
+   USE_SHADERS(.vertex = vertex, .captured = "sum");
+   glEnable(GL_RASTERIZER_DISCARD);
+   glEnableVertexAttribArray(0);
+
+   for (size_t b = 0; b < APP_LENGTH(buffers); b++) {
+      const size_t size = buffers[b].size;
+      const GLenum usage = buffers[b].usage;
+      GLuint points;
+
+      app_bind_buffer(GL_ARRAY_BUFFER, NULL, size);
+      glBufferData(GL_ARRAY_BUFFER, size, attributes, usage);
+      glVertexAttribIPointer(0, 4, GL_UNSIGNED_INT, 0, NULL);
+      app_bind_buffer(GL_UNIFORM_BUFFER, NULL, size);
+      glBufferData(GL_UNIFORM_BUFFER, size, uniforms, usage);
+      begin_capture(GL_POINTS, sizeof(expected));
+
+      for (int draw = 0; draw < DRAWS; draw++) {
+         for (int i = random_below(4); i > 0; i--)
+            write_randomly(GL_ARRAY_BUFFER, (uint8_t *)attributes, size, usage);
+         for (int i = random_below(4); i > 0; i--)
+            write_randomly(GL_UNIFORM_BUFFER, (uint8_t *)uniforms, size, usage);
+
+         glDrawArrays(GL_POINTS, 0, WORDS / 4);
+         for (int i = 0; i < WORDS; i++)
+            expected[draw][i] = attributes[i] + uniforms[i];
+      }
+
+      expect_words(end_capture(&points), expected[0], (size_t)DRAWS * WORDS);
+   }
+}
+
 const struct test state_tests[] = {
-   {"one pass or many", one_pass_or_many, 31},
+   {"one_pass_or_many", one_pass_or_many, 31},
+   {"writes_between_draws", writes_between_draws, 31},
    {0},
 };

@@ -29,6 +29,7 @@ mygpu_files = files(
   'mygpu_tiles.c',
   'mygpu_timer.c',
   'mygpu_vertex_state.c',
+  'mygpu_writes.c',
   'shader/mygpu_nir_bindings.c',
   'shader/mygpu_nir_common.c',
   'shader/mygpu_nir_compute.c',

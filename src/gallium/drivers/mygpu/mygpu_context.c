@@ -19,6 +19,15 @@ mygpu_context_rebind(struct mygpu_context *ctx)
       ctx->stages[i].dirty = ~0u;
 }
 
+void
+mygpu_context_rebind_buffers(struct mygpu_context *ctx)
+{
+   ctx->dirty |=
+      MYGPU_DIRTY_ATTRIBS | (ctx->feedback_count ? MYGPU_DIRTY_FEEDBACK : 0);
+   for (unsigned i = 0; i < ARRAY_SIZE(ctx->stages); i++)
+      ctx->stages[i].dirty |= ~MYGPU_STAGE_DIRTY_SHADER;
+}
+
 bool
 mygpu_context_reserve(struct mygpu_context *ctx, struct mygpu_mem **mem,
                       uint64_t size)
@@ -182,6 +191,7 @@ destroy(struct pipe_context *pipe)
    util_unreference_framebuffer_state(&ctx->framebuffer);
 
    mygpu_batch_finish(&ctx->batch);
+   util_dynarray_fini(&ctx->writes.targets);
    mygpu_mem_reference(&ctx->watchdog.flag, NULL);
    mygpu_mem_reference(&ctx->arena, NULL);
    mygpu_mem_reference(&ctx->scratch, NULL);

@@ -16,6 +16,7 @@
 #include "mygpu_screen.h"
 #include "mygpu_submit.h"
 #include "mygpu_timer.h"
+#include "mygpu_writes.h"
 
 enum mygpu_dirty {
    MYGPU_DIRTY_FRAMEBUFFER = BITFIELD_BIT(0),
@@ -95,6 +96,7 @@ struct mygpu_context {
    struct slab_child_pool transfer_pool;
 
    struct mygpu_batch batch;
+   struct mygpu_writes writes;
    /* The last point on the queue that this context submitted. */
    uint64_t last_point;
    /* Times the work being submitted, when profiling. */
@@ -163,8 +165,11 @@ mygpu_context(struct pipe_context *pipe)
 struct pipe_context *mygpu_context_create(struct pipe_screen *pscreen,
                                           void *priv, unsigned flags);
 
-/* Makes the next draw look at every binding again, as after a rename. */
+/* Makes the next draw record all its state, as in a new pass. */
 void mygpu_context_rebind(struct mygpu_context *ctx);
+
+/* The same for wherever a buffer can be bound, after a rename. */
+void mygpu_context_rebind_buffers(struct mygpu_context *ctx);
 
 /* Grows the arena or the scratch memory to a size. */
 bool mygpu_context_reserve(struct mygpu_context *ctx, struct mygpu_mem **mem,

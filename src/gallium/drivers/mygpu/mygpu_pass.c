@@ -406,6 +406,7 @@ mygpu_flush(struct mygpu_context *ctx, const char *reason)
       submit_pass(ctx);
    }
 
+   mygpu_flush_writes(ctx);
    mygpu_batch_reset(&ctx->batch);
    mygpu_context_rebind(ctx);
 }

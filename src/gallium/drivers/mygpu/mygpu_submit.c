@@ -32,6 +32,7 @@ mygpu_work_begin(struct mygpu_context *ctx)
 
    ctx->last_point = mygpu_queue_begin(ctx->screen->dev);
    mygpu_timer_mark(&ctx->timer, ctx->screen->dev, NULL);
+   mygpu_queue_writes(ctx);
    return ctx->last_point;
 }
 

@@ -69,3 +69,18 @@ mygpu_fill_box(constant struct mygpu_rows *dst,
       *(global uchar *)to = pattern->value[0] >> (position.x % 4 * 8);
    }
 }
+
+/* A block makes each. Their bytes follow them, and start on words. */
+KERNEL(MYGPU_COPY_BLOCK)
+mygpu_make_writes(const global struct mygpu_write *writes)
+{
+   const struct mygpu_write write = writes[get_group_id(0)];
+   const global uchar *from = (const global uchar *)writes + write.offset;
+   const uint words = write.to % 4 ? 0 : write.size / 4;
+
+   for (uint i = get_local_id(0); i < words; i += MYGPU_COPY_BLOCK)
+      ((global uint *)write.to)[i] = ((const global uint *)from)[i];
+   for (uint i = 4 * words + get_local_id(0); i < write.size;
+        i += MYGPU_COPY_BLOCK)
+      ((global uchar *)write.to)[i] = from[i];
+}

@@ -35,3 +35,9 @@ struct mygpu_fill_pattern {
    /* In words. */
    uint32_t period;
 };
+
+struct mygpu_write {
+   uint64_t to;
+   /* Of its bytes, from the first record. */
+   uint32_t offset, size;
+};

@@ -16,6 +16,9 @@
 /* Shaders address a resource with 32-bit offsets. */
 #define MAX_RESOURCE_SIZE (UINT32_MAX - MYGPU_ROW_ALIGNMENT)
 
+/* Every SM may read all of it across the bus. */
+#define MAX_HOST_UNIFORM_BUFFER 4096
+
 /* Places the levels from an offset on, and returns where they end. */
 static uint64_t
 place_levels(const struct pipe_resource *templ, enum pipe_format format,
@@ -84,6 +87,13 @@ choose_heap(const struct pipe_resource *templ)
 
    if (templ->target == PIPE_BUFFER &&
        (templ->usage == PIPE_USAGE_STREAM || (templ->flags & mapped)))
+      return MYGPU_HEAP_HOST;
+
+   /* These change between draws, and the host can rename its own memory alone.
+    */
+   if (templ->bind == PIPE_BIND_CONSTANT_BUFFER &&
+       templ->usage == PIPE_USAGE_DYNAMIC &&
+       templ->width0 <= MAX_HOST_UNIFORM_BUFFER)
       return MYGPU_HEAP_HOST;
 
    return MYGPU_HEAP_DEVICE;

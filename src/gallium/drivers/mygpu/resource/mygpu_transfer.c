@@ -53,7 +53,7 @@ replace_memory(struct mygpu_context *ctx, struct mygpu_resource *rsc,
 
    rsc->mem = mem;
    mygpu_mem_reference(&old, NULL);
-   mygpu_context_rebind(ctx);
+   mygpu_context_rebind_buffers(ctx);
 }
 
 static void
@@ -259,6 +259,24 @@ buffer_map(struct pipe_context *pctx, struct pipe_resource *resource,
    return finish_map(ctx, transfer, map ? map + (unsigned)box->x : NULL, out);
 }
 
+/* The host waits for its own memory, so writes to that cannot be put off. */
+static bool
+is_small_write(const struct mygpu_resource *rsc, size_t size)
+{
+   return size <= MYGPU_MAX_SMALL_WRITE && !is_host_memory(rsc);
+}
+
+/* Call before the GPU overwrites a range for a transfer. */
+static struct mygpu_use
+begin_upload(struct mygpu_resource *rsc, unsigned usage,
+             const struct pipe_box *range)
+{
+   const enum mygpu_access access = mygpu_resource_begin_write(rsc, 0, range);
+
+   return (struct mygpu_use){
+      rsc->mem, usage & PIPE_MAP_UNSYNCHRONIZED ? MYGPU_WRITE_UNUSED : access};
+}
+
 /* The box is relative to the mapped range. */
 static void
 write_back_buffer(struct pipe_context *pctx, struct pipe_transfer *base,
@@ -273,14 +291,17 @@ write_back_buffer(struct pipe_context *pctx, struct pipe_transfer *base,
 
    u_box_1d(base->box.x + box->x, box->width, &range);
 
-   struct mygpu_use dst = {rsc->mem,
-                           mygpu_resource_begin_write(rsc, 0, &range)};
-   if (base->usage & PIPE_MAP_UNSYNCHRONIZED)
-      dst.access = MYGPU_WRITE_UNUSED;
+   struct mygpu_context *ctx = mygpu_context(pctx);
+   const struct mygpu_use dst = begin_upload(rsc, base->usage, &range);
+   const size_t from = base->offset + box->x, size = (unsigned)box->width;
 
-   mygpu_submit_copy(mygpu_context(pctx), dst, (unsigned)range.x,
-                     transfer->staging_memory, base->offset + box->x,
-                     (unsigned)box->width);
+   if (is_small_write(rsc, size) &&
+       mygpu_write_small(ctx, dst, (unsigned)range.x,
+                         (uint8_t *)transfer->staging_memory->map + from, size))
+      return;
+
+   mygpu_submit_copy(ctx, dst, (unsigned)range.x, transfer->staging_memory,
+                     from, size);
 }
 
 static void
@@ -309,6 +330,8 @@ static void
 buffer_subdata(struct pipe_context *pctx, struct pipe_resource *resource,
                unsigned usage, unsigned offset, unsigned size, const void *data)
 {
+   struct mygpu_context *ctx = mygpu_context(pctx);
+   struct mygpu_resource *rsc = mygpu_resource(resource);
    struct pipe_transfer *transfer;
    struct pipe_box box;
 
@@ -317,6 +340,14 @@ buffer_subdata(struct pipe_context *pctx, struct pipe_resource *resource,
             (size == resource->width0 ? PIPE_MAP_DISCARD_WHOLE_RESOURCE
                                       : PIPE_MAP_DISCARD_RANGE);
    u_box_1d(offset, size, &box);
+
+   if (is_small_write(rsc, size)) {
+      usage = prepare_buffer_write(ctx, rsc, usage, &box);
+      if (!mygpu_write_small(ctx, begin_upload(rsc, usage, &box), offset, data,
+                             size))
+         mygpu_out_of_memory(ctx, "an upload");
+      return;
+   }
 
    void *map = buffer_map(pctx, resource, 0, usage, &box, &transfer);
    if (map) {
