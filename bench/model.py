@@ -12,6 +12,7 @@ import json
 import math
 import tempfile
 from dataclasses import dataclass, replace
+from typing import Any
 
 from cases import HOME, Case
 from drivers import Driver, times
@@ -20,6 +21,9 @@ CYCLES_PER_US = 1755
 COMMAND_US = 3.3
 WAIT_US = 5.2
 COPY_BYTES_PER_US = 53_000
+READBACK_BYTES_PER_US = 11_700
+
+HOST_FRAMES = 100
 
 
 @dataclass
@@ -28,7 +32,7 @@ class Estimate:
 
     host: float
     gpu: float
-    # What the host spends on the GPU's commands, and waiting for it.
+    # What the host spends on the GPU's commands, on waits and on reading back.
     delay: float
     launches: float
     # The host's part, from the context's creation to the end of the first frame.
@@ -50,7 +54,7 @@ def gpu_microseconds(event: dict[str, int]) -> float:
     )
 
 
-def delays(events: list[dict[str, int]]) -> list[float]:
+def delays(events: list[dict[str, int]], host_scale: float) -> list[float]:
     """How far the GPU has held the host up, in ms, at the end of each wait."""
     # The simulator runs work late, so its events are not in the host's order.
     before = [dict.fromkeys(events[0], 0), *events]
@@ -59,7 +63,7 @@ def delays(events: list[dict[str, int]]) -> list[float]:
     delay, gpu_free, result = 0.0, 0.0, []
 
     for event, previous in steps:
-        now = event["host_ns"] / 1000 + delay
+        now = event["host_ns"] * host_scale / 1000 + delay
         if event["is_wait"]:
             delay += max(ends[event["commands"]] - now, 0) + WAIT_US
             result.append(delay / 1000)
@@ -69,6 +73,12 @@ def delays(events: list[dict[str, int]]) -> list[float]:
             delay += (event["commands"] - previous["commands"]) * COMMAND_US
 
     return result
+
+
+def readback_milliseconds(profile: dict[str, Any]) -> float:
+    """The host's copy out of pinned memory, which a GPU leaves in no cache."""
+    size: int = sum(kernel["host_bytes_written"] for kernel in profile["kernels"])
+    return size / READBACK_BYTES_PER_US / 1000
 
 
 def peak_mib(simulator: Driver, case: Case) -> float:
@@ -98,16 +108,23 @@ def estimate(simulator: Driver, case: Case, frames: int) -> Estimate | None:
             profiles.append(json.loads(path.read_text()))
             host.append(times(outputs[0], "host"))
 
+        # The picture is left as the last simulated frame drew it.
+        skipping = replace(simulator, name="skipping")
+        variables = {"MYGPU_SIM_SKIP": "1", "MESA_SHADER_CACHE_DIR": cache}
+        alone = times(skipping.run(case, HOST_FRAMES, **variables)[0], "host")[1]
+        skipping.picture(case).unlink()
+
     one, more = profiles
+    readback = (readback_milliseconds(more) - readback_milliseconds(one)) / frames
     work = gpu_microseconds(more["events"][-1]) - gpu_microseconds(one["events"][-1])
 
     # The last wait may be for the picture that is saved.
     waits = (more["waits"] - one["waits"]) // frames
-    held_up = delays(more["events"])[:-1]
+    held_up = delays(more["events"], alone / host[1][1])[:-1]
     return Estimate(
-        host=host[1][1],
+        host=alone,
         gpu=work / frames / 1000,
-        delay=held_up[-1] - held_up[-1 - waits],
+        delay=held_up[-1] - held_up[-1 - waits] + readback,
         launches=(more["launches"] - one["launches"]) / frames,
         cold_start=host[0][0],
         warm_start=host[1][0],

@@ -220,6 +220,13 @@ enqueue(struct shim_file *file, const struct drm_nouveau_exec *args)
    return 0;
 }
 
+/* For timing the host, whose caches the simulator's work would empty. */
+static bool
+skips_work(void)
+{
+   return getenv("MYGPU_SIM_SKIP");
+}
+
 int
 shim_exec(struct shim_file *file, void *arg)
 {
@@ -227,7 +234,7 @@ shim_exec(struct shim_file *file, void *arg)
    const struct drm_nouveau_sync *signals = (void *)(uintptr_t)args->sig_ptr;
 
    int result = validate(file, args);
-   if (!result && args->push_count)
+   if (!result && args->push_count && !skips_work())
       result = enqueue(file, args);
 
    for (unsigned i = 0; i < args->sig_count && !result; i++) {

@@ -303,6 +303,7 @@ write_json_kernel(const struct sim_kernel_profile *k, FILE *file)
       {"slowest_warp_instructions", k->counts.slowest_instructions},
       {"bytes_read", k->counts.bytes_read},
       {"bytes_written", k->counts.bytes_written},
+      {"host_bytes_written", k->counts.remote_bytes_written},
       {"modelled_cycles", k->cycles},
       {"modelled_issue_cycles", k->counts.issue_cycles},
       {"modelled_slowest_warp_cycles", k->counts.slowest_cycles},

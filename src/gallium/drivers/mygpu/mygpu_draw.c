@@ -22,11 +22,12 @@
 #define MAX_DRAWS          (1u << 18)
 #define MAX_STREAMED_BYTES (256u << 20)
 
-/* An idle GPU starts on a pass once it has this much, as the host takes far
- * longer to record it than the GPU does to load its tiles once more.
+/* An idle GPU starts on a pass once it has this much, and a primitive for so
+ * many samples, since the rest of it will load the tiles once more.
  */
-#define EARLY_DRAWS  512
-#define EARLY_CHUNKS 2048
+#define EARLY_DRAWS   512
+#define EARLY_CHUNKS  2048
+#define EARLY_SAMPLES 16
 
 /* How many draws go by between looks at the GPU. */
 #define EARLY_INTERVAL 128
@@ -250,12 +251,20 @@ has_effect(const struct mygpu_context *ctx, const struct mygpu_draw *draw)
 }
 
 static bool
-should_start_early(const struct mygpu_batch *batch)
+should_start_early(const struct mygpu_context *ctx)
 {
+   const struct mygpu_batch *batch = &ctx->batch;
    const unsigned count = mygpu_batch_draw_count(batch);
 
-   return count % EARLY_INTERVAL == 0 && count >= EARLY_DRAWS &&
-          batch->pass.chunks >= EARLY_CHUNKS &&
+   if (count % EARLY_INTERVAL || count < EARLY_DRAWS)
+      return false;
+
+   const uint64_t samples =
+      (uint64_t)ctx->framebuffer.width * ctx->framebuffer.height *
+      mygpu_framebuffer_layers(ctx) * mygpu_framebuffer_samples(ctx);
+
+   return batch->pass.chunks >=
+             MAX2(EARLY_CHUNKS, samples / EARLY_SAMPLES / MYGPU_CHUNK_SLOTS) &&
           mygpu_queue_wait(batch->dev, batch->last_point, 0);
 }
 
@@ -267,7 +276,7 @@ try_draw(struct mygpu_context *ctx, const struct draw_call *call)
    const bool first = !mygpu_batch_has_work(batch);
    struct util_dynarray *draws = &batch->lists[MYGPU_LIST_DRAWS];
 
-   if (should_start_early(batch))
+   if (should_start_early(ctx))
       return "an idle GPU";
 
    /* The record is made in its place, and counts once it is added. */
