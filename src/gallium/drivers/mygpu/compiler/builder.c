@@ -21,9 +21,10 @@ mgc_after(struct mgc_shader *s, struct mgc_block *block, struct mgc_instr *I)
 struct mgc_instr *
 mgc_insert(struct mgc_builder *b, unsigned op, unsigned num_srcs)
 {
-   /* The optimiser may give any instruction a third source. */
-   struct mgc_instr *I = mgc_alloc(
-      &b->shader->code, sizeof(*I) + MAX2(num_srcs, 3) * sizeof(I->src[0]));
+   /* The optimiser may give a machine instruction a third source. */
+   const unsigned room = MAX2(num_srcs, op < SM90_OP_COUNT ? 3 : 1);
+   struct mgc_instr *I =
+      mgc_alloc(&b->shader->code, sizeof(*I) + room * sizeof(I->src[0]));
 
    I->op = op;
    I->num_srcs = num_srcs;
