@@ -17,6 +17,7 @@ from pathlib import Path
 
 EGL_NONE, EGL_PLATFORM_GBM, EGL_CONTEXT_MAJOR_VERSION = 0x3038, 0x31D7, 0x3098
 EGL_OPENGL_ES_API, EGL_OPENGL_API = 0x30A0, 0x30A2
+EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT = 0x3040, 8
 GL_DEBUG_OUTPUT, GL_DEBUG_OUTPUT_SYNCHRONOUS, GL_DONT_CARE = 0x92E0, 0x8242, 0x1100
 GL_PROGRAM_SEPARABLE, GL_LINK_STATUS = 0x8258, 0x8B82
 # Source, type and severity: the shader compiler, other, and notification.
@@ -53,11 +54,14 @@ def open_display() -> c_void_p:
 
 
 def create_context(display: c_void_p, api: int) -> c_void_p:
+    wanted = (c_int * 3)(EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT, EGL_NONE)
     version = (c_int * 3)(EGL_CONTEXT_MAJOR_VERSION, 3, EGL_NONE)
+    config, count = c_void_p(), c_int()
+    egl.eglChooseConfig(display, wanted, byref(config), 1, byref(count))
     egl.eglBindAPI(api)
     egl.eglCreateContext.restype = c_void_p
-    context = c_void_p(egl.eglCreateContext(display, None, None, version))
-    if not egl.eglMakeCurrent(display, None, None, context):
+    context = c_void_p(egl.eglCreateContext(display, config, None, version))
+    if not count or not egl.eglMakeCurrent(display, None, None, context):
         sys.exit("cannot make a GL context")
 
     gl.glEnable(GL_DEBUG_OUTPUT)

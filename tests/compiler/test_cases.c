@@ -491,6 +491,31 @@ uniform_registers_run_out(void)
    return matches_reference(&b, NULL) && moved > 40 && moved < SM90_URZ;
 }
 
+/* The move to a general register stays in the loop, and reads it on each pass.
+ */
+static bool
+hoisted_uniform_outlasts_its_loop(void)
+{
+   nir_builder b = begin_shader(32);
+   nir_variable *i = nir_local_variable_create(b.impl, glsl_uint_type(), "i");
+   nir_def *word =
+      load_parameter(&b, offsetof(struct parameters, words[2]), 32);
+
+   nir_store_var(&b, i, nir_imm_int(&b, 0), 1);
+   nir_push_loop(&b);
+   nir_break_if(&b, nir_uge(&b, nir_load_var(&b, i), word));
+   nir_store_var(&b, i, nir_iadd_imm(&b, nir_load_var(&b, i), 1), 1);
+   output(&b, 0, nir_imul_imm(&b, word, 77));
+
+   nir_def *x = input(&b, 1);
+   for (unsigned k = 0; k < SM90_URZ; k++)
+      x = nir_iadd(&b, x, nir_reduce(&b, x, .reduction_op = nir_op_umax));
+   output(&b, 1, x);
+   nir_pop_loop(&b, NULL);
+
+   return matches_reference(&b, NULL);
+}
+
 static bool
 size_limit_is_reported(void)
 {
@@ -536,6 +561,7 @@ main(void)
       CASE(counters_are_clamped_only_if_they_can_stray),
       CASE(halves_by_bytes_take_one_instruction),
       CASE(uniform_registers_run_out),
+      CASE(hoisted_uniform_outlasts_its_loop),
       CASE(size_limit_is_reported),
    };
    unsigned failures = 0;

@@ -149,6 +149,17 @@ class Compiler(InFolder):
                 (self.folder / name).write_bytes(data)
             self.run_program(PREFIX / "bin/mygpu-cc", "--stats", *names, status=1)
 
+    def test_statistics_reach_a_program_on_gbm(self):
+        text = "[fragment shader]\nvoid main() { gl_FragColor = gl_Color; }\n"
+        expected = self.compile("a.shader_test", text, "--stats")
+        link = [sys.executable, SOURCE / "bench/aco/link.py", "."]
+        output = self.run_program(PREFIX / "bin/mygpu-run", "--device", "sim", *link)
+        self.assertEqual(output[: output.index("Thread 0 took")], expected)
+
+        # shader-db's report.py needs these of every shader.
+        for name in ("instructions", "cycles", "loops", "spills", "fills"):
+            self.assertRegex(expected, rf"[:,] \d+ {name},")
+
     def test_shader_db_comparison(self):
         longer = SHADER_TEST.replace("= u", "= sin(u) / u.wzyx")
         for run, text in (("before", SHADER_TEST), ("after", longer)):

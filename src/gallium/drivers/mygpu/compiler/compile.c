@@ -111,10 +111,6 @@ register_limit(const struct mgc_shader *s, const nir_shader *nir,
    while (tier + 1 < ARRAY_SIZE(tiers) && tiers[tier] < needed)
       tier++;
 
-   /* A calling kernel had better spill than leave its SM with one block. */
-   while (s->has_calls && tier > 2 && tiers[tier] > most_registers(nir) / 2)
-      tier--;
-
    return MIN2(tiers[tier], most_registers(nir)) - SM90_RESERVED_REGS;
 }
 

@@ -209,7 +209,8 @@ convert(struct uniform_state *u, struct mgc_instr *I)
       return false;
 
    mgc_emit(&b, &t)->dst[0] = copy;
-   define_by_moves(uniform_builder(u, u->here), I, copy);
+   define_by_moves(uniform_builder(u, u->here), I,
+                   uniform_find(u, I->dst[0], u->here));
    list_del(&I->link);
    return true;
 }
