@@ -227,6 +227,18 @@ make_key(struct mygpu_context *ctx, struct mygpu_fragment_key *key)
       ctx->dirty |= MYGPU_DIRTY_PRIM;
 }
 
+/* Leaves out those that nothing can reach. */
+static uint32_t
+stencil_ops(const struct mygpu_context *ctx,
+            const struct pipe_stencil_state *face)
+{
+   if (!face->writemask)
+      return 0;
+
+   return face->zpass_op | (tests_depth(ctx) ? face->zfail_op << 8 : 0) |
+          (face->func != PIPE_FUNC_ALWAYS ? face->fail_op << 16 : 0);
+}
+
 static struct mygpu_stencil_face
 stencil_face(const struct mygpu_context *ctx, bool back)
 {
@@ -238,9 +250,7 @@ stencil_face(const struct mygpu_context *ctx, bool back)
       .reference = ctx->stencil_ref.ref_value[i],
       .value_mask = face->valuemask,
       .write_mask = face->writemask,
-      .ops = face->writemask
-                ? face->zpass_op | face->zfail_op << 8 | face->fail_op << 16
-                : 0,
+      .ops = stencil_ops(ctx, face),
    };
 }
 

@@ -171,9 +171,11 @@ test_stencil(uint *values, uint points, struct mygpu_stencil_face face,
                    (covered & passed & ~depth_passed) << 8 |
                    (covered & ~passed) << 16;
 
-   for (uint ops = face.ops; ops; ops >>= 8, outcomes >>= 8)
-      apply_stencil_op(values, points, ops & 0xff, reference, face.write_mask,
-                       outcomes);
+   for (uint ops = face.ops; ops; ops >>= 8, outcomes >>= 8) {
+      if ((ops & 0xff) != STENCIL_KEEP && (outcomes & 0xff))
+         apply_stencil_op(values, points, ops & 0xff, reference,
+                          face.write_mask, outcomes);
+   }
 
    return passed & depth_passed;
 }

@@ -159,13 +159,15 @@ edges_coverage(const edge_function *edges, uint count, int2 pixel, uint samples)
       }
    }
 
-   for (int p = 3; p >= 0; p--) {
-      mask <<= 8 - samples;
-      for (int s = samples - 1; s >= 0; s--)
-         mask = mask << 1 | (uint)outside[p][s] >> 31;
+   for (uint s = 0; s < samples; s++) {
+      uint top_bytes = 0;
+
+      for (uint p = 0; p < 4; p++)
+         top_bytes |= (uint)outside[p][s] >> 24 << 8 * p;
+      mask |= ~top_bytes >> (7 - s) & 0x01010101 << s;
    }
 
-   return ~mask & BITFIELD_MASK(samples) * 0x01010101;
+   return mask;
 }
 
 /* Snapping can leave a clipped polygon concave, so count edge crossings. */
