@@ -15,7 +15,7 @@ from statistics import geometric_mean
 
 import chart
 import model
-from cases import HOME, RECORDED_NVIDIA, SCENES, Case, all_cases
+from cases import HOME, NOT_IN_MEAN, RECORDED_NVIDIA, SCENES, Case, all_cases
 from drivers import Driver, find_drivers, pictures_agree
 
 
@@ -148,7 +148,8 @@ def main() -> int:
             if simulated
             else f"Speed relative to {drivers[1].name}"
         )
-        print(f"{title}: geometric mean {geometric_mean(ratios.values()):.2f}")
+        if speeds := [ratios[name] for name in ratios.keys() - NOT_IN_MEAN]:
+            print(f"{title}: geometric mean {geometric_mean(speeds):.2f}")
         (args.folder / "chart.svg").write_text(chart.bar_chart(title, ratios))
 
     print(f"pictures are in {args.folder}")

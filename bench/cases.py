@@ -36,7 +36,12 @@ RECORDED_NVIDIA = {
     "append@1920x1080": 0.93,
     "tessellation@1920x1080": 3.1,
     "n-body@256x256": 2.5,
+    "arms-in-8-processes@128x128": 13.6,
+    "triangle@84x84": 0.018,
 }
+
+# These measure sharing and latency, and are left out of the mean speed.
+NOT_IN_MEAN = {"arms-in-8-processes@128x128", "triangle@84x84"}
 
 
 @dataclass

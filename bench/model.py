@@ -22,6 +22,8 @@ COMMAND_US = 3.3
 WAIT_US = 5.2
 COPY_BYTES_PER_US = 53_000
 READBACK_BYTES_PER_US = 11_700
+# What eight processes of one such program took beyond their work, on an H100.
+SWITCH_US = 133
 
 HOST_FRAMES = 100
 
@@ -93,15 +95,25 @@ def peak_mib(simulator: Driver, case: Case) -> float:
     return float(json.loads(path.read_text())["peak_mapped_bytes"] / 2**20)
 
 
+def share_gpu(single: Estimate, processes: int) -> Estimate:
+    """The processes take turns, a frame at a time."""
+    turns = processes * (single.gpu + SWITCH_US / 1000)
+    return replace(single, delay=max(single.delay, turns - single.host))
+
+
 def estimate(simulator: Driver, case: Case, frames: int) -> Estimate | None:
-    """From what that many more frames add to one. Time slices are not modelled."""
+    """From what that many more frames add to one."""
+    if case.processes > 1:
+        single = estimate(simulator, replace(case, processes=1), frames)
+        return single and share_gpu(single, case.processes)
+
     profiles, host = [], []
 
     with tempfile.TemporaryDirectory() as cache:
         for count in (1, 1 + frames):
             path = simulator.folder / f"{case.name}-{count}-frames.json"
             variables = {"MYGPU_SIM_PROFILE": str(path), "MESA_SHADER_CACHE_DIR": cache}
-            outputs = case.processes == 1 and simulator.run(case, count, **variables)
+            outputs = simulator.run(case, count, **variables)
             if not outputs:
                 return None
 
