@@ -71,11 +71,6 @@ struct mygpu_vertex_elements {
    struct pipe_vertex_element elements[MYGPU_MAX_ATTRIBS];
 };
 
-struct mygpu_vertex_state {
-   struct pipe_vertex_state base;
-   uint64_t serial;
-};
-
 /* What the next draw needs, as the batch holds it. */
 struct mygpu_emitted {
    struct mygpu_draw_state state;
@@ -194,4 +189,3 @@ void mygpu_init_feedback_functions(struct pipe_context *pipe);
 void mygpu_init_query_functions(struct pipe_context *pipe);
 void mygpu_init_shader_functions(struct pipe_context *pipe);
 void mygpu_init_state_functions(struct pipe_context *pipe);
-void mygpu_init_vertex_state_functions(struct pipe_screen *screen);

@@ -11,6 +11,7 @@
 
 #include "util/u_prim.h"
 
+#include "mygpu_draw.h"
 #include "mygpu_emit.h"
 #include "mygpu_feedback.h"
 #include "resource/mygpu_resource.h"
@@ -335,12 +336,15 @@ output_corners(const struct mygpu_context *ctx, enum mesa_prim mode)
           : mode);
 }
 
-static void
-record_draws(struct mygpu_context *ctx, const struct pipe_draw_info *info,
-             unsigned first_id, const struct pipe_draw_indirect_info *indirect,
-             const struct pipe_draw_start_count_bias *draws,
-             unsigned draw_count, const struct mygpu_vertex_state *vertices)
+void
+mygpu_record_draws(struct mygpu_context *ctx, const struct pipe_draw_info *info,
+                   unsigned first_id,
+                   const struct pipe_draw_indirect_info *indirect,
+                   const struct pipe_draw_start_count_bias *draws,
+                   unsigned draw_count,
+                   const struct mygpu_vertex_state *vertices, uint32_t mask)
 {
+   const uint64_t serial = vertices ? vertices->serial : 0;
    const unsigned corners = output_corners(ctx, info->mode);
    const bool commands = indirect && indirect->buffer;
    const struct mygpu_feedback_target *target =
@@ -353,6 +357,13 @@ record_draws(struct mygpu_context *ctx, const struct pipe_draw_info *info,
    if (corners != ctx->corners) {
       ctx->corners = corners;
       ctx->dirty |= MYGPU_DIRTY_PRIM;
+   }
+
+   if (serial != ctx->emitted.vertices_serial ||
+       mask != ctx->emitted.vertices_mask) {
+      ctx->emitted.vertices_serial = serial;
+      ctx->emitted.vertices_mask = mask;
+      ctx->dirty |= MYGPU_DIRTY_ATTRIBS;
    }
 
    for (unsigned i = 0; i < (commands ? indirect->draw_count : draw_count);
@@ -372,53 +383,17 @@ record_draws(struct mygpu_context *ctx, const struct pipe_draw_info *info,
 }
 
 static void
-choose_vertices(struct mygpu_context *ctx, uint64_t serial, uint32_t mask)
-{
-   if (serial != ctx->emitted.vertices_serial ||
-       mask != ctx->emitted.vertices_mask) {
-      ctx->emitted.vertices_serial = serial;
-      ctx->emitted.vertices_mask = mask;
-      ctx->dirty |= MYGPU_DIRTY_ATTRIBS;
-   }
-}
-
-static void
 draw_vbo(struct pipe_context *pipe, const struct pipe_draw_info *info,
          unsigned first_id, const struct pipe_draw_indirect_info *indirect,
          const struct pipe_draw_start_count_bias *draws, unsigned draw_count)
 {
-   struct mygpu_context *ctx = mygpu_context(pipe);
-
-   choose_vertices(ctx, 0, 0);
-   record_draws(ctx, info, first_id, indirect, draws, draw_count, NULL);
-}
-
-static void
-draw_vertex_state(struct pipe_context *pipe, struct pipe_vertex_state *state,
-                  uint32_t mask, struct pipe_draw_vertex_state_info how,
-                  const struct pipe_draw_start_count_bias *draws,
-                  unsigned draw_count)
-{
-   struct mygpu_context *ctx = mygpu_context(pipe);
-   const struct mygpu_vertex_state *vertices =
-      (struct mygpu_vertex_state *)state;
-   const struct pipe_draw_info info = {
-      .mode = how.mode,
-      .index_size = sizeof(uint32_t),
-      .instance_count = 1,
-      .index.resource = state->input.indexbuf,
-   };
-
-   choose_vertices(ctx, vertices->serial, mask);
-   record_draws(ctx, &info, 0, NULL, draws, draw_count, vertices);
-
-   if (how.take_vertex_state_ownership)
-      pipe_vertex_state_reference(&state, NULL);
+   mygpu_record_draws(mygpu_context(pipe), info, first_id, indirect, draws,
+                      draw_count, NULL, 0);
 }
 
 void
 mygpu_init_draw_functions(struct pipe_context *pipe)
 {
    pipe->draw_vbo = draw_vbo;
-   pipe->draw_vertex_state = draw_vertex_state;
+   pipe->draw_vertex_state = mygpu_draw_vertex_state;
 }

@@ -7,6 +7,7 @@
 
 #pragma once
 
+#include "mygpu_draw.h"
 #include "mygpu_pass.h"
 #include "mygpu_shader.h"
 

@@ -40,8 +40,7 @@ unsigned mygpu_framebuffer_layers(const struct mygpu_context *ctx);
 /* Whether the depth kernel takes the place of the tile kernel. */
 bool mygpu_pass_only_keeps_depth(const struct mygpu_context *ctx);
 
-/* Chooses the size of the tiles and the bands. Returns how many bands there
- * are. */
+/* Chooses the sizes of tiles and bands. Returns the number of bands. */
 unsigned mygpu_cut_target(const struct mygpu_context *ctx,
                           struct mygpu_pass *pass);
 

@@ -65,6 +65,7 @@ mygpu_screen_next_serial(struct mygpu_screen *screen)
 }
 
 void mygpu_init_caps(struct mygpu_screen *screen);
+void mygpu_init_vertex_state_functions(struct pipe_screen *screen);
 
 void mygpu_init_fence_functions(struct pipe_screen *screen);
 struct pipe_fence_handle *mygpu_fence_create(uint64_t point);

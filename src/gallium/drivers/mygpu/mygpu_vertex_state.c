@@ -7,7 +7,7 @@
 
 #include "util/u_helpers.h"
 
-#include "mygpu_context.h"
+#include "mygpu_draw.h"
 
 static struct pipe_vertex_state *
 create_vertex_state(struct pipe_screen *screen,
@@ -33,6 +33,27 @@ destroy_vertex_state(struct pipe_screen *screen,
    pipe_vertex_buffer_unreference(&state->input.vbuffer);
    pipe_resource_reference(&state->input.indexbuf, NULL);
    FREE(state);
+}
+
+void
+mygpu_draw_vertex_state(struct pipe_context *pipe,
+                        struct pipe_vertex_state *state, uint32_t mask,
+                        struct pipe_draw_vertex_state_info how,
+                        const struct pipe_draw_start_count_bias *draws,
+                        unsigned draw_count)
+{
+   const struct pipe_draw_info info = {
+      .mode = how.mode,
+      .index_size = sizeof(uint32_t),
+      .instance_count = 1,
+      .index.resource = state->input.indexbuf,
+   };
+
+   mygpu_record_draws(mygpu_context(pipe), &info, 0, NULL, draws, draw_count,
+                      (struct mygpu_vertex_state *)state, mask);
+
+   if (how.take_vertex_state_ownership)
+      pipe_vertex_state_reference(&state, NULL);
 }
 
 void

@@ -13,7 +13,6 @@
  */
 
 #include "kernels/tile_entry.h"
-
 #include "kernels/tile_walk.h"
 
 #define SIDE      (1 << MYGPU_DEPTH_TILE_SHIFT)
@@ -261,8 +260,7 @@ repeat_sample(const uint *words, uint format)
                             {stencil, stencil, stencil, stencil}};
 }
 
-/* The attachment's samples for a run of pixels, as the pass's clear leaves
- * them. */
+/* A run of the attachment's samples, as the pass's clear leaves them. */
 static inline struct zs_pixel
 load_cleared(struct tile t, const struct mygpu_attachment *a,
              const global uchar *at)
@@ -335,7 +333,6 @@ mygpu_depth_tile(constant struct mygpu_pass *pass, uint format__4,
    const int2 last = t.origin + SIDE - 1;
    struct walk walk = {0};
    uint kept[RUN][RUN], slot;
-
    uint count =
       walk_next_batch(pass, &walk, &shared.lists, t.origin, last, &slot);
 
