@@ -65,5 +65,5 @@ format:
 
 # Keeps what was downloaded.
 clean:
-	rm -rf build/mesa build/tools build/obj build/prefix build/check-gpu \
+	rm -rf build/aco build/mesa build/tools build/obj build/prefix build/check-gpu \
 		build/dist build/obj-* build/prefix-*
