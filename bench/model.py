@@ -25,7 +25,8 @@ READBACK_BYTES_PER_US = 11_700
 # What eight processes of one such program took beyond their work, on an H100.
 SWITCH_US = 133
 
-HOST_FRAMES = 100
+# The least of the runs' medians counts, as other work only adds time.
+HOST_RUNS, HOST_FRAMES = 5, 60
 
 
 @dataclass
@@ -91,7 +92,7 @@ def peak_mib(simulator: Driver, case: Case) -> float:
 
     if not double.exists():
         return math.nan
-    cuda.run(case, 1, MYGPU_SIM_PROFILE=str(path), LD_LIBRARY_PATH=str(double))
+    cuda.run(case, 3, MYGPU_SIM_PROFILE=str(path), LD_LIBRARY_PATH=str(double))
     return float(json.loads(path.read_text())["peak_mapped_bytes"] / 2**20)
 
 
@@ -123,7 +124,8 @@ def estimate(simulator: Driver, case: Case, frames: int) -> Estimate | None:
         # The picture is left as the last simulated frame drew it.
         skipping = replace(simulator, name="skipping")
         variables = {"MYGPU_SIM_SKIP": "1", "MESA_SHADER_CACHE_DIR": cache}
-        alone = times(skipping.run(case, HOST_FRAMES, **variables)[0], "host")[1]
+        runs = (skipping.run(case, HOST_FRAMES, **variables) for _ in range(HOST_RUNS))
+        alone = min(times(outputs[0], "host")[1] for outputs in runs)
         skipping.picture(case).unlink()
 
     one, more = profiles
