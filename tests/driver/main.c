@@ -17,18 +17,12 @@ static const struct {
    const char *name;
    const struct test *tests;
 } groups[] = {
-   {"assembly", assembly_tests},
-   {"capacity", capacity_tests},
-   {"compute", compute_tests},
-   {"failure", failure_tests},
-   {"hostile", hostile_tests},
-   {"invariance", invariance_tests},
-   {"limits", limits_tests},
-   {"lines", lines_tests},
-   {"raster", raster_tests},
-   {"robustness", robustness_tests},
-   {"state", state_tests},
-   {"tessellation", tessellation_tests},
+   {"assembly", assembly_tests}, {"capacity", capacity_tests},
+   {"compute", compute_tests},   {"failure", failure_tests},
+   {"hostile", hostile_tests},   {"invariance", invariance_tests},
+   {"limits", limits_tests},     {"lines", lines_tests},
+   {"raster", raster_tests},     {"robustness", robustness_tests},
+   {"state", state_tests},       {"tessellation", tessellation_tests},
 };
 
 static int
