@@ -16,6 +16,17 @@ const char plain_vertex_shader[] =
    }
 );
 
+const char clipping_vertex_shader[] = GLSL(
+   uniform vec4 plane;
+   in vec4 position;
+
+   void main()
+   {
+      gl_Position = position;
+      gl_ClipDistance[0] = dot(plane, position);
+   }
+);
+
 /* Divisible by the sample count, so that a resolve loses nothing. */
 #define COUNT_STEP 64
 

@@ -54,6 +54,9 @@ void *allocate(size_t size);
 /* Passes `position` on. */
 extern const char plain_vertex_shader[];
 
+/* Also gives a clip distance from the uniform `plane`. */
+extern const char clipping_vertex_shader[];
+
 struct vec4 {
    float x, y, z, w;
 };

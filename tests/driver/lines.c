@@ -147,21 +147,12 @@ sprites(void)
 static void
 clip_distances(void)
 {
-   static const char vertex[] = GLSL(
-      uniform vec4 plane;
-      in vec4 position;
-
-      void main()
-      {
-         gl_Position = position;
-         gl_ClipDistance[0] = dot(plane, position);
-      }
-   );
    const struct point row[] = {{0, 5.5}, {SIZE, 5.5}};
    const struct point column[] = {{5.5, 0}, {5.5, SIZE}};
 
    bind_target(SIZE, SIZE, 0, GL_RGBA8);
-   USE_SHADERS(.vertex = vertex, .fragment = counting_fragment_shader);
+   USE_SHADERS(.vertex = clipping_vertex_shader,
+               .fragment = counting_fragment_shader);
    glEnable(GL_CLIP_DISTANCE0);
 
    for (int trial = 0; trial < 16; trial++) {

@@ -157,18 +157,8 @@ watertight_behind_the_eye(void)
 static void
 complementary_clipping(void)
 {
-   static const char vertex[] = GLSL(
-      uniform vec4 plane;
-      in vec4 position;
-
-      void main()
-      {
-         gl_Position = position;
-         gl_ClipDistance[0] = dot(plane, position);
-      }
-   );
-
-   USE_SHADERS(.vertex = vertex, .fragment = counting_fragment_shader);
+   USE_SHADERS(.vertex = clipping_vertex_shader,
+               .fragment = counting_fragment_shader);
    glEnable(GL_CLIP_DISTANCE0);
 
    for (int round = 0; round < 8; round++) {
