@@ -13,7 +13,7 @@
 
 #include "isa/sm90.h"
 #include "case_kernels.h"
-#include "mygpu_abi.h"
+#include "abi/launch.h"
 
 #define THREADS 64
 

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "compiler/mygpu_compiler.h"
-#include "mygpu_abi.h"
+#include "abi/launch.h"
 #include "nir_builder.h"
 
 #define MEMORY_VA   UINT64_C(0x12fffff000)

@@ -8,7 +8,7 @@
 #include "isa/sm90.h"
 #include "util/os_time.h"
 
-#include "mygpu_abi.h"
+#include "abi/launch.h"
 
 struct program {
    uint64_t words[32][2];

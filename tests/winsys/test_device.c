@@ -13,7 +13,7 @@
 #include "util/rand_xor.h"
 
 #include "kernels.h"
-#include "mygpu_abi.h"
+#include "abi/launch.h"
 
 #define MIB(n) ((uint64_t)(n) << 20)
 

@@ -10,7 +10,7 @@
 #include "util/hash_table.h"
 #include "util/u_dynarray.h"
 
-#include "kernels/pipeline.h"
+#include "abi/pipeline.h"
 #include "mygpu_submit.h"
 
 /* Written by the host, and copied to the device when the pass is submitted. */

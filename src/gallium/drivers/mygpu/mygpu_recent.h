@@ -10,7 +10,7 @@
 
 #pragma once
 
-#include "kernels/state.h"
+#include "abi/state.h"
 
 #define MYGPU_RECENT_SHIFT 6
 

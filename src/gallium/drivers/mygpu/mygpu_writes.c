@@ -5,7 +5,7 @@
 
 #include "mygpu_writes.h"
 
-#include "kernels/copy.h"
+#include "abi/copy.h"
 #include "mygpu_context.h"
 #include "mygpu_kernels.h"
 

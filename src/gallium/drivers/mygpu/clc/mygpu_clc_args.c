@@ -12,7 +12,7 @@
 
 #include "mygpu_clc.h"
 
-#include "mygpu_abi.h"
+#include "abi/launch.h"
 
 static nir_intrinsic_instr *
 as_intrinsic(nir_def *def, nir_intrinsic_op op)

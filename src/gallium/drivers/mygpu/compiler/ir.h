@@ -17,7 +17,7 @@
 #include "util/list.h"
 #include "util/ralloc.h"
 #include "util/u_dynarray.h"
-#include "mygpu_abi.h"
+#include "abi/launch.h"
 #include "mygpu_compiler.h"
 
 #define MGC_MAX_VECTOR 4

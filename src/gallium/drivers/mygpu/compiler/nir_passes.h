@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "mygpu_abi.h"
+#include "abi/launch.h"
 #include "mygpu_compiler.h"
 
 /* What a shader has. Rare things are those that may need lowering. */

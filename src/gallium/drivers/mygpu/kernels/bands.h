@@ -11,7 +11,7 @@
 #pragma once
 
 #include "kernels/intrinsics.h"
-#include "kernels/pipeline.h"
+#include "abi/pipeline.h"
 
 /* A band's masks lie together, as a tile reads many. */
 static inline global uint *

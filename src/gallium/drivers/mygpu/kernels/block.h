@@ -8,7 +8,7 @@
 #pragma once
 
 #include "kernels/intrinsics.h"
-#include "kernels/pipeline.h"
+#include "abi/pipeline.h"
 
 #define BLOCK_WARPS (MYGPU_CALLER_THREADS / MYGPU_WARP_SIZE)
 

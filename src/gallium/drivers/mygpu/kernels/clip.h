@@ -14,7 +14,7 @@
 #pragma once
 
 #include "kernels/intrinsics.h"
-#include "kernels/pipeline.h"
+#include "abi/pipeline.h"
 
 #define CLIP_MAX_CORNERS (3 + MYGPU_FRUSTUM_PLANES + MYGPU_USER_PLANES)
 

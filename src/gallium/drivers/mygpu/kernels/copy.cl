@@ -5,7 +5,7 @@
 
 /* Copies and fills of boxes in linear memory. */
 
-#include "kernels/copy.h"
+#include "abi/copy.h"
 #include "kernels/intrinsics.h"
 
 static inline uint2

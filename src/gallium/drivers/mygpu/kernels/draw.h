@@ -8,7 +8,7 @@
 #pragma once
 
 #include "kernels/intrinsics.h"
-#include "kernels/pipeline.h"
+#include "abi/pipeline.h"
 
 /* The last draw that starts at or before a chunk. Each lane tries one. */
 static inline const global struct mygpu_draw *

@@ -11,7 +11,7 @@
 #pragma once
 
 #include "kernels/intrinsics.h"
-#include "kernels/pipeline.h"
+#include "abi/pipeline.h"
 
 #define PIXEL (1 << MYGPU_SUBPIXEL_BITS)
 

@@ -13,7 +13,7 @@
 
 #include "compiler/libcl/libcl.h"
 #include "compiler/shader_enums.h"
-#include "mygpu_abi.h"
+#include "abi/launch.h"
 
 #define OVERLOAD __attribute__((overloadable))
 
@@ -40,7 +40,7 @@ ulong nir_global_atomic(ulong address, ulong value, uint op);
 OVERLOAD uint sub_group_non_uniform_reduce_and(uint value);
 OVERLOAD uint sub_group_non_uniform_reduce_or(uint value);
 
-/* Calls a shader, under the convention in mygpu_abi.h. */
+/* Calls a shader, under the convention in abi/launch.h. */
 #define mygpu_call  nir_call_mygpu__8
 #define mygpu_call2 nir_call_mygpu__2
 #define mygpu_call4 nir_call_mygpu__4

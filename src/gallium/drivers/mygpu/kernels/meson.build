@@ -15,7 +15,7 @@ mygpu_cl_files = files(
 )
 
 # These define the structs that kernels take as arguments.
-mygpu_kernel_headers = ['kernels/copy.h', 'kernels/texture_decode.h', 'kernels/pipeline.h']
+mygpu_kernel_headers = ['abi/copy.h', 'abi/texture_decode.h', 'abi/pipeline.h']
 
 mygpu_spv = custom_target(
   input : mygpu_cl_files,

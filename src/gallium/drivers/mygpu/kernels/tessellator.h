@@ -14,7 +14,7 @@
 #pragma once
 
 #include "kernels/intrinsics.h"
-#include "kernels/pipeline.h"
+#include "abi/pipeline.h"
 
 #define MAX_TESS_LEVEL 64
 

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "kernels/intrinsics.h"
-#include "kernels/texture_decode.h"
+#include "abi/texture_decode.h"
 
 struct bptc_texel {
    global const struct mygpu_bptc_tables *tables;

@@ -6,7 +6,7 @@
 /* Decodes the compressed formats that are too costly to decode at each tap. */
 
 #include "kernels/texture_bptc.h"
-#include "kernels/texture_decode.h"
+#include "abi/texture_decode.h"
 #include "kernels/texture_etc.h"
 
 static inline ulong

@@ -11,7 +11,7 @@
 #pragma once
 
 #include "kernels/intrinsics.h"
-#include "kernels/pipeline.h"
+#include "abi/pipeline.h"
 
 #define ROW_LANES (MYGPU_WARP_SIZE / 2)
 

@@ -8,7 +8,7 @@
 #include <limits.h>
 #include <math.h>
 
-#include "kernels/texture_decode.h"
+#include "abi/texture_decode.h"
 #include "mygpu_resource_private.h"
 
 #pragma GCC diagnostic ignored "-Wunused-function"

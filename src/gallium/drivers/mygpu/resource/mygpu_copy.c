@@ -9,7 +9,7 @@
 #include "util/u_blitter.h"
 #include "util/u_pack_color.h"
 
-#include "kernels/copy.h"
+#include "abi/copy.h"
 #include "texture/mygpu_format.h"
 #include "mygpu_kernels.h"
 #include "mygpu_resource_private.h"

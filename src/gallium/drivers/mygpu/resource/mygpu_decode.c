@@ -7,7 +7,7 @@
 
 #include "util/format/u_format.h"
 
-#include "kernels/texture_decode.h"
+#include "abi/texture_decode.h"
 #include "texture/mygpu_format.h"
 #include "mygpu_kernels.h"
 #include "mygpu_resource_private.h"

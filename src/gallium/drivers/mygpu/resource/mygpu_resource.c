@@ -9,7 +9,7 @@
 #include "frontend/sw_winsys.h"
 #include "util/u_memory.h"
 
-#include "kernels/texture_decode.h"
+#include "abi/texture_decode.h"
 #include "texture/mygpu_format.h"
 #include "mygpu_resource_private.h"
 

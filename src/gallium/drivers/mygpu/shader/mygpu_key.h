@@ -10,7 +10,7 @@
 #include "compiler/nir_ext/nir_ext.h"
 #include "pipe/p_state.h"
 
-#include "kernels/pipeline.h"
+#include "abi/pipeline.h"
 #include "texture/mygpu_image.h"
 #include "texture/mygpu_texture.h"
 

@@ -8,8 +8,8 @@
 #include "frontend/sw_winsys.h"
 #include "util/format/u_format.h"
 
-#include "kernels/pipeline.h"
-#include "kernels/texture_decode.h"
+#include "abi/pipeline.h"
+#include "abi/texture_decode.h"
 #include "mygpu_screen.h"
 
 #define DECODING(format, decoded, codec, is_signed)                            \

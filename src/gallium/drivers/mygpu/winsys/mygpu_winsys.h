@@ -16,7 +16,7 @@
 #include "util/u_atomic.h"
 #include "util/u_dynarray.h"
 
-#include "mygpu_abi.h"
+#include "abi/launch.h"
 #include "mygpu_device.h"
 #include "mygpu_target.h"
 

@@ -10,8 +10,8 @@
 
 #pragma once
 
-#include "kernels/state.h"
-#include "mygpu_abi.h"
+#include "abi/state.h"
+#include "abi/launch.h"
 
 /* Primitives have one slot each, in API order. A warp sets up a chunk of slots
  * from one draw, and a block sets up a group, which has a bounding box.

@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "kernels/copy.h"
+#include "abi/copy.h"
 
 enum mygpu_codec {
    /* To RGBA8. */
