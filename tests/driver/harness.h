@@ -29,7 +29,7 @@ extern const struct test assembly_tests[], capacity_tests[], compute_tests[],
    effects_tests[], failure_tests[], hostile_tests[], interpolation_tests[],
    invariance_tests[], lenience_tests[], limits_tests[], lines_tests[],
    offsets_tests[], raster_tests[], robustness_tests[], rounds_tests[],
-   state_tests[], tessellation_tests[];
+   state_tests[], tessellation_tests[], tiles_tests[];
 
 #define EXPECT(condition, ...)                                                 \
    do {                                                                        \

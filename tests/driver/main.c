@@ -35,6 +35,7 @@ static const struct {
    {"rounds", rounds_tests},
    {"state", state_tests},
    {"tessellation", tessellation_tests},
+   {"tiles", tiles_tests},
 };
 
 static int

@@ -19,6 +19,7 @@ driver_test_groups = [
   'rounds',
   'state',
   'tessellation',
+  'tiles',
 ]
 
 driver_test_files = ['harness.c', 'hostile_programs.c', 'hostile_state.c',

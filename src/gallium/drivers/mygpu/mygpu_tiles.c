@@ -182,8 +182,10 @@ mygpu_cut_target(const struct mygpu_context *ctx, struct mygpu_pass *pass)
    const unsigned columns =
       cut_axis(&pass->bands[0], 0, pass->width, pass->tile_shift);
 
-   return cut_axis(&pass->bands[1], columns, pass->height,
-                   util_logbase2(tile_height(ctx)));
+   pass->bands[2].first = cut_axis(&pass->bands[1], columns, pass->height,
+                                   util_logbase2(tile_height(ctx)));
+   return pass->bands[2].first +
+          (pass->layers > 1 ? MIN2(pass->layers, MYGPU_LAYER_BANDS) : 0);
 }
 
 void
@@ -222,8 +224,9 @@ mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
          .height = u_minify(rsc->base.height0, surface->level),
          .pixel_shift = util_logbase2(size),
          .tile_bytes = size << pass->tile_shift,
-         .clear_keeps =
-            summary->clears[i].keep[0] || summary->clears[i].keep[1],
+         .cleared = summary->clears[i].keep[0] || summary->clears[i].keep[1]
+                       ? MYGPU_PARTLY_CLEARED
+                       : MYGPU_FULLY_CLEARED,
          .layer_stride = rsc->levels[surface->level].layer_stride,
          .tile = pass->tiles[i],
       };

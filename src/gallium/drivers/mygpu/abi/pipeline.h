@@ -44,6 +44,9 @@
  */
 #define MYGPU_MAX_BANDS 128
 
+/* A target with several layers also has a band for each, modulo this. */
+#define MYGPU_LAYER_BANDS 32
+
 /* The depth kernel's tiles are square, and it stores whole runs of pixels. */
 #define MYGPU_DEPTH_TILE_SHIFT 6
 #define MYGPU_DEPTH_RUN        4
@@ -220,6 +223,13 @@ struct mygpu_tile_layout {
    uint32_t offset, pitch;
 } __attribute__((aligned(8)));
 
+/* How much of each sample a pass's clear sets. */
+enum mygpu_cleared {
+   MYGPU_NOT_CLEARED,
+   MYGPU_PARTLY_CLEARED,
+   MYGPU_FULLY_CLEARED,
+};
+
 struct mygpu_attachment {
    struct mygpu_clear clear;
    DEVICE(uint8_t) address;
@@ -230,9 +240,10 @@ struct mygpu_attachment {
    uint16_t height;
    /* log2 of the bytes in a pixel. */
    uint8_t pixel_shift;
-   /* Whether the clear leaves any bits as they were. */
-   uint8_t clear_keeps;
+   /* An enum mygpu_cleared. It counts only with its bit in the pass's mask. */
+   uint8_t cleared;
 };
+static_assert(sizeof(struct mygpu_attachment) == 64, "four wide loads");
 
 /* The watchdog's unit of time, about a millisecond, as log2 of nanoseconds. */
 #define MYGPU_TICK_SHIFT 20
@@ -263,6 +274,13 @@ struct mygpu_bands {
    uint32_t shift, first;
 };
 
+/* The least and the greatest place that a group's primitives touch. A place
+ * is a byte for the column's band, one for the row's, and then the layer.
+ */
+struct mygpu_group_box {
+   uint32_t first, last;
+} __attribute__((aligned(8)));
+
 /* The parameter of the pipeline's kernels, which shaders see too. */
 struct mygpu_pass {
    DEVICE(struct mygpu_draw) draws;
@@ -271,21 +289,23 @@ struct mygpu_pass {
    DEVICE(struct mygpu_prim) prims;
    DEVICE(struct mygpu_box) slot_boxes;
 
-   DEVICE(struct mygpu_box) group_boxes;
+   DEVICE(struct mygpu_group_box) group_boxes;
    DEVICE(uint32_t) band_masks;
    DEVICE(const struct mygpu_attachment) attachments;
    DEVICE(struct mygpu_watchdog) watchdog;
    uint32_t draw_count, attachment_count;
+   /* If not 0, each layer has this many attachments of its own. */
+   uint32_t attachments_per_layer;
    /* The bytes of the arena that one draw's runs may take. */
    uint32_t room_for_runs;
    uint32_t width, height, layers;
    uint32_t tile_shift;
-   /* Along x and y, and how many chunks each band has room for. */
-   struct mygpu_bands bands[2];
+   /* Along x, y and the layers, and how many chunks each band has room for. */
+   struct mygpu_bands bands[3];
    uint32_t band_stride;
    /* Scratch memory has limited the grid to fewer blocks than tiles. */
    uint32_t looped;
-   /* A bit for each of the attachments above. */
+   /* A bit for each attachment that any layer clears, or writes. */
    uint32_t cleared, written;
    struct mygpu_tile_layout tiles[MYGPU_ATTACHMENTS];
 };

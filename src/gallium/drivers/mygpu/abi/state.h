@@ -176,7 +176,9 @@ struct mygpu_setup_state {
    /* Places in a vertex, or 0 where there is no such output. */
    uint32_t clip_offset, point_size_offset, edge_flag_offset;
    uint32_t layer_offset, viewport_offset;
-   uint32_t last_layer;
+   /* A primitive's layer is clamped to the last, and then added to the first.
+    */
+   uint32_t last_layer, first_layer;
 
    /* enum mygpu_fill for each face, and the fills that have an offset. */
    uint32_t back_fill, front_fill, offset_fills;

@@ -4,14 +4,49 @@
  */
 
 /*
- * Masks of a chunk's slots in each band of the target. They are written only
- * for the bands that its group's box touches.
+ * Binning: what set-up writes so that a tile can find its primitives. Each
+ * group has a box, and each chunk a mask of its slots in each band of the
+ * target. Masks are written only for the bands that the group's box touches.
  */
 
 #pragma once
 
 #include "kernels/intrinsics.h"
 #include "abi/pipeline.h"
+
+/* A box here is its least x and y, then its greatest. */
+#define NO_BOX ((int4)(SHRT_MAX, SHRT_MAX, 0, 0))
+
+static inline struct mygpu_box
+pack_box(int4 box)
+{
+   return (struct mygpu_box){box.x, box.y, box.z, box.w};
+}
+
+static inline uint
+group_count(constant struct mygpu_pass *pass)
+{
+   return DIV_ROUND_UP(pass->progress[MYGPU_BACK].chunks, MYGPU_GROUP_CHUNKS);
+}
+
+/* As in struct mygpu_group_box. */
+static inline uint
+place_of(constant struct mygpu_pass *pass, int2 pixel, uint layer)
+{
+   return pixel.x >> pass->bands[0].shift |
+          pixel.y >> pass->bands[1].shift << 8 | layer << 16;
+}
+
+/* Compares a place's three parts at once: each keeps its top bit unless the
+ * subtraction in it borrows.
+ */
+static inline bool
+group_touches(uint2 box, uint place)
+{
+   const uint tops = 0x80008080;
+
+   return !(~((place + tops - box.x) & (box.y + (tops - place))) & tops);
+}
 
 /* A band's masks lie together, as a tile reads many. */
 static inline global uint *
@@ -79,4 +114,59 @@ store_band_masks(constant struct mygpu_pass *pass, uint chunk, int4 slot,
       if (i < count)
          *band_mask(pass, band, chunk) = mask;
    }
+}
+
+static inline int4
+bound_warp(int4 box)
+{
+   return (int4)(mygpu_reduce_min(box.x), mygpu_reduce_min(box.y),
+                 mygpu_reduce_max(box.z), mygpu_reduce_max(box.w));
+}
+
+/* Each chunk's box, and its first and last layer. */
+struct group_bounds {
+   int4 boxes[MYGPU_GROUP_CHUNKS];
+   uint2 layers[MYGPU_GROUP_CHUNKS];
+};
+
+/* Takes the box and the layer of each thread's slot. The whole block must call
+ * this, and pass a barrier before it uses the same bounds again.
+ */
+static inline void
+bin_group(constant struct mygpu_pass *pass, uint group, int4 box, uint layer,
+          local struct group_bounds *bounds)
+{
+   const uint lane = mygpu_lane(), warp = mygpu_warp();
+   const uint chunk = group * MYGPU_GROUP_CHUNKS + warp;
+   uint2 layers = 0;
+
+   bounds->boxes[warp] = bound_warp(box);
+   if (pass->layers > 1) {
+      const bool live = box.x <= box.z;
+      const uint mask =
+         transpose_bits(live ? 0x80000000u >> layer % MYGPU_LAYER_BANDS : 0);
+
+      if (lane < pass->layers)
+         *band_mask(pass, pass->bands[2].first + lane, chunk) = mask;
+      bounds->layers[warp] = (uint2)(mygpu_reduce_min(live ? layer : SHRT_MAX),
+                                     mygpu_reduce_max(live ? layer : 0));
+   }
+   mygpu_block_barrier();
+
+   const int4 all = bound_warp(bounds->boxes[lane % MYGPU_GROUP_CHUNKS]);
+
+   if (pass->layers > 1) {
+      layers = bounds->layers[lane % MYGPU_GROUP_CHUNKS];
+      layers = (uint2)(mygpu_reduce_min(layers.x), mygpu_reduce_max(layers.y));
+   }
+
+   /* An empty box starts past every layer. */
+   if (get_local_id(0) == 0) {
+      pass->group_boxes[group] = (struct mygpu_group_box){
+         all.x <= all.z ? place_of(pass, all.xy, layers.x) : SHRT_MAX << 16,
+         place_of(pass, all.zw, layers.y),
+      };
+   }
+
+   store_band_masks(pass, chunk, box, all);
 }

@@ -265,14 +265,14 @@ static inline struct zs_pixel
 load_cleared(struct tile t, const struct mygpu_attachment *a,
              const global uchar *at)
 {
-   const bool cleared = t.pass->cleared;
+   const bool cleared = t.pass->cleared && a->cleared;
    const struct zs_pixel keep = repeat_sample(a->clear.keep, t.zs_format);
    struct zs_pixel zs = repeat_sample(a->clear.value, t.zs_format);
 
    if (!cleared)
       return load_zs(at, t.zs_format, RUN);
 
-   if (a->clear_keeps) {
+   if (a->cleared == MYGPU_PARTLY_CLEARED) {
       const struct zs_pixel old = load_zs(at, t.zs_format, RUN);
 
       for (uint i = 0; i < RUN; i++) {
@@ -289,7 +289,8 @@ static inline void
 store_kept(struct tile t, local struct depth_shared *shared,
            uint kept[RUN][RUN], bool greatest, bool drawn)
 {
-   const struct mygpu_attachment a = t.pass->attachments[0];
+   const struct mygpu_attachment a =
+      t.pass->attachments[t.layer * t.pass->attachments_per_layer];
    const int2 corner = lane_corner(), first = t.origin + corner;
    const uint x = first.x * mygpu_zs_size(t.zs_format);
    const int rows = x < a.stride ? a.height - first.y : 0;
@@ -330,11 +331,10 @@ mygpu_depth_tile(constant struct mygpu_pass *pass, uint format__4,
       .run = RUN,
    };
 
-   const int2 last = t.origin + SIDE - 1;
+   const uint place = place_of(pass, t.origin, t.layer);
    struct walk walk = {0};
    uint kept[RUN][RUN], slot;
-   uint count =
-      walk_next_batch(pass, &walk, &shared.lists, t.origin, last, &slot);
+   uint count = walk_next_batch(pass, &walk, &shared.lists, place, &slot);
 
    if (!count) {
       if (pass->cleared)
@@ -352,9 +352,9 @@ mygpu_depth_tile(constant struct mygpu_pass *pass, uint format__4,
 
    do {
       draw_batch(t, &shared, slot, count, kept, greatest__2);
-   } while (count == WALK_BATCH &&
-            (count = walk_next_batch(pass, &walk, &shared.lists, t.origin, last,
-                                     &slot)));
+   } while (
+      count == WALK_BATCH &&
+      (count = walk_next_batch(pass, &walk, &shared.lists, place, &slot)));
 
    store_kept(t, &shared, kept, greatest__2, true);
 }

@@ -108,15 +108,6 @@ edge_is_drawn(struct shaded v, struct assembly a, uint mode, uint edge)
             shaded_float(v, pick(v.at, edge), offset) == 0);
 }
 
-/* A box here is its least x and y, then its greatest. */
-#define NO_BOX ((int4)(SHRT_MAX, SHRT_MAX, 0, 0))
-
-static inline struct mygpu_box
-pack_box(int4 box)
-{
-   return (struct mygpu_box){box.x, box.y, box.z, box.w};
-}
-
 static inline int4
 store_shape(constant struct mygpu_pass *pass, uint slot, struct shape *shape,
             float depth_offset)
@@ -243,8 +234,9 @@ choose_target(struct shape *shape, struct shaded *v, uint provoking)
 
    shape->prim.depth.vertex = provoking;
 
+   shape->prim.layer = state->first_layer;
    if (state->layer_offset) {
-      shape->prim.layer =
+      shape->prim.layer +=
          min(as_uint(shaded_float(*v, provoking, state->layer_offset)),
              state->last_layer);
    }
@@ -258,10 +250,11 @@ choose_target(struct shape *shape, struct shaded *v, uint provoking)
    }
 }
 
-/* Returns the box of this lane's slot. */
+/* Returns the box of this lane's slot, and sets its layer if it has one. */
 static inline int4
 process_chunk(constant struct mygpu_pass *pass, uint chunk, bool amplified,
-              local struct vertex_table *table, local union polygon *polygon)
+              local struct vertex_table *table, local union polygon *polygon,
+              uint *layer)
 {
    const global struct mygpu_draw *draw =
       draw_of_chunk(pass, MYGPU_BACK, chunk);
@@ -299,6 +292,7 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk, bool amplified,
 
    if (mygpu_any(live)) {
       choose_target(&shape, &v, pick(v.at, source.assembly.provoking));
+      *layer = shape.prim.layer;
       box =
          setup_slot(pass, chunk * MYGPU_CHUNK_SLOTS + mygpu_lane(), shape, v,
                     source.assembly, draw->mode, edge, live, &stipple, polygon);
@@ -310,37 +304,13 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk, bool amplified,
    return box;
 }
 
-static inline int4
-bound_warp(int4 box)
-{
-   return (int4)(mygpu_reduce_min(box.x), mygpu_reduce_min(box.y),
-                 mygpu_reduce_max(box.z), mygpu_reduce_max(box.w));
-}
-
-/* Writes what the tiles need to find the group's shapes. */
-static inline void
-store_group(constant struct mygpu_pass *pass, uint group, int4 box,
-            local int4 *chunk_boxes)
-{
-
-   chunk_boxes[mygpu_warp()] = bound_warp(box);
-   mygpu_block_barrier();
-
-   const int4 all = bound_warp(chunk_boxes[mygpu_lane() % MYGPU_GROUP_CHUNKS]);
-
-   if (get_local_id(0) == 0)
-      pass->group_boxes[group] = pack_box(all);
-
-   store_band_masks(pass, group * MYGPU_GROUP_CHUNKS + mygpu_warp(), box, all);
-}
-
 KERNEL(MYGPU_CALLER_THREADS)
 mygpu_geometry(constant struct mygpu_pass *pass, uint amplified__2)
 {
    local struct vertex_table tables[MYGPU_GROUP_CHUNKS];
    local union polygon polygons[MYGPU_GROUP_CHUNKS];
    /* Two sets, so that a warp may go on to its next group at once. */
-   local int4 chunk_boxes[2][MYGPU_GROUP_CHUNKS];
+   local struct group_bounds bounds[2];
    const uint warp = mygpu_warp();
    const uint chunks = pass->progress[MYGPU_BACK].chunks;
 
@@ -348,11 +318,12 @@ mygpu_geometry(constant struct mygpu_pass *pass, uint amplified__2)
         group * MYGPU_GROUP_CHUNKS < chunks;
         group += get_num_groups(0), set ^= 1) {
       const uint chunk = group * MYGPU_GROUP_CHUNKS + warp;
-      const int4 box = chunk < chunks
-                          ? process_chunk(pass, chunk, amplified__2,
-                                          &tables[warp], &polygons[warp])
-                          : NO_BOX;
+      uint layer = 0;
+      const int4 box =
+         chunk < chunks ? process_chunk(pass, chunk, amplified__2,
+                                        &tables[warp], &polygons[warp], &layer)
+                        : NO_BOX;
 
-      store_group(pass, group, box, chunk_boxes[set]);
+      bin_group(pass, group, box, layer, &bounds[set]);
    }
 }

@@ -215,15 +215,15 @@ draw_batch(struct tile t, struct warp_state *w,
 static inline void
 draw_tile(struct tile t, local struct tile_shared *shared)
 {
-   const int2 last = t.origin + t.size - 1;
+   const uint place = place_of(t.pass, t.origin, t.layer);
    struct warp_state w = {.shared = &shared->warps[mygpu_warp()], .draw = ~0u};
    struct walk walk = {0};
 
-   if (!surely_untouched(t.pass, t.origin, last)) {
+   if (!surely_untouched(t.pass, place)) {
       for (;;) {
          uint slot;
-         const uint count = walk_next_batch(t.pass, &walk, &shared->lists,
-                                            t.origin, last, &slot);
+         const uint count =
+            walk_next_batch(t.pass, &walk, &shared->lists, place, &slot);
 
          if (count)
             draw_batch(t, &w, shared, slot, count);

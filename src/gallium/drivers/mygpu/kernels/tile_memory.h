@@ -27,14 +27,17 @@ static inline void
 transfer_attachment(constant struct mygpu_pass *pass, uint index, int3 origin,
                     enum tile_transfer transfer)
 {
-   const struct mygpu_attachment a = pass->attachments[index];
+   const struct mygpu_attachment a =
+      pass->attachments[origin.z * pass->attachments_per_layer + index];
    const uint row = 2 * mygpu_warp() + mygpu_lane() / ROW_LANES;
    const uint y = origin.y + row, x = origin.x << a.pixel_shift;
-   const uint size = y < a.height ? min(a.tile_bytes, a.stride - x) : 0;
+   const bool cleared = (pass->cleared & BITFIELD_BIT(index)) && a.cleared;
+   const uint size = y < a.height && (cleared || transfer != TILE_CLEAR)
+                        ? min(a.tile_bytes, a.stride - x)
+                        : 0;
    const uint start = origin.z * a.layer_stride + y * a.stride + x;
    const uint in_tile = a.tile.offset + row * a.tile.pitch;
 
-   const bool cleared = pass->cleared & BITFIELD_BIT(index);
    const uint4 keep = vload4(0, a.clear.keep), value = vload4(0, a.clear.value);
 
    for (uint at = mygpu_lane() % ROW_LANES * 16; at < size;
@@ -47,7 +50,7 @@ transfer_attachment(constant struct mygpu_pass *pass, uint index, int3 origin,
          bytes = *tile;
       else if (!cleared)
          bytes = *memory;
-      else if (a.clear_keeps)
+      else if (a.cleared == MYGPU_PARTLY_CLEARED)
          bytes |= *memory & keep;
 
       if (transfer == TILE_LOAD)

@@ -5,7 +5,7 @@
 
 /*
  * Finds a tile's primitives in API order: first the groups whose boxes touch
- * it, then the slots of their chunks that are in both its bands. Each level's
+ * it, then the slots of their chunks that are in all its bands. Each level's
  * list is refilled only once it is used up, so nothing can overflow.
  */
 
@@ -39,43 +39,25 @@ struct walk {
    struct walk_cursor groups, slots;
 };
 
-/* Compares both coordinates at once: each half keeps its top bit unless the
- * subtraction in it borrows.
- */
-static inline bool
-box_touches(uint2 box, int2 low, int2 high)
-{
-   const uint tops = 0x80008000;
-   const uint first = low.x | low.y << 16, last = high.x | high.y << 16;
-
-   return !(~((last + tops - box.x) & (box.y + (tops - first))) & tops);
-}
-
-static inline uint
-group_count(constant struct mygpu_pass *pass)
-{
-   return DIV_ROUND_UP(pass->progress[MYGPU_BACK].chunks, MYGPU_GROUP_CHUNKS);
-}
-
 /* In a small pass each warp can tell alone, and with no barrier, that a tile
  * has nothing to draw.
  */
 static inline bool
-surely_untouched(constant struct mygpu_pass *pass, int2 low, int2 high)
+surely_untouched(constant struct mygpu_pass *pass, uint place)
 {
    const uint groups = group_count(pass);
 
    return groups <= MYGPU_WARP_SIZE &&
           !mygpu_any(mygpu_lane() < groups &&
-                     box_touches(
+                     group_touches(
                         ((const global uint2 *)pass->group_boxes)[mygpu_lane()],
-                        low, high));
+                        place));
 }
 
 /* Lists those of the next groups that touch the tile. */
 static inline void
 find_groups(constant struct mygpu_pass *pass, struct walk *w,
-            local struct walk_lists *lists, uint groups, int2 low, int2 high)
+            local struct walk_lists *lists, uint groups, uint place)
 {
    const uint first = w->next_group + get_local_id(0) * WALK_WIDTH;
    uint touching = 0;
@@ -85,9 +67,9 @@ find_groups(constant struct mygpu_pass *pass, struct walk *w,
          (const global uint4 *)&pass->group_boxes[first];
       const uint4 a = boxes[0], b = boxes[1];
 
-      touching =
-         box_touches(a.lo, low, high) | box_touches(a.hi, low, high) << 1 |
-         box_touches(b.lo, low, high) << 2 | box_touches(b.hi, low, high) << 3;
+      touching = group_touches(a.lo, place) | group_touches(a.hi, place) << 1 |
+                 group_touches(b.lo, place) << 2 |
+                 group_touches(b.hi, place) << 3;
       touching &= (1u << min(groups - first, (uint)WALK_WIDTH)) - 1;
    }
 
@@ -108,29 +90,29 @@ find_groups(constant struct mygpu_pass *pass, struct walk *w,
 }
 
 static inline uint4
-band_masks(constant struct mygpu_pass *pass, uint axis, uint pixel, uint chunk)
+band_masks(constant struct mygpu_pass *pass, uint axis, uint band, uint chunk)
 {
-   const uint band = pixel >> pass->bands[axis].shift;
-
    return *(const global uint4 *)band_mask(
-      pass, (axis ? pass->bands[1].first : 0) + band, chunk);
+      pass, (axis ? pass->bands[axis].first : 0) + band, chunk);
 }
 
 /* Finds the tile's slots in the next listed groups. */
 static inline void
 find_slots(constant struct mygpu_pass *pass, struct walk *w,
-           local struct walk_lists *lists, int2 low)
+           local struct walk_lists *lists, uint place)
 {
-   const uint thread = get_local_id(0), place = thread * WALK_WIDTH;
-   const uint listed = w->groups.next + place / MYGPU_GROUP_CHUNKS;
+   const uint thread = get_local_id(0), first = thread * WALK_WIDTH;
+   const uint listed = w->groups.next + first / MYGPU_GROUP_CHUNKS;
    uint chunk = 0, found = 0;
    uint4 masks = 0;
 
    if (listed < w->groups.end) {
       chunk = lists->groups[listed] * MYGPU_GROUP_CHUNKS +
-              place % MYGPU_GROUP_CHUNKS;
-      masks =
-         band_masks(pass, 0, low.x, chunk) & band_masks(pass, 1, low.y, chunk);
+              first % MYGPU_GROUP_CHUNKS;
+      masks = band_masks(pass, 0, place & 0xff, chunk) &
+              band_masks(pass, 1, place >> 8 & 0xff, chunk);
+      if (pass->layers > 1)
+         masks &= band_masks(pass, 2, (place >> 16) % MYGPU_LAYER_BANDS, chunk);
       found = mygpu_bit_count(masks.x) + mygpu_bit_count(masks.y) +
               mygpu_bit_count(masks.z) + mygpu_bit_count(masks.w);
    }
@@ -193,7 +175,7 @@ found_slot(const local struct walk_lists *lists, uint n)
  */
 static inline uint
 walk_next_batch(constant struct mygpu_pass *pass, struct walk *w,
-                local struct walk_lists *lists, int2 low, int2 high, uint *slot)
+                local struct walk_lists *lists, uint place, uint *slot)
 {
    const uint groups = group_count(pass);
    uint size = 0;
@@ -218,8 +200,8 @@ walk_next_batch(constant struct mygpu_pass *pass, struct walk *w,
          return size;
 
       if (w->groups.next >= w->groups.end)
-         find_groups(pass, w, lists, groups, low, high);
+         find_groups(pass, w, lists, groups, place);
       if (w->groups.end)
-         find_slots(pass, w, lists, low);
+         find_slots(pass, w, lists, place);
    }
 }
