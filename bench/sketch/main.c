@@ -219,7 +219,7 @@ draw_frame(struct sketch *s)
 
    if (!sim_copy(s->dev, s->pinned_image, s->image, image_size(s)))
       die(sim_fault(s->dev));
-   sim_note_wait(s->dev, os_time_get_nano());
+   sim_note(s->dev, &(struct sim_note){SIM_NOTE_WAIT, {0, os_time_get_nano()}});
 }
 
 static void

@@ -25,6 +25,9 @@
 /* What fresh registers and memory hold: a NaN, and no valid address. */
 #define SIM_POISON 0xffdead77u
 
+/* Work that has run for this long lets other threads' work past it. */
+#define SIM_LONG_NS 200000000
+
 struct sim_device;
 struct sim_dialect;
 
@@ -33,6 +36,8 @@ struct sim_options {
    unsigned threads;
    /* If not 0, shuffles warps and CTAs, and keeps stale L1 lines. */
    uint64_t seed;
+   /* If not 0, queues run in a random interleaving. */
+   uint64_t order_seed;
    /* Where the profile goes when the device is destroyed or the process ends:
     * "1" for a table on stderr, else the name of a file for JSON.
     */
@@ -47,7 +52,7 @@ struct sim_options {
    unsigned vector_bits;
 };
 
-/* From MYGPU_SIM_THREADS, _SEED, _PROFILE, _HOT, _TIMING and
+/* From MYGPU_SIM_THREADS, _SEED, _ORDER, _PROFILE, _HOT, _TIMING and
  * _TIMING_AFTER. */
 struct sim_options sim_options_from_env(void);
 
@@ -126,11 +131,32 @@ bool sim_launch(struct sim_device *dev, const struct sim_launch *launch);
 /* Names the kernel or function at an address, for launches that cannot. */
 void sim_name_code(struct sim_device *dev, uint64_t code, const char *name);
 
-/* Tell the profile that the device has run what the host submitted, or has let
- * it go on after a wait. The host made the call at the given time on its clock.
- */
-void sim_note_submission(struct sim_device *dev, uint64_t host_ns);
-void sim_note_wait(struct sim_device *dev, uint64_t host_ns);
+/* Which thread of the host made a call, and when on that thread's clock. */
+struct sim_origin {
+   unsigned thread;
+   uint64_t host_ns;
+};
+
+struct sim_note {
+   enum {
+      /* The job has run. It is all the work since the last note. */
+      SIM_NOTE_SUBMISSION,
+      /* The job only waited for one of another queue. */
+      SIM_NOTE_DEPENDENCY,
+      /* The host has waited for the job. */
+      SIM_NOTE_WAIT,
+   } kind;
+   struct sim_origin origin;
+   /* Each queue's jobs count from 1. */
+   unsigned queue;
+   uint64_t job;
+   unsigned after_queue;
+   uint64_t after_job;
+};
+
+/* Tells the profile what the queues and the host have done. */
+void sim_note(struct sim_device *dev, const struct sim_note *note);
+bool sim_is_profiled(const struct sim_device *dev);
 
 /* The device's global timer, in nanoseconds. */
 uint64_t sim_timestamp(void);

@@ -18,6 +18,7 @@
 #define THREADS 64
 
 static struct mygpu_device *device;
+static struct mygpu_queue *queue;
 static struct mygpu_mem *out;
 static unsigned checks, failures;
 
@@ -63,10 +64,8 @@ check(enum case_program program, const void *args, const uint32_t *expected)
 
    free(binary.code);
    memset(out->map, 0xee, out->size);
-   const uint64_t point = mygpu_queue_begin(device);
-   mygpu_queue_launch(device, &launch);
-   mygpu_queue_end(device);
-   mygpu_queue_wait(device, point, OS_TIMEOUT_INFINITE);
+   mygpu_queue_launch(queue, &launch);
+   mygpu_point_wait(device, mygpu_queue_submit(queue), OS_TIMEOUT_INFINITE);
 
    unsigned i = 0;
    while (i < THREADS && actual[i] == expected[i])
@@ -178,7 +177,8 @@ int
 main(void)
 {
    device = mygpu_device_open_default();
-   if (!device)
+   queue = device ? mygpu_queue_create(device) : NULL;
+   if (!queue)
       return EXIT_FAILURE;
 
    glsl_type_singleton_init_or_ref();
@@ -192,6 +192,7 @@ main(void)
    printf("1..%u\n", checks);
 
    mygpu_mem_reference(&out, NULL);
+   mygpu_queue_destroy(queue);
    mygpu_device_close(device);
    glsl_type_singleton_decref();
    return failures ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -448,7 +448,7 @@ profile_counts(struct rig *rig)
    load(rig, 1, 0);
    EMIT(EXIT, .guard = P(0));
    store(rig, 1, 0);
-   sim_note_wait(rig->dev, 0);
+   sim_note(rig->dev, &(struct sim_note){.kind = SIM_NOTE_WAIT});
 
    bool ok = run(rig);
    FILE *file = open_memstream(&json, &size);

@@ -116,7 +116,7 @@ upload_header_dump(struct mygpu_device *dev)
 }
 
 void
-queue_add(struct mygpu_device *dev, struct mygpu_launch add,
+queue_add(struct mygpu_queue *queue, struct mygpu_launch add,
           const struct mygpu_mem *mem, uint32_t addend)
 {
    const struct add_params params = {mem->va, addend};
@@ -124,17 +124,17 @@ queue_add(struct mygpu_device *dev, struct mygpu_launch add,
    add.grid[0] = mem->size / sizeof(uint32_t) / ADD_BLOCK_SIZE;
    add.params = &params;
    add.params_size = sizeof(params);
-   mygpu_queue_launch(dev, &add);
+   mygpu_queue_launch(queue, &add);
 }
 
-uint64_t
-submit_add(struct mygpu_device *dev, struct mygpu_launch add,
+mygpu_point
+submit_add(struct mygpu_queue *queue, struct mygpu_launch add,
            struct mygpu_mem *mem, uint32_t addend)
 {
-   const uint64_t point = mygpu_queue_begin(dev);
-   mem->last_use = point;
-   queue_add(dev, add, mem, addend);
-   mygpu_queue_end(dev);
+   queue_add(queue, add, mem, addend);
+
+   const mygpu_point point = mygpu_queue_submit(queue);
+   mygpu_mem_note_use(mem, point, true);
    return point;
 }
 
@@ -144,6 +144,14 @@ open_device(void)
    struct mygpu_device *dev = mygpu_device_open_default();
    CHECK(dev);
    return dev;
+}
+
+struct mygpu_queue *
+create_queue(struct mygpu_device *dev)
+{
+   struct mygpu_queue *queue = mygpu_queue_create(dev);
+   CHECK(queue);
+   return queue;
 }
 
 struct mygpu_mem *
@@ -165,9 +173,9 @@ check_ramp(const struct mygpu_mem *mem, uint32_t start)
 }
 
 void
-finish(struct mygpu_device *dev, uint64_t point)
+finish(struct mygpu_device *dev, mygpu_point point)
 {
-   CHECK(mygpu_queue_wait(dev, point, OS_TIMEOUT_INFINITE));
+   CHECK(mygpu_point_wait(dev, point, OS_TIMEOUT_INFINITE));
    CHECK(!mygpu_device_is_lost(dev));
 }
 
@@ -175,9 +183,11 @@ void
 check_device_works(struct mygpu_device *dev)
 {
    struct mygpu_mem *mem = create_ramp(dev, 1024);
+   struct mygpu_queue *queue = create_queue(dev);
 
    finish(dev,
-          submit_add(dev, upload_add(dev, 100, (struct detour){0}), mem, 7));
+          submit_add(queue, upload_add(dev, 100, (struct detour){0}), mem, 7));
    check_ramp(mem, 107);
+   mygpu_queue_destroy(queue);
    mygpu_mem_reference(&mem, NULL);
 }

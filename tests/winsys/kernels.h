@@ -32,21 +32,21 @@ struct mygpu_launch upload_add(struct mygpu_device *dev, uint32_t constant,
 /* Copies the launch header to the address in its first parameter. */
 struct mygpu_launch upload_header_dump(struct mygpu_device *dev);
 
-/* Between begin and end. */
-void queue_add(struct mygpu_device *dev, struct mygpu_launch add,
+void queue_add(struct mygpu_queue *queue, struct mygpu_launch add,
                const struct mygpu_mem *mem, uint32_t addend);
 
-/* Submits the same by itself, and returns its point. */
-uint64_t submit_add(struct mygpu_device *dev, struct mygpu_launch add,
-                    struct mygpu_mem *mem, uint32_t addend);
+/* Submits the same by itself, notes the write, and returns its point. */
+mygpu_point submit_add(struct mygpu_queue *queue, struct mygpu_launch add,
+                       struct mygpu_mem *mem, uint32_t addend);
 
 struct mygpu_device *open_device(void);
+struct mygpu_queue *create_queue(struct mygpu_device *dev);
 
 /* Host memory whose words count from 0. */
 struct mygpu_mem *create_ramp(struct mygpu_device *dev, uint64_t size);
 void check_ramp(const struct mygpu_mem *mem, uint32_t start);
 
-void finish(struct mygpu_device *dev, uint64_t point);
+void finish(struct mygpu_device *dev, mygpu_point point);
 
 /* Runs a kernel and checks its result. */
 void check_device_works(struct mygpu_device *dev);

@@ -10,7 +10,8 @@
 #include <string.h>
 
 #include "sim/cuda/double.h"
-#include "winsys/mygpu_cuda_backend.h"
+#include "winsys/mygpu_backend.h"
+#include "winsys/mygpu_cubin.h"
 
 #include "kernels.h"
 
@@ -220,10 +221,10 @@ test_host_copy_does_not_wait(void)
    struct mygpu_mem *from = create_ramp(dev, 256), *to = create_ramp(dev, 256);
    const struct mygpu_launch add = upload_add(dev, 0, (struct detour){0});
 
-   const uint64_t point = mygpu_queue_begin(dev);
-   queue_add(dev, add, from, 5);
-   mygpu_queue_copy(dev, to->va, from->va, 256);
-   mygpu_queue_end(dev);
+   struct mygpu_queue *queue = create_queue(dev);
+   queue_add(queue, add, from, 5);
+   mygpu_queue_copy(queue, to->va, from->va, 256);
+   const mygpu_point point = mygpu_queue_submit(queue);
 
    check_ramp(from, 0);
    finish(dev, point);
@@ -240,7 +241,7 @@ launch_with_reserved_shared(unsigned declared)
    struct mygpu_mem *mem = create_ramp(dev, 256);
    struct mygpu_launch add =
       upload_add(dev, 0, (struct detour){.shared_offset = 4});
-   finish(dev, submit_add(dev, add, mem, 1));
+   finish(dev, submit_add(create_queue(dev), add, mem, 1));
 
    alignas(8) uint8_t image[MYGPU_CUDA_IMAGE_SIZE],
       block[MYGPU_LAUNCH_BLOCK_SIZE] = {0};

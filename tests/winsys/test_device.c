@@ -19,6 +19,14 @@
 
 static const struct detour direct;
 static struct mygpu_device *dev;
+static struct mygpu_queue *queue;
+
+static void
+start(void)
+{
+   dev = open_device();
+   queue = create_queue(dev);
+}
 
 static void
 test_launch(void)
@@ -34,7 +42,7 @@ test_launch(void)
 static void
 test_header(void)
 {
-   dev = open_device();
+   start();
    struct mygpu_mem *mem = create_ramp(dev, 256);
    struct mygpu_launch dump = upload_header_dump(dev);
    const uint64_t params[MYGPU_MAX_PARAM_SIZE / 8] = {mem->va};
@@ -45,9 +53,8 @@ test_header(void)
    dump.params = params;
    dump.params_size = sizeof(params);
 
-   const uint64_t point = mygpu_queue_begin(dev);
-   mygpu_queue_launch(dev, &dump);
-   mygpu_queue_end(dev);
+   mygpu_queue_launch(queue, &dump);
+   const mygpu_point point = mygpu_queue_submit(queue);
    finish(dev, point);
 
    const struct mygpu_launch_header expected = {
@@ -59,7 +66,7 @@ static void
 check_detour(struct detour detour)
 {
    struct mygpu_mem *mem = create_ramp(dev, 256);
-   finish(dev, submit_add(dev, upload_add(dev, 1, detour), mem, 5));
+   finish(dev, submit_add(queue, upload_add(dev, 1, detour), mem, 5));
    check_ramp(mem, 6);
    mygpu_mem_reference(&mem, NULL);
 }
@@ -67,7 +74,7 @@ check_detour(struct detour detour)
 static void
 test_resources(void)
 {
-   dev = open_device();
+   start();
    for (unsigned reg = 6; reg <= 252; reg++)
       check_detour((struct detour){.reg = reg});
    check_detour((struct detour){.stack = true});
@@ -75,25 +82,24 @@ test_resources(void)
    check_detour((struct detour){.shared_offset = MYGPU_MAX_SHARED_SIZE - 4});
 }
 
-/* More launches than one push buffer holds, with code that arrives midway. */
+/* More launches than one submission holds, with code that arrives midway. */
 static void
 test_order(void)
 {
-   dev = open_device();
+   start();
    struct mygpu_mem *host = create_ramp(dev, 512);
    struct mygpu_mem *device = mygpu_mem_create(dev, MYGPU_HEAP_DEVICE, 512);
    CHECK(device && !device->map);
 
-   const uint64_t point = mygpu_queue_begin(dev);
    struct mygpu_launch add = upload_add(dev, 0, direct);
-   mygpu_queue_copy(dev, device->va, host->va, host->size);
+   mygpu_queue_copy(queue, device->va, host->va, host->size);
    for (unsigned i = 0; i < 1000; i++) {
       if (i == 600)
          add = upload_add(dev, 10, direct);
-      queue_add(dev, add, device, 1);
+      queue_add(queue, add, device, 1);
    }
-   mygpu_queue_copy(dev, host->va, device->va, host->size);
-   mygpu_queue_end(dev);
+   mygpu_queue_copy(queue, host->va, device->va, host->size);
+   const mygpu_point point = mygpu_queue_submit(queue);
 
    finish(dev, point);
    check_ramp(host, 1000 + 400 * 10);
@@ -102,7 +108,7 @@ test_order(void)
 static void
 test_copies(void)
 {
-   dev = open_device();
+   start();
    const uint64_t sizes[] = {1, 255, 1 << 17, (1 << 17) + 1, MIB(3) + 12345};
    struct mygpu_mem *src = create_ramp(dev, MIB(4));
    struct mygpu_mem *dst = create_ramp(dev, MIB(4));
@@ -110,9 +116,8 @@ test_copies(void)
 
    for (unsigned i = 0; i < ARRAY_SIZE(sizes); i++) {
       memset(dst->map, 0xee, dst->size);
-      const uint64_t point = mygpu_queue_begin(dev);
-      mygpu_queue_copy(dev, dst->va + 1, src->va + 3, sizes[i]);
-      mygpu_queue_end(dev);
+      mygpu_queue_copy(queue, dst->va + 1, src->va + 3, sizes[i]);
+      const mygpu_point point = mygpu_queue_submit(queue);
       finish(dev, point);
 
       CHECK(memcmp(bytes + 1, (uint8_t *)src->map + 3, sizes[i]) == 0);
@@ -123,56 +128,58 @@ test_copies(void)
 static void
 test_points(void)
 {
-   dev = open_device();
+   start();
    struct mygpu_mem *mem = create_ramp(dev, 256);
    const struct mygpu_launch add = upload_add(dev, 0, direct);
-   CHECK(mygpu_queue_wait(dev, 0, 0));
+   CHECK(mygpu_point_wait(dev, 0, 0));
 
-   CHECK(mygpu_queue_begin(dev) == 1);
-   CHECK(!mygpu_queue_wait(dev, 1, 0));
-   mygpu_queue_end(dev);
+   CHECK(mygpu_queue_submit(queue) == 0);
 
-   for (unsigned i = 2; i <= 1000; i++)
-      CHECK(submit_add(dev, add, mem, 1) == i);
-   while (!mygpu_queue_wait(dev, 1000, 0))
+   mygpu_point point = 0;
+   for (unsigned i = 1; i < 1000; i++) {
+      const mygpu_point next = submit_add(queue, add, mem, 1);
+
+      CHECK(next > point && mygpu_queue_submit(queue) == next);
+      point = next;
+   }
+   while (!mygpu_point_wait(dev, point, 0))
       ;
    check_ramp(mem, 999);
 
-   CHECK(mygpu_queue_wait(dev, submit_add(dev, add, mem, 1), 60000000000));
+   CHECK(mygpu_point_wait(dev, submit_add(queue, add, mem, 1), 60000000000));
    check_ramp(mem, 1000);
 }
 
 static void
 test_code_never_goes_stale(void)
 {
-   dev = open_device();
+   start();
    struct mygpu_mem *mem = create_ramp(dev, 256);
    uint32_t sum = 0;
 
    /* Enough to fill the first code buffer. */
    for (uint32_t i = 0; i < 1100; i++) {
-      submit_add(dev, upload_add(dev, i, direct), mem, 0);
+      submit_add(queue, upload_add(dev, i, direct), mem, 0);
       sum += i;
    }
-   finish(dev, mem->last_use);
+   CHECK(mygpu_mem_wait(mem, false, OS_TIMEOUT_INFINITE));
    check_ramp(mem, sum);
 }
 
 static void
 test_reuse_waits_for_the_queue(void)
 {
-   dev = open_device();
+   start();
    const struct mygpu_launch add = upload_add(dev, 0, direct);
-   const uint64_t point = mygpu_queue_begin(dev);
 
    struct mygpu_mem *first = mygpu_mem_create(dev, MYGPU_HEAP_DEVICE, MIB(4));
    const uint64_t va = first->va;
-   queue_add(dev, add, &(struct mygpu_mem){.va = va, .size = 256}, 1);
-   first->last_use = point;
+   queue_add(queue, add, &(struct mygpu_mem){.va = va, .size = 256}, 1);
+   const mygpu_point point = mygpu_queue_submit(queue);
+   mygpu_mem_note_use(first, point, true);
    mygpu_mem_reference(&first, NULL);
 
    CHECK(mygpu_mem_create(dev, MYGPU_HEAP_DEVICE, MIB(4))->va != va);
-   mygpu_queue_end(dev);
    finish(dev, point);
    CHECK(mygpu_mem_create(dev, MYGPU_HEAP_DEVICE, MIB(4))->va == va);
 }
@@ -204,7 +211,7 @@ test_ranges_never_overlap(void)
 static void
 test_exhaustion(void)
 {
-   dev = open_device();
+   start();
    const uint64_t total = mygpu_device_info(dev)->memory_size;
    CHECK(!mygpu_mem_create(dev, MYGPU_HEAP_DEVICE, total + 1));
    CHECK(!mygpu_mem_create(dev, MYGPU_HEAP_HOST, UINT64_MAX));
@@ -214,9 +221,8 @@ test_exhaustion(void)
       struct mygpu_mem *mem =
          mygpu_mem_create(dev, MYGPU_HEAP_DEVICE, total / 8 * 5 + MIB(2) * i);
       CHECK(mem);
-      mem->last_use = mygpu_queue_begin(dev);
-      mygpu_queue_copy(dev, mem->va, mem->va + 256, 256);
-      mygpu_queue_end(dev);
+      mygpu_queue_copy(queue, mem->va, mem->va + 256, 256);
+      mygpu_mem_note_use(mem, mygpu_queue_submit(queue), true);
       mygpu_mem_reference(&mem, NULL);
    }
    check_device_works(dev);
@@ -283,16 +289,17 @@ find_inherited_device_lost(void)
    CHECK(mygpu_device_is_lost(dev));
    CHECK(!mygpu_mem_create(dev, MYGPU_HEAP_HOST, 256));
 
-   const uint64_t point = mygpu_queue_begin(dev);
-   mygpu_queue_end(dev);
-   CHECK(mygpu_queue_wait(dev, point, 0));
+   CHECK(!mygpu_queue_create(dev));
+
+   mygpu_queue_copy(queue, 1 << 20, 2 << 20, 256);
+   CHECK(mygpu_point_wait(dev, mygpu_queue_submit(queue), 0));
    mygpu_device_close(dev);
 }
 
 static void
 test_fork_after_use(void)
 {
-   dev = open_device();
+   start();
    check_device_works(dev);
    CHECK(passes_in_child(find_inherited_device_lost));
    check_device_works(dev);
@@ -301,13 +308,15 @@ test_fork_after_use(void)
 static void
 test_fault(void)
 {
-   dev = open_device();
+   start();
    struct mygpu_mem wild = {.va = 4096, .size = 256};
    const struct mygpu_launch add = upload_add(dev, 0, direct);
 
-   CHECK(mygpu_queue_wait(dev, submit_add(dev, add, &wild, 1), UINT64_MAX));
+   queue_add(queue, add, &wild, 1);
+   CHECK(mygpu_point_wait(dev, mygpu_queue_submit(queue), UINT64_MAX));
    CHECK(mygpu_device_is_lost(dev));
-   CHECK(mygpu_queue_wait(dev, submit_add(dev, add, &wild, 1), 0));
+   queue_add(queue, add, &wild, 1);
+   CHECK(mygpu_point_wait(dev, mygpu_queue_submit(queue), 0));
    mygpu_device_close(dev);
 }
 
@@ -315,28 +324,28 @@ static void
 test_overrun_without_pools(void)
 {
    setenv("MYGPU_POOL", "0", 1);
-   dev = open_device();
+   start();
    check_device_works(dev);
 
    struct mygpu_mem over = *mygpu_mem_create(dev, MYGPU_HEAP_DEVICE, 4096);
    over.size += 256;
    const struct mygpu_launch add = upload_add(dev, 0, direct);
-   CHECK(mygpu_queue_wait(dev, submit_add(dev, add, &over, 1), UINT64_MAX));
+   queue_add(queue, add, &over, 1);
+   CHECK(mygpu_point_wait(dev, mygpu_queue_submit(queue), UINT64_MAX));
    CHECK(mygpu_device_is_lost(dev));
 }
 
 static void
 test_simulated_memory(void)
 {
-   dev = open_device();
+   start();
    struct mygpu_mem *fresh = mygpu_mem_create(dev, MYGPU_HEAP_DEVICE, MIB(3));
    struct mygpu_mem *host = create_ramp(dev, 256);
 
-   const uint64_t point = mygpu_queue_begin(dev);
-   mygpu_queue_copy(dev, host->va, fresh->va + MIB(2), 256);
-   mygpu_queue_end(dev);
+   mygpu_queue_copy(queue, host->va, fresh->va + MIB(2), 256);
+   const mygpu_point point = mygpu_queue_submit(queue);
 
-   CHECK(!mygpu_queue_wait(dev, point, 0));
+   CHECK(!mygpu_point_wait(dev, point, 0));
    check_ramp(host, 0);
    finish(dev, point);
    CHECK(*(uint32_t *)host->map == SIM_POISON);

@@ -103,7 +103,7 @@ test_mapping_outlives_gl(void)
 {
    start_application();
    start_frame();
-   CHECK(!mygpu_cuda_map_buffer(buffer, NULL, &mapping));
+   CHECK(!mygpu_cuda_map_buffer(buffer, stream, &mapping));
 
    glDeleteBuffers(1, &buffer);
    close_context();

@@ -16,6 +16,8 @@
 
 #include "drm-uapi/nouveau_drm.h"
 #include "winsys/mygpu_drm.h"
+#include "winsys/mygpu_drm_channel.h"
+#include "winsys/mygpu_drm_node.h"
 
 #include "clc86f.h"
 #include "clc8b5.h"
@@ -32,31 +34,65 @@ static struct mygpu_device *dev;
 static struct mygpu_drm *drm;
 static struct mygpu_mem *mem;
 static struct mygpu_launch add;
+static struct mygpu_queue *queue;
 
-/* Copies in new code, and launches it twice. */
+/* The last submission's commands, which the node has not yet read. */
+static struct mygpu_mem *push;
+static uint32_t *words;
+static mygpu_point point;
+
+static void
+submit_and_keep(struct mygpu_device *device, struct mygpu_submission *work)
+{
+   mygpu_drm_backend.submit(device, work);
+   mygpu_mem_reference(&push, work->borrowed);
+   words = push->map;
+}
+
+/* Records a copy, and two launches of new code. */
 static void
 record(void)
 {
+   static struct mygpu_backend backend;
+
    dev = open_device();
+   queue = create_queue(dev);
    mem = create_ramp(dev, 256);
    add = upload_add(dev, 0, (struct detour){0});
    drm = dev->backend_data;
 
-   mygpu_queue_begin(dev);
-   queue_add(dev, add, mem, 1);
-   queue_add(dev, add, mem, 1);
+   backend = mygpu_drm_backend;
+   backend.submit = submit_and_keep;
+   dev->backend = &backend;
+
+   mygpu_queue_copy(queue, mem->va, create_ramp(dev, 256)->va, 256);
+   queue_add(queue, add, mem, 1);
+   queue_add(queue, add, mem, 1);
 }
 
-/* The header of the first recorded packet that starts at the method. */
+static void
+submit(void)
+{
+   point = mygpu_queue_submit(queue);
+}
+
+/* The header of a packet that starts at the method, after skipping some. */
+static uint32_t *
+find_nth_packet(unsigned method, unsigned skipped)
+{
+   for (unsigned i = 0; i < push->size / 4;) {
+      if (NVVAL_GET(words[i], NV906F, DMA, METHOD_ADDRESS) * 4 == method &&
+          !skipped--)
+         return &words[i];
+      i += 1 + NVVAL_GET(words[i], NV906F, DMA, METHOD_COUNT);
+   }
+   check_failed(__FILE__, __LINE__, "the method was recorded");
+}
+
 static uint32_t *
 find_packet(unsigned method)
 {
-   for (unsigned i = 0; i < drm->push_size;) {
-      if (NVVAL_GET(drm->push[i], NV906F, DMA, METHOD_ADDRESS) * 4 == method)
-         return &drm->push[i];
-      i += 1 + NVVAL_GET(drm->push[i], NV906F, DMA, METHOD_COUNT);
-   }
-   check_failed(__FILE__, __LINE__, "the method was recorded");
+   return find_nth_packet(method, 0);
 }
 
 static void
@@ -71,14 +107,13 @@ static uint32_t *
 first_qmd(void)
 {
    const uint64_t va = (uint64_t)find_packet(NVCBC0_SEND_PCAS_A)[1] << 8;
-   return (uint32_t *)((uint8_t *)dev->stream->map + (va - dev->stream->va));
+   return (uint32_t *)((uint8_t *)push->map + (va - push->va));
 }
 
 static void
 expect_loss(void)
 {
-   mygpu_queue_end(dev);
-   CHECK(mygpu_queue_wait(dev, dev->submitted, UINT64_MAX));
+   CHECK(mygpu_point_wait(dev, point, UINT64_MAX));
    CHECK(mygpu_device_is_lost(dev));
 }
 
@@ -86,8 +121,8 @@ static void
 test_unbroken(void)
 {
    record();
-   mygpu_queue_end(dev);
-   finish(dev, 1);
+   submit();
+   finish(dev, point);
    check_ramp(mem, 2);
 }
 
@@ -95,6 +130,7 @@ test_unbroken(void)
    static void name(void)                                                      \
    {                                                                           \
       record();                                                                \
+      submit();                                                                \
       damage;                                                                  \
       expect_loss();                                                           \
    }
@@ -110,7 +146,7 @@ BROKEN(no_flush, CLEAR_BIT(INVALIDATE_SHADER_CACHES, FLUSH_DATA))
 BROKEN(stale_data, CLEAR_BIT(INVALIDATE_SHADER_CACHES_NO_WFI, GLOBAL_DATA))
 BROKEN(stale_constants, CLEAR_BIT(INVALIDATE_SHADER_CACHES_NO_WFI, CONSTANT))
 BROKEN(stale_sysmem, drop_packet(NVC86F_MEM_OP_A))
-BROKEN(no_barrier, drm->has_work = false)
+BROKEN(no_barrier, find_nth_packet(NVC86F_MEM_OP_A, 1)[4] = find_packet(NVC86F_MEM_OP_A)[4])
 BROKEN(no_object, drop_packet(NVC86F_SET_OBJECT))
 BROKEN(no_window, drop_packet(NVCBC0_SET_SHADER_SHARED_MEMORY_WINDOW_A))
 BROKEN(no_stacks, drop_packet(NVCBC0_SET_SHADER_LOCAL_MEMORY_A))
@@ -129,9 +165,10 @@ static void
 test_pipelined_copies(void)
 {
    record();
-   mygpu_queue_copy(dev, mem->va, mem->va + 128, 4);
-   mygpu_queue_copy(dev, mem->va + 64, mem->va, 4);
-   drm->push[drm->push_size - 1] ^=
+   mygpu_queue_copy(queue, mem->va, mem->va + 128, 4);
+   mygpu_queue_copy(queue, mem->va + 64, mem->va, 4);
+   submit();
+   find_nth_packet(NVC8B5_LAUNCH_DMA, 2)[1] ^=
       DRF_SMASK(NVC8B5_LAUNCH_DMA_DATA_TRANSFER_TYPE);
    expect_loss();
 }
@@ -141,10 +178,11 @@ rewrite_code(void)
 {
    const struct mygpu_launch other = upload_add(dev, 10, (struct detour){0});
 
-   queue_add(dev, other, mem, 0);
-   queue_add(dev, add, mem, 0);
-   mygpu_queue_copy(dev, add.code, other.code, 256);
-   queue_add(dev, add, mem, 0);
+   queue_add(queue, other, mem, 0);
+   queue_add(queue, add, mem, 0);
+   mygpu_queue_copy(queue, add.code, other.code, 256);
+   queue_add(queue, add, mem, 0);
+   submit();
 }
 
 static void
@@ -161,11 +199,9 @@ test_rewritten_code(void)
    record();
    rewrite_code();
 
-   /* A launch ends in its invalidation and three packets of one word. */
-   drm->push[drm->push_size - 7] |=
+   find_nth_packet(NVCBC0_INVALIDATE_SHADER_CACHES_NO_WFI, 4)[1] |=
       DRF_SMASK(NVCBC0_INVALIDATE_SHADER_CACHES_NO_WFI_INSTRUCTION);
-   mygpu_queue_end(dev);
-   finish(dev, 1);
+   finish(dev, point);
    check_ramp(mem, 22);
 }
 
@@ -191,10 +227,11 @@ test_bad_ioctls(void)
    CHECK(bind(handle, UINT64_C(1) << 39, 4096) == -EINVAL);
    CHECK(bind(1000, 2 << 20, 4096) == -ENOENT);
 
+   struct mygpu_drm_channel *channel = dev->channels.all[0].backend_data;
    uint64_t unsubmitted = 1;
-   CHECK(drmSyncobjTimelineWait(drm->fd, &drm->syncobj, &unsubmitted, 1,
+   CHECK(drmSyncobjTimelineWait(drm->fd, &channel->syncobj, &unsubmitted, 1,
                                 INT64_MAX, 0, NULL) == -EINVAL);
-   CHECK(mygpu_nvif_create_engine(drm->fd, drm->channel, 0xcb97) == -EINVAL);
+   CHECK(mygpu_nvif_create_engine(drm->fd, channel->id, 0xcb97) == -EINVAL);
    CHECK(drmCloseBufferHandle(drm->fd, 1000) && errno == EINVAL);
 }
 

@@ -8,7 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "winsys/mygpu_cuda_backend.h"
+#include "winsys/mygpu_backend.h"
+#include "winsys/mygpu_cubin.h"
 
 int
 main(int argc, char **argv)

@@ -58,11 +58,19 @@ allocate(struct mygpu_device *dev, enum mygpu_heap heap, uint64_t size)
    return mem;
 }
 
-void
-finish_work(struct mygpu_device *dev, uint64_t point)
+struct mygpu_queue *
+create_queue(struct mygpu_device *dev)
 {
-   mygpu_queue_end(dev);
-   mygpu_queue_wait(dev, point, OS_TIMEOUT_INFINITE);
+   struct mygpu_queue *queue = mygpu_queue_create(dev);
+   if (!queue)
+      die("the GPU gives no queue");
+   return queue;
+}
+
+void
+finish_work(struct mygpu_device *dev, struct mygpu_queue *queue)
+{
+   mygpu_point_wait(dev, mygpu_queue_submit(queue), OS_TIMEOUT_INFINITE);
    if (mygpu_device_is_lost(dev))
       die("the GPU was lost");
 }
@@ -96,10 +104,11 @@ run_earlier_code(struct mygpu_device *dev, const struct probe *probe)
       .grid = {probe->code.blocks, 1, 1},
       .block = {probe->code.threads, 1, 1},
    };
-   const uint64_t point = mygpu_queue_begin(dev);
+   struct mygpu_queue *queue = create_queue(dev);
 
-   mygpu_queue_launch(dev, &launch);
-   finish_work(dev, point);
+   mygpu_queue_launch(queue, &launch);
+   finish_work(dev, queue);
+   mygpu_queue_destroy(queue);
 }
 
 static void
@@ -131,11 +140,12 @@ run(struct mygpu_device *dev, const struct probe *probe, struct mygpu_mem *host,
    parameters.function = upload(dev, &code->function, CODE_PADDING);
    probe_inputs(probe, parameters.words, host->map);
 
-   const uint64_t point = mygpu_queue_begin(dev);
-   mygpu_queue_copy(dev, device->va, host->va, MEMORY_SIZE);
-   mygpu_queue_launch(dev, &launch);
-   mygpu_queue_copy(dev, host->va, device->va, MEMORY_SIZE);
-   finish_work(dev, point);
+   struct mygpu_queue *queue = create_queue(dev);
+   mygpu_queue_copy(queue, device->va, host->va, MEMORY_SIZE);
+   mygpu_queue_launch(queue, &launch);
+   mygpu_queue_copy(queue, host->va, device->va, MEMORY_SIZE);
+   finish_work(dev, queue);
+   mygpu_queue_destroy(queue);
 
    memcpy(child.shared->memory, host->map, MEMORY_SIZE);
    mygpu_mem_reference(&scratch, NULL);

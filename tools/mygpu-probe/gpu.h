@@ -13,6 +13,7 @@
 struct mygpu_device *open_gpu(void);
 struct mygpu_mem *allocate(struct mygpu_device *dev, enum mygpu_heap heap,
                            uint64_t size);
+struct mygpu_queue *create_queue(struct mygpu_device *dev);
 
-/* Ends the submission, and waits for it. */
-void finish_work(struct mygpu_device *dev, uint64_t point);
+/* Submits, and waits. */
+void finish_work(struct mygpu_device *dev, struct mygpu_queue *queue);

@@ -110,10 +110,9 @@ measure_copy(const char *name, const struct mygpu_mem *to,
 
    for (unsigned i = 0; i < 5; i++) {
       const int64_t start = os_time_get_nano();
-      const uint64_t point = mygpu_queue_begin(gpu.dev);
 
-      mygpu_queue_copy(gpu.dev, to->va, from->va, size);
-      finish_work(gpu.dev, point);
+      mygpu_queue_copy(gpu.queue, to->va, from->va, size);
+      finish_work(gpu.dev, gpu.queue);
       best = fmin(best, (double)(os_time_get_nano() - start));
    }
    print_measure(name, size / best, "GB/s");

@@ -19,6 +19,7 @@ void
 open_stopwatch(void)
 {
    gpu.dev = open_gpu();
+   gpu.queue = create_queue(gpu.dev);
    gpu.buffer = allocate(gpu.dev, MYGPU_HEAP_DEVICE, DRAM_SIZE);
    gpu.host = allocate(gpu.dev, MYGPU_HEAP_HOST, BUS_SIZE);
    gpu.divisor =
@@ -68,12 +69,11 @@ static double
 time_launches(struct kernel *kernel, unsigned count)
 {
    const int64_t start = os_time_get_nano();
-   const uint64_t point = mygpu_queue_begin(gpu.dev);
 
    kernel->launch.params = &kernel->parameters;
    for (unsigned i = 0; i < count; i++)
-      mygpu_queue_launch(gpu.dev, &kernel->launch);
-   finish_work(gpu.dev, point);
+      mygpu_queue_launch(gpu.queue, &kernel->launch);
+   finish_work(gpu.dev, gpu.queue);
    return (double)(os_time_get_nano() - start);
 }
 

@@ -30,6 +30,7 @@
 
 extern struct stopwatch {
    struct mygpu_device *dev;
+   struct mygpu_queue *queue;
    /* The clocks' readings go to the start of `host`. */
    struct mygpu_mem *buffer, *host;
    unsigned divisor;

@@ -18,6 +18,7 @@
 #include <pthread.h>
 
 #include "sim/host/sim_host.h"
+#include "util/u_atomic.h"
 #include "winsys/mygpu_cuda_api.h"
 
 #include "double_fault.h"
@@ -51,14 +52,13 @@ struct CUctx_st {
    pthread_mutex_t lock;
    struct double_gpu gpu;
    struct sim_device *dev;
-   /* One for all streams, which is an order that CUDA allows. */
-   struct sim_queue queue;
-   /* After a fault, what every call returns. */
+   struct sim_scheduler scheduler;
+   /* After a fault, what every call returns. Atomic. */
    CUresult error;
    struct double_fault planted;
 
-   /* Of the legacy default stream. */
-   uint64_t default_ticket;
+   /* The legacy default stream's, once the application has named it. */
+   struct sim_queue *default_queue;
 
    struct list_head allocations;
    uint64_t memory_used;

@@ -269,7 +269,8 @@ cuDevicePrimaryCtxRetain(CUcontext *out, CUdevice device)
       const struct sim_options options = sim_options_from_env();
       context->dev = sim_device_create(&options);
       pthread_mutex_init(&context->lock, NULL);
-      sim_queue_init(&context->queue, context->dev);
+      sim_scheduler_init(&context->scheduler, context->dev, &context->lock,
+                         &options);
       list_inithead(&context->allocations);
    }
    pthread_mutex_unlock(&lock);
@@ -360,8 +361,8 @@ double_enter(enum double_call call)
       return (struct double_entry){.error = CUDA_ERROR_OUT_OF_MEMORY};
 
    pthread_mutex_lock(&context->lock);
-   return (struct double_entry){context,
-                                call == DOUBLE_CLEANUP ? 0 : context->error};
+   return (struct double_entry){
+      context, call == DOUBLE_CLEANUP ? 0 : p_atomic_read(&context->error)};
 }
 
 void

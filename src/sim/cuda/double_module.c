@@ -124,7 +124,7 @@ cuModuleLoadData(CUmodule *out, const void *image)
    }
 
    /* The real one does both too. */
-   sim_queue_wait(&context->queue, context->queue.pushed);
+   sim_scheduler_drain(&context->scheduler);
    sim_invalidate_instructions(context->dev);
 
    module->function.context = context;

@@ -26,12 +26,12 @@
 
 struct CUstream_st {
    CUcontext context;
-   uint64_t ticket;
+   struct sim_queue *queue;
 };
 
 struct CUevent_st {
    CUcontext context;
-   uint64_t ticket;
+   struct sim_mark mark;
 };
 
 struct work {
@@ -47,17 +47,22 @@ struct work {
    alignas(16) uint8_t cbuf[];
 };
 
+static _Thread_local CUevent last_queried;
+
 /* The default stream would wait for the application's work, so it is refused.
  */
 #define BELONGS(handle, owner) ((handle) && (handle)->context == (owner))
 
 /* The application may name it, though, for us to order against. */
-static uint64_t *
-ticket_of(CUcontext context, CUstream stream)
+static struct sim_queue *
+queue_of(CUcontext context, CUstream stream)
 {
-   if (!stream)
-      return &context->default_ticket;
-   return BELONGS(stream, context) ? &stream->ticket : NULL;
+   if (stream)
+      return BELONGS(stream, context) ? stream->queue : NULL;
+
+   if (!context->default_queue)
+      context->default_queue = sim_queue_create(&context->scheduler);
+   return context->default_queue;
 }
 
 CUresult
@@ -67,11 +72,12 @@ cuStreamCreate(CUstream *stream, unsigned flags)
    if (flags != CU_STREAM_NON_BLOCKING)
       return CUDA_ERROR_INVALID_VALUE;
 
-   *stream = calloc(1, sizeof(**stream));
+   struct sim_queue *queue = sim_queue_create(&context->scheduler);
+   *stream = queue ? malloc(sizeof(**stream)) : NULL;
    if (!*stream)
       return CUDA_ERROR_OUT_OF_MEMORY;
 
-   (*stream)->context = context;
+   **stream = (struct CUstream_st){context, queue};
    return CUDA_SUCCESS;
 }
 
@@ -82,8 +88,8 @@ cuStreamSynchronize(CUstream stream)
    if (!BELONGS(stream, context))
       return CUDA_ERROR_INVALID_HANDLE;
 
-   sim_queue_wait(&context->queue, stream->ticket);
-   return context->error;
+   sim_mark_wait(sim_queue_end(stream->queue), SIM_FOREVER);
+   return p_atomic_read(&context->error);
 }
 
 CUresult
@@ -116,11 +122,11 @@ CUresult
 cuEventRecord(CUevent event, CUstream stream)
 {
    DOUBLE_ENTER(context, DOUBLE_SAFE);
-   const uint64_t *ticket = ticket_of(context, stream);
-   if (!BELONGS(event, context) || !ticket)
+   struct sim_queue *queue = queue_of(context, stream);
+   if (!BELONGS(event, context) || !queue)
       return CUDA_ERROR_INVALID_HANDLE;
 
-   event->ticket = *ticket;
+   event->mark = sim_queue_end(queue);
    return CUDA_SUCCESS;
 }
 
@@ -128,12 +134,14 @@ CUresult
 cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
 {
    DOUBLE_ENTER(context, DOUBLE_SAFE);
-   uint64_t *ticket = ticket_of(context, stream);
-   if (!BELONGS(event, context) || !ticket)
+   struct sim_queue *queue = queue_of(context, stream);
+   if (!BELONGS(event, context) || !queue)
       return CUDA_ERROR_INVALID_HANDLE;
+   if (flags)
+      return CUDA_ERROR_INVALID_VALUE;
 
-   *ticket = MAX2(*ticket, event->ticket);
-   return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+   return sim_queue_follow(queue, event->mark) ? CUDA_SUCCESS
+                                               : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 CUresult
@@ -141,7 +149,7 @@ cuStreamIsCapturing(CUstream stream, int *status)
 {
    DOUBLE_ENTER(context, DOUBLE_SAFE);
    *status = double_is_capturing(stream);
-   return ticket_of(context, stream) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+   return queue_of(context, stream) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
 CUresult
@@ -151,8 +159,12 @@ cuEventQuery(CUevent event)
    if (!BELONGS(event, context))
       return CUDA_ERROR_INVALID_HANDLE;
 
-   return sim_queue_poll(&context->queue, event->ticket) ? context->error
-                                                         : CUDA_ERROR_NOT_READY;
+   /* A thread that asks again, having queued nothing since, is waiting. */
+   const bool is_waiting = event == last_queried;
+   last_queried = event;
+   return sim_mark_poll(event->mark, is_waiting)
+             ? p_atomic_read(&context->error)
+             : CUDA_ERROR_NOT_READY;
 }
 
 CUresult
@@ -162,8 +174,8 @@ cuEventSynchronize(CUevent event)
    if (!BELONGS(event, context))
       return CUDA_ERROR_INVALID_HANDLE;
 
-   sim_queue_wait(&context->queue, event->ticket);
-   return context->error;
+   sim_mark_wait(event->mark, SIM_FOREVER);
+   return p_atomic_read(&context->error);
 }
 
 CUresult
@@ -200,9 +212,9 @@ run_work(struct sim_job *job)
    struct work *work = container_of(job, struct work, job);
    CUcontext context = work->context;
 
-   if (!context->error && !do_work(context, work)) {
-      context->error = CUDA_ERROR_ILLEGAL_ADDRESS;
+   if (!p_atomic_read(&context->error) && !do_work(context, work)) {
       sim_host_report("%s", sim_fault(context->dev));
+      p_atomic_set(&context->error, CUDA_ERROR_ILLEGAL_ADDRESS);
    }
    free(work);
 }
@@ -212,7 +224,9 @@ enqueue(CUstream stream, struct work *work)
 {
    work->job.run = run_work;
    work->context = stream->context;
-   stream->ticket = sim_queue_push(&stream->context->queue, &work->job);
+   last_queried = NULL;
+   sim_queue_push(stream->queue, &work->job);
+   sim_queue_limit(stream->queue);
    return CUDA_SUCCESS;
 }
 

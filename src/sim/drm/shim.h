@@ -14,6 +14,7 @@
 #include <pthread.h>
 
 #include "sim/host/sim_host.h"
+#include "util/u_atomic.h"
 #include "util/u_dynarray.h"
 
 #define SHIM_PCI_VENDOR 0x10de
@@ -22,7 +23,8 @@
 #define SHIM_SMS_PER_TPC 2
 #define SHIM_TPC_COUNT   (SIM_SM_COUNT / SHIM_SMS_PER_TPC)
 
-#define SHIM_SUBCHANNELS 8
+#define SHIM_SUBCHANNELS  8
+#define SHIM_MAX_CHANNELS 128
 
 /* Method addresses below this are state that a later command may read. */
 #define SHIM_STATE_SIZE 0x800
@@ -47,6 +49,8 @@ enum shim_hazard {
 
 struct shim_channel {
    struct sim_device *dev;
+   struct sim_queue *queue;
+   /* Atomic. The rest belongs to the job that is running. */
    bool killed;
 
    bool created[SHIM_NUM_ENGINES];
@@ -87,7 +91,7 @@ struct shim_file {
 
    /* NULL until VM_INIT. */
    struct sim_device *dev;
-   struct sim_queue queue;
+   struct sim_scheduler scheduler;
    uint64_t kernel_va;
    uint64_t kernel_va_size;
 
@@ -98,8 +102,13 @@ struct shim_file {
 
    bool has_device_object;
    uint64_t device_object;
-   struct shim_channel *channel;
+   /* By number. */
+   struct shim_channel *channels[SHIM_MAX_CHANNELS];
 };
+
+/* NULL unless the file has a channel of that number. */
+struct shim_channel *shim_file_channel(const struct shim_file *file,
+                                       uint64_t number);
 
 /* With MYGPU_SIM_AS_NOUVEAU, the node does not say that it is simulated, and
  * gives a submission no more time than a real one would.

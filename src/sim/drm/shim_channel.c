@@ -45,7 +45,7 @@ shim_channel_fault(struct shim_channel *channel, const char *format, ...)
    vsnprintf(text, sizeof(text), format, args);
    va_end(args);
 
-   channel->killed = true;
+   p_atomic_set(&channel->killed, true);
    sim_host_report("%s", text);
    return false;
 }

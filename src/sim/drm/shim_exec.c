@@ -18,7 +18,7 @@
 
 struct point {
    uint64_t value;
-   uint64_t ticket;
+   struct sim_mark mark;
 };
 
 struct syncobj {
@@ -79,8 +79,8 @@ shim_syncobjs_finish(struct shim_file *file)
 
 /* Finds the submission that takes a timeline to a value. */
 static int
-find_ticket(struct shim_file *file, uint32_t handle, uint64_t value,
-            uint64_t *ticket)
+find_mark(struct shim_file *file, uint32_t handle, uint64_t value,
+          struct sim_mark *mark)
 {
    struct syncobj *syncobj = shim_handle_get(&file->syncobjs, handle);
    if (!syncobj)
@@ -88,7 +88,7 @@ find_ticket(struct shim_file *file, uint32_t handle, uint64_t value,
 
    util_dynarray_foreach(&syncobj->points, struct point, point) {
       if (point->value >= value) {
-         *ticket = point->ticket;
+         *mark = point->mark;
          return 0;
       }
    }
@@ -106,28 +106,30 @@ shim_syncobj_wait(struct shim_file *file, void *arg)
        (args->flags & ~DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL))
       return -EINVAL;
 
-   uint64_t ticket;
-   const int result = find_ticket(file, handles[0], values[0], &ticket);
+   struct sim_mark mark;
+   const int result = find_mark(file, handles[0], values[0], &mark);
    if (result)
       return result;
 
    args->first_signaled = 0;
-   if (args->timeout_nsec == 0)
-      return sim_queue_poll(&file->queue, ticket) ? 0 : -ETIME;
-
-   sim_queue_wait(&file->queue, ticket);
-   return 0;
+   const bool reached =
+      args->timeout_nsec == 0
+         ? sim_mark_poll(mark, false)
+         : sim_mark_wait(mark, args->timeout_nsec == INT64_MAX
+                                  ? SIM_FOREVER
+                                  : (uint64_t)args->timeout_nsec);
+   return reached ? 0 : -ETIME;
 }
 
 static void
-forget_done_points(struct syncobj *syncobj, uint64_t done)
+forget_done_points(struct syncobj *syncobj)
 {
    struct point *points = syncobj->points.data;
    const unsigned count =
       util_dynarray_num_elements(&syncobj->points, struct point);
 
    unsigned old = 0;
-   while (old + 1 < count && points[old + 1].ticket <= done)
+   while (old + 1 < count && sim_mark_is_reached(points[old + 1].mark))
       old++;
 
    if (old) {
@@ -151,7 +153,7 @@ prepare_signal(struct shim_file *file, const struct drm_nouveau_sync *sync)
        sync->timeline_value <= last)
       return -EINVAL;
 
-   forget_done_points(syncobj, file->queue.done);
+   forget_done_points(syncobj);
    return util_dynarray_ensure_cap(points, points->size + sizeof(struct point))
              ? 0
              : -ENOMEM;
@@ -165,10 +167,6 @@ validate(struct shim_file *file, const struct drm_nouveau_exec *args)
    const struct drm_nouveau_sync *waits = (void *)(uintptr_t)args->wait_ptr;
    const struct drm_nouveau_sync *signals = (void *)(uintptr_t)args->sig_ptr;
 
-   if (!file->channel || args->channel != 0)
-      return -ENOENT;
-   if (file->channel->killed)
-      return -ENODEV;
    if (args->push_count > NOUVEAU_GEM_MAX_PUSH)
       return -EINVAL;
 
@@ -179,12 +177,13 @@ validate(struct shim_file *file, const struct drm_nouveau_exec *args)
          return -EINVAL;
    }
 
-   /* With one queue, a wait for submitted work is already met. */
    int result = 0;
-   uint64_t ticket;
+   struct sim_mark mark;
    for (unsigned i = 0; i < args->wait_count && !result; i++) {
       result =
-         find_ticket(file, waits[i].handle, waits[i].timeline_value, &ticket);
+         waits[i].flags == DRM_NOUVEAU_SYNC_TIMELINE_SYNCOBJ
+            ? find_mark(file, waits[i].handle, waits[i].timeline_value, &mark)
+            : -EINVAL;
    }
    for (unsigned i = 0; i < args->sig_count && !result; i++)
       result = prepare_signal(file, &signals[i]);
@@ -210,18 +209,18 @@ run_submission(struct sim_job *job)
 }
 
 static int
-enqueue(struct shim_file *file, const struct drm_nouveau_exec *args)
+enqueue(struct shim_channel *channel, const struct drm_nouveau_exec *args)
 {
    const size_t size = args->push_count * sizeof(struct drm_nouveau_exec_push);
    struct submission *submission = malloc(sizeof(*submission) + size);
    if (!submission)
       return -ENOMEM;
 
-   submission->job.run = run_submission;
-   submission->channel = file->channel;
+   submission->job = (struct sim_job){.run = run_submission};
+   submission->channel = channel;
    submission->count = args->push_count;
    memcpy(submission->pushes, (void *)(uintptr_t)args->push_ptr, size);
-   sim_queue_push(&file->queue, &submission->job);
+   sim_queue_push(channel->queue, &submission->job);
    return 0;
 }
 
@@ -237,17 +236,34 @@ shim_exec(struct shim_file *file, void *arg)
 {
    const struct drm_nouveau_exec *args = arg;
    const struct drm_nouveau_sync *signals = (void *)(uintptr_t)args->sig_ptr;
+   const struct drm_nouveau_sync *waits = (void *)(uintptr_t)args->wait_ptr;
+   struct shim_channel *channel = shim_file_channel(file, args->channel);
+
+   if (!channel)
+      return -ENOENT;
+   if (p_atomic_read(&channel->killed))
+      return -ENODEV;
 
    int result = validate(file, args);
+   for (unsigned i = 0; i < args->wait_count && !result && !skips_work(); i++) {
+      struct sim_mark mark;
+
+      result = find_mark(file, waits[i].handle, waits[i].timeline_value, &mark);
+      if (!result && !sim_queue_follow(channel->queue, mark))
+         result = -ENOMEM;
+   }
    if (!result && args->push_count && !skips_work())
-      result = enqueue(file, args);
+      result = enqueue(channel, args);
 
    for (unsigned i = 0; i < args->sig_count && !result; i++) {
       struct syncobj *syncobj =
          shim_handle_get(&file->syncobjs, signals[i].handle);
       const struct point point = {signals[i].timeline_value,
-                                  file->queue.pushed};
+                                  sim_queue_end(channel->queue)};
       util_dynarray_append(&syncobj->points, point);
    }
+
+   if (!result && args->push_count)
+      sim_queue_limit(channel->queue);
    return result;
 }

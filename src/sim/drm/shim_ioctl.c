@@ -15,13 +15,14 @@
 #include "nouveau/drm/nvif/cl0080.h"
 #include "nouveau/drm/nvif/class.h"
 #include "nouveau/drm/nvif/ioctl.h"
+#include "util/u_debug.h"
 
 #include "shim.h"
 
 #define CHIPSET   0x180
 #define GPC_COUNT 8
 
-/* A file has at most one channel. */
+/* Calls about a channel are routed by its number. */
 #define ROUTE_CHANNEL 0xff
 
 uint32_t
@@ -118,6 +119,22 @@ get_param(struct shim_file *file, void *arg)
    return -EINVAL;
 }
 
+struct shim_channel *
+shim_file_channel(const struct shim_file *file, uint64_t number)
+{
+   return number < SHIM_MAX_CHANNELS ? file->channels[number] : NULL;
+}
+
+/* A GPU's channels are shared with other processes, which may leave few. */
+static unsigned
+channel_limit(void)
+{
+   const uint64_t limit =
+      debug_get_num_option("MYGPU_SIM_CHANNELS", SHIM_MAX_CHANNELS);
+
+   return MIN2(limit, SHIM_MAX_CHANNELS);
+}
+
 static int
 channel_alloc(struct shim_file *file, void *arg)
 {
@@ -129,15 +146,22 @@ channel_alloc(struct shim_file *file, void *arg)
    if (args->fb_ctxdma_handle == UINT32_MAX &&
        args->tt_ctxdma_handle != NOUVEAU_FIFO_ENGINE_GR)
       return -ENOSYS;
-   if (file->channel)
+
+   unsigned number = 0;
+   while (shim_file_channel(file, number))
+      number++;
+   if (number == channel_limit())
       return -ENOSPC;
 
-   file->channel = calloc(1, sizeof(*file->channel));
-   if (!file->channel)
+   struct shim_channel *channel = calloc(1, sizeof(*channel));
+   if (!channel || !(channel->queue = sim_queue_create(&file->scheduler))) {
+      free(channel);
       return -ENOMEM;
+   }
 
-   file->channel->dev = file->dev;
-   args->channel = 0;
+   channel->dev = file->dev;
+   file->channels[number] = channel;
+   args->channel = (int32_t)number;
    args->pushbuf_domains = NOUVEAU_GEM_DOMAIN_GART;
    args->nr_subchan = 0;
    return 0;
@@ -147,12 +171,13 @@ static int
 channel_free(struct shim_file *file, void *arg)
 {
    const struct drm_nouveau_channel_free *args = arg;
-   if (!file->channel || args->channel != 0)
+   struct shim_channel *channel = shim_file_channel(file, args->channel);
+   if (!channel)
       return -ENOENT;
 
-   sim_queue_run(&file->queue, file->queue.pushed);
-   free(file->channel);
-   file->channel = NULL;
+   file->channels[args->channel] = NULL;
+   sim_mark_run(sim_queue_end(channel->queue));
+   free(channel);
    return 0;
 }
 
@@ -175,12 +200,13 @@ nvif_new(struct shim_file *file, const struct nvif_ioctl_v0 *header,
    }
 
    enum shim_engine engine = shim_engine_of_class(args->oclass);
-   if (!file->channel || header->token != 0 || engine == SHIM_NO_ENGINE)
+   struct shim_channel *channel = shim_file_channel(file, header->token);
+   if (!channel || engine == SHIM_NO_ENGINE)
       return -EINVAL;
-   if (file->channel->created[engine])
+   if (channel->created[engine])
       return -EEXIST;
 
-   file->channel->created[engine] = true;
+   channel->created[engine] = true;
    return 0;
 }
 
@@ -300,7 +326,13 @@ shim_file_init(struct shim_file *file, int fd)
 void
 shim_file_finish(struct shim_file *file)
 {
-   channel_free(file, &(struct drm_nouveau_channel_free){0});
+   pthread_mutex_lock(&file->lock);
+   for (int i = 0; i < SHIM_MAX_CHANNELS; i++)
+      channel_free(file, &(struct drm_nouveau_channel_free){i});
+   if (file->dev)
+      sim_scheduler_finish(&file->scheduler);
+   pthread_mutex_unlock(&file->lock);
+
    shim_syncobjs_finish(file);
    shim_memory_finish(file);
    pthread_mutex_destroy(&file->lock);

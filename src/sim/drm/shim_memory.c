@@ -63,7 +63,7 @@ shim_vm_init(struct shim_file *file, void *arg)
    if (!file->dev)
       return -ENOMEM;
 
-   sim_queue_init(&file->queue, file->dev);
+   sim_scheduler_init(&file->scheduler, file->dev, &file->lock, &options);
    file->kernel_va = args->kernel_managed_addr;
    file->kernel_va_size = args->kernel_managed_size;
    return 0;

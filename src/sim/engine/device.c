@@ -86,6 +86,7 @@ sim_options_from_env(void)
       .timing_after = number_from_env("MYGPU_SIM_TIMING_AFTER"),
    };
 
+   options.order_seed = number_from_env("MYGPU_SIM_ORDER") ?: options.seed;
    options.timing =
       profile_path(&options) && debug_get_bool_option("MYGPU_SIM_TIMING", true);
    return options;

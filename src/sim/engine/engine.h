@@ -43,10 +43,9 @@ struct sim_kernel_profile {
    uint64_t host_ns;
 };
 
-/* A submission or a wait, with the totals when the device has dealt with it. */
+/* With the totals when the device has dealt with it. */
 struct sim_event {
-   uint64_t host_ns;
-   bool is_wait;
+   struct sim_note note;
    struct sim_totals totals;
 };
 

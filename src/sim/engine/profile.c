@@ -67,29 +67,23 @@ sim_profile_add_launch(const struct sim_job *job, uint64_t host_ns)
    }
 }
 
-static void
-note_event(struct sim_device *dev, uint64_t host_ns, bool is_wait)
+bool
+sim_is_profiled(const struct sim_device *dev)
+{
+   return dev->options.profile;
+}
+
+void
+sim_note(struct sim_device *dev, const struct sim_note *note)
 {
    pthread_mutex_lock(&dev->lock);
-   dev->totals.waits += is_wait;
+   dev->totals.waits += note->kind == SIM_NOTE_WAIT;
 
    if (dev->options.profile) {
-      const struct sim_event event = {host_ns, is_wait, dev->totals};
+      const struct sim_event event = {*note, dev->totals};
       util_dynarray_append(&dev->events, event);
    }
    pthread_mutex_unlock(&dev->lock);
-}
-
-void
-sim_note_submission(struct sim_device *dev, uint64_t host_ns)
-{
-   note_event(dev, host_ns, false);
-}
-
-void
-sim_note_wait(struct sim_device *dev, uint64_t host_ns)
-{
-   note_event(dev, host_ns, true);
 }
 
 struct sim_totals
@@ -304,6 +298,28 @@ write_json_kernel(const struct sim_kernel_profile *k, FILE *file)
    fputc('}', file);
 }
 
+static void
+write_json_event(const struct sim_event *event, FILE *file)
+{
+   const struct sim_note *note = &event->note;
+
+   fprintf(file,
+           "\n  {\"thread\": %u, \"host_ns\": %" PRIu64 ", \"is_wait\": %s"
+           ", \"queue\": %u, \"job\": %" PRIu64,
+           note->origin.thread, note->origin.host_ns,
+           note->kind == SIM_NOTE_WAIT ? "true" : "false", note->queue,
+           note->job);
+   if (note->kind == SIM_NOTE_DEPENDENCY) {
+      fprintf(file, ", \"after\": [%u, %" PRIu64 "]", note->after_queue,
+              note->after_job);
+   }
+   fprintf(file, ", \"commands\": %" PRIu64 ", \"copy_bytes\": %" PRIu64,
+           event->totals.launches + event->totals.copies,
+           event->totals.copy_bytes);
+   write_json_cost(&event->totals.cost, file);
+   fputc('}', file);
+}
+
 void
 sim_profile_write_json(struct sim_device *dev, FILE *file)
 {
@@ -325,15 +341,9 @@ sim_profile_write_json(struct sim_device *dev, FILE *file)
 
    fputs("], \"events\": [", file);
    util_dynarray_foreach(&dev->events, struct sim_event, event) {
-      fprintf(file,
-              "%s\n  {\"host_ns\": %" PRIu64 ", \"is_wait\": %s"
-              ", \"commands\": %" PRIu64 ", \"copy_bytes\": %" PRIu64,
-              event == dev->events.data ? "" : ",", event->host_ns,
-              event->is_wait ? "true" : "false",
-              event->totals.launches + event->totals.copies,
-              event->totals.copy_bytes);
-      write_json_cost(&event->totals.cost, file);
-      fputc('}', file);
+      if (event != dev->events.data)
+         fputc(',', file);
+      write_json_event(event, file);
    }
    fputs("]}\n", file);
    pthread_mutex_unlock(&dev->lock);

@@ -2,6 +2,6 @@
 # SPDX-License-Identifier: MIT
 
 idep_mygpu_sim_host = declare_dependency(
-  sources : files('sim_host.c'),
+  sources : files('sim_host.c', 'sim_queue.c'),
   dependencies : [idep_mygpu_sim, idep_mesautil, dep_thread],
 )

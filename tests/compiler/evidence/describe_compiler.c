@@ -7,7 +7,8 @@
 
 #include "compiler/mygpu_exceptions.h"
 #include "compiler/spacing.h"
-#include "winsys/mygpu_cuda_backend.h"
+#include "winsys/mygpu_backend.h"
+#include "winsys/mygpu_cubin.h"
 
 static void
 print_spacings(enum mgc_hazard hazard, enum sm90_file file)

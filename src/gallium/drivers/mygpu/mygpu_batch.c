@@ -62,7 +62,7 @@ mygpu_batch_keep(struct mygpu_batch *batch, struct mygpu_mem *mem,
 
       /* Streaming goes through many small resources, and a large one stays. */
       if (mem->heap == MYGPU_HEAP_HOST ||
-          p_atomic_read(&mem->last_write) > batch->last_point)
+          mygpu_mem_last_write(mem) > batch->last_point)
          batch->pass.streamed_bytes += MIN2(mem->size, MAX_BLOCK_SIZE);
    }
 
@@ -119,12 +119,14 @@ mygpu_batch_add_block(struct mygpu_batch *batch, size_t needed)
 }
 
 void
-mygpu_batch_queue_uploads(struct mygpu_batch *batch)
+mygpu_batch_queue_uploads(struct mygpu_batch *batch, struct mygpu_queue *queue)
 {
+   hash_table_foreach(batch->mems, entry)
+      mygpu_queue_wait_for_mem(queue, (struct mygpu_mem *)entry->key, true);
+
    close_block(batch);
    util_dynarray_foreach(&batch->blocks, struct mygpu_upload_block, block)
-      mygpu_queue_copy(batch->dev, block->device->va, block->host->va,
-                       block->used);
+      mygpu_queue_copy(queue, block->device->va, block->host->va, block->used);
 }
 
 void

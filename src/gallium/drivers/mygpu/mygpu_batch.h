@@ -208,7 +208,8 @@ mygpu_batch_has_work(const struct mygpu_batch *batch)
           batch->lists[MYGPU_LIST_AFTER].size;
 }
 
-void mygpu_batch_queue_uploads(struct mygpu_batch *batch);
+void mygpu_batch_queue_uploads(struct mygpu_batch *batch,
+                               struct mygpu_queue *queue);
 
 /* Notes that work up to a point on the queue uses the batch's memory. */
 void mygpu_batch_stamp(struct mygpu_batch *batch, uint64_t point);

@@ -103,11 +103,11 @@ dispatch(struct mygpu_context *ctx, const struct pipe_grid_info *info)
    launches[count++] = launch;
 
    mygpu_work_begin(ctx);
-   mygpu_batch_queue_uploads(batch);
-   mygpu_batch_stamp(batch, ctx->last_point);
+   mygpu_batch_queue_uploads(batch, ctx->screen->queue);
    for (unsigned i = 0; i < count; i++)
       mygpu_work_launch(ctx, &launches[i]);
    mygpu_work_end(ctx);
+   mygpu_batch_stamp(batch, ctx->last_point);
    return true;
 }
 

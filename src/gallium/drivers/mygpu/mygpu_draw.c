@@ -270,7 +270,7 @@ should_start_early(const struct mygpu_context *ctx)
 
    return batch->pass.chunks >=
              MAX2(EARLY_CHUNKS, samples / EARLY_SAMPLES / MYGPU_CHUNK_SLOTS) &&
-          mygpu_queue_wait(batch->dev, batch->last_point, 0);
+          mygpu_point_wait(batch->dev, batch->last_point, 0);
 }
 
 /* Returns why the pass must end first, or NULL once the draw is dealt with. */

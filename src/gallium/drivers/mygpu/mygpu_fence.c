@@ -39,7 +39,7 @@ static bool
 fence_finish(struct pipe_screen *screen, struct pipe_context *pipe,
              struct pipe_fence_handle *fence, uint64_t timeout)
 {
-   return mygpu_queue_wait(mygpu_screen(screen)->dev, fence->point, timeout);
+   return mygpu_point_wait(mygpu_screen(screen)->dev, fence->point, timeout);
 }
 
 void

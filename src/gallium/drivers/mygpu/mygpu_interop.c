@@ -23,9 +23,14 @@ static enum mygpu_cuda_status
 order(struct mygpu_device *dev, struct mygpu_mem *mem, void *stream,
       enum mygpu_order first)
 {
-   mygpu_mem_stamp(mem, MYGPU_WRITE, mygpu_queue_begin(dev));
-   const bool ordered = mygpu_queue_order_stream(dev, stream, first);
-   mygpu_queue_end(dev);
+   struct mygpu_queue *queue = mygpu_queue_create(dev);
+   if (!queue)
+      return MYGPU_CUDA_OUT_OF_MEMORY;
+
+   mygpu_queue_wait_for_mem(queue, mem, true);
+   const bool ordered = mygpu_queue_order_stream(queue, stream, first);
+   mygpu_mem_stamp(mem, MYGPU_WRITE, mygpu_queue_submit(queue));
+   mygpu_queue_destroy(queue);
 
    return mygpu_device_is_lost(dev) ? MYGPU_CUDA_DEVICE_LOST
           : ordered                 ? MYGPU_CUDA_SUCCESS

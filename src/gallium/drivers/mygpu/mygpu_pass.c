@@ -274,11 +274,10 @@ static uint64_t
 queue_steps(struct submission *s, enum step first, enum step last)
 {
    struct mygpu_batch *batch = &s->ctx->batch;
-   const uint64_t point = mygpu_work_begin(s->ctx);
 
+   mygpu_work_begin(s->ctx);
    if (first == STEP_START)
-      mygpu_batch_queue_uploads(batch);
-   mygpu_batch_stamp(batch, point);
+      mygpu_batch_queue_uploads(batch, s->ctx->screen->queue);
 
    for (unsigned i = 0; i < s->count; i++) {
       struct job *job = &s->jobs[i];
@@ -293,7 +292,8 @@ queue_steps(struct submission *s, enum step first, enum step last)
    }
 
    mygpu_work_end(s->ctx);
-   return point;
+   mygpu_batch_stamp(batch, s->ctx->last_point);
+   return s->ctx->last_point;
 }
 
 /* The host waits only for each round's plan, while the GPU draws that round. */
@@ -310,7 +310,7 @@ run_rounds(struct submission *s)
       const uint64_t planned = queue_steps(s, first, STEP_PLAN_BACK);
 
       queue_steps(s, STEP_BACK, STEP_BACK);
-      mygpu_queue_wait(ctx->screen->dev, planned, OS_TIMEOUT_INFINITE);
+      mygpu_point_wait(ctx->screen->dev, planned, OS_TIMEOUT_INFINITE);
       rounds++;
 
       first = progress[MYGPU_BACK].next_draw < progress[MYGPU_FRONT].end_draw

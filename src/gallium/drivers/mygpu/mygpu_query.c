@@ -208,7 +208,7 @@ get_query_result(struct pipe_context *pipe, struct pipe_query *pquery,
          mygpu_flush(ctx, "a query's result");
 
       if (wait)
-         mygpu_mem_wait(ctx, query->result, MYGPU_READ);
+         mygpu_wait_for_mem(ctx, query->result, MYGPU_READ);
       else if (mygpu_mem_is_busy(ctx, query->result, MYGPU_READ))
          return false;
 

@@ -149,7 +149,9 @@ bool
 mygpu_screen_init_zeros(struct mygpu_screen *screen)
 {
    simple_mtx_lock(&screen->lock);
-   if (!screen->zeros)
+   if (!screen->queue)
+      screen->queue = mygpu_queue_create(screen->dev);
+   if (screen->queue && !screen->zeros)
       screen->zeros = create_zeros(screen->dev);
 
    const bool ready = screen->zeros;
@@ -166,10 +168,12 @@ destroy(struct pipe_screen *pscreen)
    /* Passes read the zeros without saying so. */
    if (screen->zeros) {
       mygpu_mem_stamp(screen->zeros, MYGPU_READ,
-                      mygpu_queue_begin(screen->dev));
-      mygpu_queue_end(screen->dev);
+                      mygpu_queue_submit(screen->queue));
       mygpu_mem_reference(&screen->zeros, NULL);
    }
+
+   if (screen->queue)
+      mygpu_queue_destroy(screen->queue);
 
    mygpu_programs_finish(screen);
    disk_cache_destroy(screen->disk_cache);
@@ -201,6 +205,7 @@ create_screen(struct mygpu_device *dev, struct sw_winsys *sw_winsys, int fd)
    snprintf(screen->name, sizeof(screen->name), "mygpu (%s)",
             mygpu_device_info(dev)->name);
    simple_mtx_init(&screen->lock, mtx_plain);
+   simple_mtx_init(&screen->queue_lock, mtx_plain);
    slab_create_parent(&screen->transfer_pool, sizeof(struct mygpu_transfer),
                       16);
    glsl_type_singleton_init_or_ref();

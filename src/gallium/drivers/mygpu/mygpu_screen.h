@@ -30,6 +30,8 @@ struct mygpu_loaded {
 struct mygpu_screen {
    struct pipe_screen base;
    struct mygpu_device *dev;
+   struct mygpu_queue *queue;
+   simple_mtx_t queue_lock;
 
    /* NULL on the DRM path, where fd is the node. Otherwise fd is -1. */
    struct sw_winsys *sw_winsys;

@@ -12,9 +12,7 @@
 void
 mygpu_mem_stamp(struct mygpu_mem *mem, enum mygpu_access access, uint64_t point)
 {
-   p_atomic_set(&mem->last_use, point);
-   if (access != MYGPU_READ)
-      p_atomic_set(&mem->last_write, point);
+   mygpu_mem_note_use(mem, point, access != MYGPU_READ);
 }
 
 bool
@@ -24,29 +22,30 @@ mygpu_pass_conflicts(struct mygpu_context *ctx, struct mygpu_mem *mem,
    return mygpu_batch_conflicts(&ctx->batch, mem, access);
 }
 
-uint64_t
+void
 mygpu_work_begin(struct mygpu_context *ctx)
 {
    if (ctx->screen->debug & MYGPU_DEBUG_PROFILE)
       mygpu_timer_init(&ctx->timer, ctx->screen);
 
-   ctx->last_point = mygpu_queue_begin(ctx->screen->dev);
-   mygpu_timer_mark(&ctx->timer, ctx->screen->dev, NULL);
+   simple_mtx_lock(&ctx->screen->queue_lock);
+   mygpu_timer_mark(&ctx->timer, ctx->screen->queue, NULL);
    mygpu_queue_writes(ctx);
-   return ctx->last_point;
 }
 
 void
 mygpu_work_launch(struct mygpu_context *ctx, const struct mygpu_launch *launch)
 {
-   mygpu_queue_launch(ctx->screen->dev, launch);
-   mygpu_timer_mark(&ctx->timer, ctx->screen->dev, launch->name);
+   mygpu_queue_launch(ctx->screen->queue, launch);
+   mygpu_timer_mark(&ctx->timer, ctx->screen->queue, launch->name);
 }
 
 void
 mygpu_work_end(struct mygpu_context *ctx)
 {
-   mygpu_queue_end(ctx->screen->dev);
+   ctx->last_point = mygpu_queue_submit(ctx->screen->queue);
+   simple_mtx_unlock(&ctx->screen->queue_lock);
+   mygpu_stamp_writes(ctx);
 
    if (ctx->timer.mem)
       mygpu_timer_report(&ctx->timer, ctx->screen->dev, ctx->last_point);
@@ -63,6 +62,15 @@ begin_using(struct mygpu_context *ctx, const struct mygpu_use *uses,
 
    mygpu_work_begin(ctx);
    for (unsigned i = 0; i < use_count; i++)
+      mygpu_queue_wait_for_mem(ctx->screen->queue, uses[i].mem, true);
+}
+
+static void
+end_using(struct mygpu_context *ctx, const struct mygpu_use *uses,
+          unsigned use_count)
+{
+   mygpu_work_end(ctx);
+   for (unsigned i = 0; i < use_count; i++)
       mygpu_mem_stamp(uses[i].mem, uses[i].access, ctx->last_point);
 }
 
@@ -73,7 +81,7 @@ mygpu_submit_launch(struct mygpu_context *ctx,
 {
    begin_using(ctx, uses, use_count, launch->name);
    mygpu_work_launch(ctx, launch);
-   mygpu_work_end(ctx);
+   end_using(ctx, uses, use_count);
 }
 
 void
@@ -84,16 +92,9 @@ mygpu_submit_copy(struct mygpu_context *ctx, struct mygpu_use dst,
    const struct mygpu_use uses[] = {dst, {src, MYGPU_READ}};
 
    begin_using(ctx, uses, ARRAY_SIZE(uses), "copy");
-   mygpu_queue_copy(ctx->screen->dev, dst.mem->va + dst_offset,
+   mygpu_queue_copy(ctx->screen->queue, dst.mem->va + dst_offset,
                     src->va + src_offset, size);
-   mygpu_work_end(ctx);
-}
-
-static uint64_t
-point_to_wait_for(struct mygpu_mem *mem, enum mygpu_access access)
-{
-   return access == MYGPU_READ ? p_atomic_read(&mem->last_write)
-                               : p_atomic_read(&mem->last_use);
+   end_using(ctx, uses, ARRAY_SIZE(uses));
 }
 
 bool
@@ -101,18 +102,16 @@ mygpu_mem_is_busy(struct mygpu_context *ctx, struct mygpu_mem *mem,
                   enum mygpu_access access)
 {
    return mygpu_pass_conflicts(ctx, mem, access) ||
-          !mygpu_queue_wait(ctx->screen->dev, point_to_wait_for(mem, access),
-                            0);
+          !mygpu_mem_wait(mem, access != MYGPU_READ, 0);
 }
 
 void
-mygpu_mem_wait(struct mygpu_context *ctx, struct mygpu_mem *mem,
-               enum mygpu_access access)
+mygpu_wait_for_mem(struct mygpu_context *ctx, struct mygpu_mem *mem,
+                   enum mygpu_access access)
 {
    if (mygpu_pass_conflicts(ctx, mem, access))
       mygpu_flush(ctx, "host access");
 
-   mygpu_queue_wait(ctx->screen->dev, point_to_wait_for(mem, access),
-                    OS_TIMEOUT_INFINITE);
+   mygpu_mem_wait(mem, access != MYGPU_READ, OS_TIMEOUT_INFINITE);
    mygpu_check_results(ctx);
 }

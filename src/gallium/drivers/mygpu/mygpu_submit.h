@@ -28,7 +28,7 @@ struct mygpu_use {
 };
 
 /* The queue's own calls, for a context. Begin returns the work's point. */
-uint64_t mygpu_work_begin(struct mygpu_context *ctx);
+void mygpu_work_begin(struct mygpu_context *ctx);
 void mygpu_work_launch(struct mygpu_context *ctx,
                        const struct mygpu_launch *launch);
 void mygpu_work_end(struct mygpu_context *ctx);
@@ -50,8 +50,8 @@ bool mygpu_mem_is_busy(struct mygpu_context *ctx, struct mygpu_mem *mem,
                        enum mygpu_access access);
 
 /* Submits and waits until none does. */
-void mygpu_mem_wait(struct mygpu_context *ctx, struct mygpu_mem *mem,
-                    enum mygpu_access access);
+void mygpu_wait_for_mem(struct mygpu_context *ctx, struct mygpu_mem *mem,
+                        enum mygpu_access access);
 
 /* Ends and submits the pass being recorded, if there is one. */
 void mygpu_flush(struct mygpu_context *ctx, const char *reason);

@@ -26,7 +26,7 @@ mygpu_timer_init(struct mygpu_timer *timer, struct mygpu_screen *screen)
 }
 
 void
-mygpu_timer_mark(struct mygpu_timer *timer, struct mygpu_device *dev,
+mygpu_timer_mark(struct mygpu_timer *timer, struct mygpu_queue *queue,
                  const char *name)
 {
    if (!timer->mem || timer->count == MYGPU_TIMER_MARKS)
@@ -42,7 +42,7 @@ mygpu_timer_mark(struct mygpu_timer *timer, struct mygpu_device *dev,
    ((struct mygpu_move *)timer->mem->map)[timer->count] = (struct mygpu_move){
       .to = va, .limit = UINT64_MAX, .flags = MYGPU_MOVE_TIME};
    timer->names[timer->count++] = name;
-   mygpu_queue_launch(dev, &launch);
+   mygpu_queue_launch(queue, &launch);
 }
 
 static uint64_t
@@ -55,7 +55,7 @@ void
 mygpu_timer_report(struct mygpu_timer *timer, struct mygpu_device *dev,
                    uint64_t point)
 {
-   mygpu_queue_wait(dev, point, OS_TIMEOUT_INFINITE);
+   mygpu_point_wait(dev, point, OS_TIMEOUT_INFINITE);
 
    for (unsigned i = 1; i < timer->count; i++) {
       mesa_logi("mygpu: %10.1f us  %s",
@@ -80,10 +80,12 @@ mygpu_get_timestamp(struct pipe_screen *pscreen)
    if (!mygpu_timer_init(&timer, mygpu_screen(pscreen)))
       return 0;
 
-   const uint64_t point = mygpu_queue_begin(dev);
-   mygpu_timer_mark(&timer, dev, NULL);
-   mygpu_queue_end(dev);
-   mygpu_queue_wait(dev, point, OS_TIMEOUT_INFINITE);
+   struct mygpu_screen *screen = mygpu_screen(pscreen);
+   simple_mtx_lock(&screen->queue_lock);
+   mygpu_timer_mark(&timer, screen->queue, NULL);
+   const mygpu_point point = mygpu_queue_submit(screen->queue);
+   simple_mtx_unlock(&screen->queue_lock);
+   mygpu_point_wait(dev, point, OS_TIMEOUT_INFINITE);
 
    const uint64_t time = time_at(&timer, 0);
    mygpu_mem_reference(&timer.mem, NULL);

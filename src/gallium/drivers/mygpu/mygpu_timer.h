@@ -24,7 +24,7 @@ struct mygpu_timer {
  */
 bool mygpu_timer_init(struct mygpu_timer *timer, struct mygpu_screen *screen);
 
-void mygpu_timer_mark(struct mygpu_timer *timer, struct mygpu_device *dev,
+void mygpu_timer_mark(struct mygpu_timer *timer, struct mygpu_queue *queue,
                       const char *name);
 
 /* Waits for the point, prints the time between the marks, and frees them. */

@@ -104,7 +104,18 @@ mygpu_queue_writes(struct mygpu_context *ctx)
    const struct mygpu_launch launch =
       mygpu_launch_of(writes->kernel, writes->count, 1, 1, &args, sizeof(args));
 
+   util_dynarray_foreach(&writes->targets, struct mygpu_mem *, mem)
+      mygpu_queue_wait_for_mem(ctx->screen->queue, *mem, true);
    mygpu_work_launch(ctx, &launch);
+}
+
+void
+mygpu_stamp_writes(struct mygpu_context *ctx)
+{
+   struct mygpu_writes *writes = &ctx->writes;
+
+   if (!writes->staging)
+      return;
 
    util_dynarray_foreach(&writes->targets, struct mygpu_mem *, mem) {
       mygpu_mem_stamp(*mem, MYGPU_WRITE, ctx->last_point);

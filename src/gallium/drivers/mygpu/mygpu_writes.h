@@ -34,6 +34,7 @@ bool mygpu_write_small(struct mygpu_context *ctx, struct mygpu_use dst,
 
 /* Call at the start of the context's work on the queue. */
 void mygpu_queue_writes(struct mygpu_context *ctx);
+void mygpu_stamp_writes(struct mygpu_context *ctx);
 
 /* Submits any that are waiting. */
 void mygpu_flush_writes(struct mygpu_context *ctx);

@@ -209,9 +209,13 @@ mygpu_zero_device_memory(struct mygpu_screen *screen, struct mygpu_mem *mem,
    const struct mygpu_launch launch =
       launch_of_shape(kernel, &args.shape, 1, &args, sizeof(args));
 
-   mygpu_mem_stamp(mem, MYGPU_WRITE, mygpu_queue_begin(screen->dev));
-   mygpu_queue_launch(screen->dev, &launch);
-   mygpu_queue_end(screen->dev);
+   if (!mygpu_screen_init_zeros(screen))
+      return false;
+
+   simple_mtx_lock(&screen->queue_lock);
+   mygpu_queue_launch(screen->queue, &launch);
+   mygpu_mem_stamp(mem, MYGPU_WRITE, mygpu_queue_submit(screen->queue));
+   simple_mtx_unlock(&screen->queue_lock);
    return true;
 }
 

@@ -70,7 +70,7 @@ discard_buffer(struct mygpu_context *ctx, struct mygpu_resource *rsc,
       if (mem)
          replace_memory(ctx, rsc, mem);
       else
-         mygpu_mem_wait(ctx, rsc->mem, MYGPU_WRITE);
+         mygpu_wait_for_mem(ctx, rsc->mem, MYGPU_WRITE);
    }
 
    util_range_set_empty(&rsc->valid);
@@ -138,7 +138,7 @@ map_in_place(struct mygpu_context *ctx, struct mygpu_resource *rsc,
           mygpu_mem_is_busy(ctx, rsc->mem, access))
          return NULL;
 
-      mygpu_mem_wait(ctx, rsc->mem, access);
+      mygpu_wait_for_mem(ctx, rsc->mem, access);
    }
 
    return rsc->mem->map;
@@ -169,7 +169,7 @@ map_buffer_staging(struct mygpu_context *ctx, struct mygpu_transfer *transfer)
       transfer->base.usage &= ~PIPE_MAP_FLUSH_EXPLICIT;
       mygpu_submit_copy(ctx, (struct mygpu_use){staging, MYGPU_WRITE}, offset,
                         rsc->mem, (unsigned)box->x, size);
-      mygpu_mem_wait(ctx, staging, MYGPU_READ);
+      mygpu_wait_for_mem(ctx, staging, MYGPU_READ);
    } else if (!(usage & MAP_OVERWRITE)) {
       memset(map, 0, size);
    }

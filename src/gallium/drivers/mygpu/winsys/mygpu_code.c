@@ -8,9 +8,11 @@
  * may stay in the instruction cache. So that a program which remakes its
  * contexts does not fill it, code that is already there is used again.
  *
- * An upload is staged in host memory and copied by the queue ahead of the next
+ * An upload is staged in host memory, and copied when any queue next submits a
  * launch. So it never waits, and may happen while work is being recorded.
  */
+
+#include "mygpu_code.h"
 
 #include <string.h>
 
@@ -72,13 +74,18 @@ reserve(struct mygpu_device *dev, uint64_t size)
 
    uint64_t va = last_bo(code)->va + code->used;
    code->used += size;
+   assert(va % MYGPU_MEM_ALIGN == 0 && code->used <= last_bo(code)->size);
    return va;
 }
 
 static uint64_t
 stage(struct mygpu_device *dev, const void *code, size_t size)
 {
-   struct mygpu_mem *staging = mygpu_mem_create(dev, MYGPU_HEAP_HOST, size);
+   if (!dev->code.queue)
+      dev->code.queue = mygpu_queue_create(dev);
+
+   struct mygpu_mem *staging =
+      dev->code.queue ? mygpu_mem_create(dev, MYGPU_HEAP_HOST, size) : NULL;
    const uint64_t va = staging ? reserve(dev, size) : 0;
    struct upload *upload =
       va ? util_dynarray_grow(&dev->code.uploads, struct upload, 1) : NULL;
@@ -136,6 +143,7 @@ mygpu_code_upload(struct mygpu_device *dev, const void *code, size_t size)
 {
    struct resident wanted = {0};
 
+   assert(code && size);
    if (!mygpu_device_start(dev))
       return 0;
    _mesa_blake3_compute(code, size, wanted.hash);
@@ -146,28 +154,46 @@ mygpu_code_upload(struct mygpu_device *dev, const void *code, size_t size)
    return va;
 }
 
-bool
-mygpu_code_flush(struct mygpu_device *dev)
+static void
+submit_uploads(struct mygpu_code_buffer *code)
 {
-   struct mygpu_code_buffer *code = &dev->code;
-   if (!p_atomic_read(&code->has_uploads))
-      return false;
+   simple_mtx_assert_locked(&code->lock);
 
-   simple_mtx_lock(&code->lock);
+   util_dynarray_foreach(&code->uploads, struct upload, upload)
+      mygpu_queue_copy(code->queue, upload->va, upload->staging->va,
+                       upload->size);
+
+   const mygpu_point point = mygpu_queue_submit(code->queue);
    util_dynarray_foreach(&code->uploads, struct upload, upload) {
-      mygpu_queue_copy(dev, upload->va, upload->staging->va, upload->size);
-      upload->staging->last_use = mygpu_queue_open_point(dev);
+      mygpu_mem_note_use(upload->staging, point, false);
       mygpu_mem_reference(&upload->staging, NULL);
    }
    util_dynarray_clear(&code->uploads);
+
+   /* In this order, for readers that do not lock. */
+   p_atomic_set(&code->point, point);
    p_atomic_set(&code->has_uploads, false);
-   simple_mtx_unlock(&code->lock);
-   return true;
+}
+
+mygpu_point
+mygpu_code_flush(struct mygpu_device *dev)
+{
+   struct mygpu_code_buffer *code = &dev->code;
+
+   if (p_atomic_read(&code->has_uploads)) {
+      simple_mtx_lock(&code->lock);
+      submit_uploads(code);
+      simple_mtx_unlock(&code->lock);
+   }
+   return p_atomic_read(&code->point);
 }
 
 void
 mygpu_code_finish(struct mygpu_device *dev)
 {
+   if (dev->code.queue)
+      mygpu_queue_destroy(dev->code.queue);
+
    util_dynarray_foreach(&dev->code.uploads, struct upload, upload)
       mygpu_mem_reference(&upload->staging, NULL);
    util_dynarray_fini(&dev->code.uploads);

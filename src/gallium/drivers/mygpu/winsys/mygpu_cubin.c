@@ -15,7 +15,8 @@
 #include "isa/sm90.h"
 #include "util/blob.h"
 
-#include "mygpu_cuda_backend.h"
+#include "mygpu_backend.h"
+#include "mygpu_cubin.h"
 
 #define ELFOSABI_CUDA    0x33
 #define CUDA_ABI_VERSION 7

@@ -3,68 +3,32 @@
  * SPDX-License-Identifier: MIT
  */
 
-/*
- * Runs our code through the CUDA driver API, on one stream of the primary
- * context. Loading a module waits for all of the context's kernels, so we load
- * only entry kernels, at start, and they call into the code buffer.
- */
+#include "mygpu_cuda.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/os_time.h"
-#include "util/u_math.h"
+#include "mygpu_cubin.h"
+#include "mygpu_cuda_stream.h"
 
-#include "mygpu_cuda_backend.h"
-
-/* Submissions that may be in flight. Point p has event p % NUM_EVENTS. */
-#define NUM_EVENTS 256
-
-/* One more orders our stream with the application's. */
-#define ORDER_EVENT NUM_EVENTS
-
-#define RELAY_SIZE (UINT64_C(2) << 20)
-
-/* Each is the most registers that some number of resident warps allows. */
-static const unsigned entry_registers[] = {32, 40, 48,  56,  64, 72,
-                                           80, 96, 128, 168, 255};
-#define NUM_ENTRIES ARRAY_SIZE(entry_registers)
-
-struct mygpu_cuda {
-   struct mygpu_cuda_api api;
-   CUcontext context;
-   CUstream stream;
-   CUmodule modules[NUM_ENTRIES];
-   CUfunction entries[NUM_ENTRIES];
-   CUevent events[NUM_EVENTS + 1];
-   /* Kept, because the instruction cache may remember its address. */
-   struct mygpu_bo check_code;
-   /* Device memory for copies from host memory to host memory. */
-   struct mygpu_bo relay;
-};
-
-/* What a visit to the context must put back. */
-struct visit {
-   struct mygpu_cuda *cuda;
-   int capture_mode;
-   bool pushed;
-};
+const unsigned mygpu_cuda_entry_registers[MYGPU_CUDA_ENTRIES] = {
+   32, 40, 48, 56, 64, 72, 80, 96, 128, 168, 255};
 
 /* In relaxed mode our calls do not break the application's graph capture. */
-static struct visit
-enter(struct mygpu_device *dev)
+struct mygpu_cuda_visit
+mygpu_cuda_enter(struct mygpu_device *dev)
 {
    struct mygpu_cuda *cuda = dev->backend_data;
-   struct visit visit = {cuda, CU_STREAM_CAPTURE_MODE_RELAXED};
+   struct mygpu_cuda_visit visit = {cuda, CU_STREAM_CAPTURE_MODE_RELAXED};
 
+   assert(cuda->context);
    visit.pushed = !cuda->api.cuCtxPushCurrent_v2(cuda->context);
    cuda->api.cuThreadExchangeStreamCaptureMode(&visit.capture_mode);
    return visit;
 }
 
-static void
-leave(struct visit *visit)
+void
+mygpu_cuda_leave(struct mygpu_cuda_visit *visit)
 {
    CUcontext context;
 
@@ -73,12 +37,8 @@ leave(struct visit *visit)
       visit->cuda->api.cuCtxPopCurrent_v2(&context);
 }
 
-/* Makes the context current until the end of the block. */
-#define VISIT(dev)                                                             \
-   __attribute__((cleanup(leave), unused)) struct visit visit = enter(dev)
-
-static bool
-check(struct mygpu_device *dev, CUresult result, const char *what)
+bool
+mygpu_cuda_check(struct mygpu_device *dev, CUresult result, const char *what)
 {
    struct mygpu_cuda *cuda = dev->backend_data;
 
@@ -86,23 +46,16 @@ check(struct mygpu_device *dev, CUresult result, const char *what)
       return true;
 
    /* A lost device counts as idle, so earlier work must really be over. */
-   if (cuda->stream)
-      cuda->api.cuStreamSynchronize(cuda->stream);
-
+   mygpu_cuda_drain(dev);
    mygpu_device_lose(dev, what, mygpu_cuda_error(&cuda->api, result));
    return false;
 }
-
-#define CALL(dev, name, ...)                                                   \
-   check(dev,                                                                  \
-         ((struct mygpu_cuda *)(dev)->backend_data)->api.name(__VA_ARGS__),    \
-         #name)
 
 static void
 bo_destroy(struct mygpu_device *dev, const struct mygpu_bo *bo)
 {
    struct mygpu_cuda *cuda = dev->backend_data;
-   VISIT(dev);
+   MYGPU_CUDA_VISIT(dev);
 
    if (bo->map)
       cuda->api.cuMemFreeHost(bo->map);
@@ -115,7 +68,7 @@ bo_create(struct mygpu_device *dev, enum mygpu_heap heap, uint64_t size,
           struct mygpu_bo *bo)
 {
    struct mygpu_cuda *cuda = dev->backend_data;
-   VISIT(dev);
+   MYGPU_CUDA_VISIT(dev);
 
    *bo = (struct mygpu_bo){.size = size};
    if (heap == MYGPU_HEAP_DEVICE)
@@ -132,138 +85,32 @@ bo_create(struct mygpu_device *dev, enum mygpu_heap heap, uint64_t size,
    return true;
 }
 
-/* New code is at addresses that never ran, so there is nothing to flush. */
-static void
-launch(struct mygpu_device *dev, const struct mygpu_launch *launch,
-       UNUSED bool new_code)
-{
-   struct mygpu_cuda *cuda = dev->backend_data;
-
-   unsigned entry = 0;
-   while (entry_registers[entry] < launch->registers)
-      entry++;
-
-   alignas(8) uint8_t block[MYGPU_LAUNCH_BLOCK_SIZE] = {0};
-   void *params[] = {block};
-   mygpu_launch_pack(launch, block);
-
-   VISIT(dev);
-   CALL(dev, cuLaunchKernel, cuda->entries[entry], launch->grid[0],
-        launch->grid[1], launch->grid[2], launch->block[0], launch->block[1],
-        launch->block[2], launch->shared_size, cuda->stream, params, NULL);
-}
-
-static bool
-is_host_memory(struct mygpu_device *dev, uint64_t va)
-{
-   unsigned type = 0;
-
-   return CALL(dev, cuPointerGetAttribute, &type,
-               CU_POINTER_ATTRIBUTE_MEMORY_TYPE, va) &&
-          type == CU_MEMORYTYPE_HOST;
-}
-
-/* CUDA makes the caller wait for a copy within host memory, and so for all the
- * work before it. By way of the device, neither half waits.
- */
-static void
-copy(struct mygpu_device *dev, uint64_t dst, uint64_t src, uint64_t size)
-{
-   struct mygpu_cuda *cuda = dev->backend_data;
-   VISIT(dev);
-
-   if (!is_host_memory(dev, dst) || !is_host_memory(dev, src)) {
-      if (!dev->lost)
-         CALL(dev, cuMemcpyAsync, dst, src, size, cuda->stream);
-      return;
-   }
-
-   for (uint64_t done = 0; done < size; done += RELAY_SIZE) {
-      const uint64_t piece = MIN2(size - done, RELAY_SIZE),
-                     relay = cuda->relay.va;
-
-      if (!CALL(dev, cuMemcpyAsync, relay, src + done, piece, cuda->stream) ||
-          !CALL(dev, cuMemcpyAsync, dst + done, relay, piece, cuda->stream))
-         return;
-   }
-}
-
-/* A refusal is the caller's mistake, and does not lose the device. */
-static bool
-order_stream(struct mygpu_device *dev, void *stream, enum mygpu_order order)
-{
-   struct mygpu_cuda *cuda = dev->backend_data;
-   const bool ours = order == MYGPU_QUEUE_FIRST;
-   CUevent event = cuda->events[ORDER_EVENT];
-   VISIT(dev);
-
-   /* An event would pull our stream into the capture. */
-   int capturing = 0;
-   return !cuda->api.cuStreamIsCapturing(stream, &capturing) && !capturing &&
-          !cuda->api.cuEventRecord(event, ours ? cuda->stream : stream) &&
-          !cuda->api.cuStreamWaitEvent(ours ? stream : cuda->stream, event, 0);
-}
-
-static void
-submit(struct mygpu_device *dev, uint64_t point)
-{
-   struct mygpu_cuda *cuda = dev->backend_data;
-
-   if (point > NUM_EVENTS)
-      mygpu_queue_wait(dev, point - NUM_EVENTS, OS_TIMEOUT_INFINITE);
-
-   VISIT(dev);
-   CALL(dev, cuEventRecord, cuda->events[point % NUM_EVENTS], cuda->stream);
-}
-
-static bool
-wait(struct mygpu_device *dev, uint64_t point, uint64_t timeout_ns)
-{
-   struct mygpu_cuda *cuda = dev->backend_data;
-   CUevent event = cuda->events[point % NUM_EVENTS];
-   VISIT(dev);
-
-   if (timeout_ns == OS_TIMEOUT_INFINITE)
-      return CALL(dev, cuEventSynchronize, event);
-
-   /* CUDA has no wait with a timeout. */
-   const uint64_t deadline = os_time_get_absolute_timeout(timeout_ns);
-   CUresult result;
-   while ((result = cuda->api.cuEventQuery(event)) == CUDA_ERROR_NOT_READY) {
-      if ((uint64_t)os_time_get_nano() >= deadline)
-         return false;
-      sched_yield();
-   }
-   return check(dev, result, "cuEventQuery");
-}
-
 static bool
 load_entry(struct mygpu_device *dev, unsigned i)
 {
    struct mygpu_cuda *cuda = dev->backend_data;
    alignas(8) uint8_t image[MYGPU_CUDA_IMAGE_SIZE];
 
-   mygpu_cuda_write_entry_module(image, entry_registers[i]);
-   return CALL(dev, cuModuleLoadData, &cuda->modules[i], image) &&
-          CALL(dev, cuModuleGetFunction, &cuda->entries[i], cuda->modules[i],
-               MYGPU_CUDA_ENTRY_NAME) &&
-          CALL(dev, cuFuncSetAttribute, cuda->entries[i],
-               CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-               MYGPU_MAX_SHARED_SIZE);
+   mygpu_cuda_write_entry_module(image, mygpu_cuda_entry_registers[i]);
+   return MYGPU_CUDA_CALL(dev, cuModuleLoadData, &cuda->modules[i], image) &&
+          MYGPU_CUDA_CALL(dev, cuModuleGetFunction, &cuda->entries[i],
+                          cuda->modules[i], MYGPU_CUDA_ENTRY_NAME) &&
+          MYGPU_CUDA_CALL(dev, cuFuncSetAttribute, cuda->entries[i],
+                          CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                          MYGPU_MAX_SHARED_SIZE);
 }
 
 static bool
 create_objects(struct mygpu_device *dev)
 {
    struct mygpu_cuda *cuda = dev->backend_data;
-   VISIT(dev);
+   MYGPU_CUDA_VISIT(dev);
 
-   bool ok = CALL(dev, cuStreamCreate, &cuda->stream, CU_STREAM_NON_BLOCKING);
-   for (unsigned i = 0; ok && i < ARRAY_SIZE(cuda->events); i++)
-      ok = CALL(dev, cuEventCreate, &cuda->events[i], CU_EVENT_DISABLE_TIMING);
-   for (unsigned i = 0; ok && i < NUM_ENTRIES; i++)
+   bool ok = true;
+   for (unsigned i = 0; ok && i < MYGPU_CUDA_ENTRIES; i++)
       ok = load_entry(dev, i);
-   return ok && CALL(dev, cuMemAlloc_v2, &cuda->relay.va, RELAY_SIZE);
+   return ok && MYGPU_CUDA_CALL(dev, cuMemAlloc_v2, &cuda->relays.va,
+                                MYGPU_MAX_CHANNELS * MYGPU_CUDA_RELAY_SIZE);
 }
 
 static bool
@@ -284,13 +131,20 @@ run_from_allocation(struct mygpu_device *dev, const struct mygpu_bo *host)
    };
 
    *result = 0;
-   copy(dev, store.code, host->va,
-        mygpu_cuda_write_store_code(host->map, magic));
-   if (!dev->lost)
-      launch(dev, &store, true);
+   const size_t size = mygpu_cuda_write_store_code(host->map, magic);
 
-   VISIT(dev);
-   return CALL(dev, cuStreamSynchronize, cuda->stream) && *result == magic;
+   CUstream stream;
+   MYGPU_CUDA_VISIT(dev);
+   if (!MYGPU_CUDA_CALL(dev, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING))
+      return false;
+
+   const bool queued =
+      MYGPU_CUDA_CALL(dev, cuMemcpyAsync, store.code, host->va, size, stream) &&
+      mygpu_cuda_launch(dev, stream, &store);
+   const bool ran = MYGPU_CUDA_CALL(dev, cuStreamSynchronize, stream) && queued;
+
+   cuda->api.cuStreamDestroy_v2(stream);
+   return ran && *result == magic;
 }
 
 /* Running code from a plain allocation works, but NVIDIA does not promise it.
@@ -322,18 +176,14 @@ static void
 destroy_objects(struct mygpu_device *dev)
 {
    struct mygpu_cuda *cuda = dev->backend_data;
-   VISIT(dev);
+   MYGPU_CUDA_VISIT(dev);
 
-   if (cuda->relay.va)
-      bo_destroy(dev, &cuda->relay);
+   if (cuda->relays.va)
+      bo_destroy(dev, &cuda->relays);
    if (cuda->check_code.va)
       bo_destroy(dev, &cuda->check_code);
-   for (unsigned i = 0; i < NUM_ENTRIES && cuda->modules[i]; i++)
+   for (unsigned i = 0; i < MYGPU_CUDA_ENTRIES && cuda->modules[i]; i++)
       cuda->api.cuModuleUnload(cuda->modules[i]);
-   for (unsigned i = 0; i < ARRAY_SIZE(cuda->events) && cuda->events[i]; i++)
-      cuda->api.cuEventDestroy_v2(cuda->events[i]);
-   if (cuda->stream)
-      cuda->api.cuStreamDestroy_v2(cuda->stream);
 }
 
 static void
@@ -370,8 +220,9 @@ retain_context(struct mygpu_device *dev)
    dev->target.ordinal = gpu->ordinal;
 
    CUdevice device;
-   return CALL(dev, cuDeviceGet, &device, gpu->ordinal) &&
-          CALL(dev, cuDevicePrimaryCtxRetain, &cuda->context, device);
+   return MYGPU_CUDA_CALL(dev, cuDeviceGet, &device, gpu->ordinal) &&
+          MYGPU_CUDA_CALL(dev, cuDevicePrimaryCtxRetain, &cuda->context,
+                          device);
 }
 
 static bool
@@ -393,7 +244,7 @@ free_memory(struct mygpu_device *dev)
 {
    struct mygpu_cuda *cuda = dev->backend_data;
    size_t available, total;
-   VISIT(dev);
+   MYGPU_CUDA_VISIT(dev);
 
    return cuda->api.cuMemGetInfo_v2(&available, &total) ? 0 : available;
 }
@@ -403,10 +254,10 @@ const struct mygpu_backend mygpu_cuda_backend = {
    .stop = stop,
    .bo_create = bo_create,
    .bo_destroy = bo_destroy,
+   .bo_destroy_waits = true,
    .free_memory = free_memory,
-   .launch = launch,
-   .copy = copy,
-   .order_stream = order_stream,
-   .submit = submit,
-   .wait = wait,
+   .channel_create = mygpu_cuda_channel_create,
+   .channel_destroy = mygpu_cuda_channel_destroy,
+   .submit = mygpu_cuda_submit,
+   .wait = mygpu_cuda_wait,
 };

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "mygpu_cuda_backend.h"
+#include "mygpu_cuda_child.h"
 
 /* The child of a process with threads can inherit a lock that is held. */
 #define CHILD_SECONDS 30

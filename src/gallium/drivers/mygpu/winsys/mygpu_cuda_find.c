@@ -20,7 +20,9 @@
 #include "util/hex.h"
 #include "util/os_misc.h"
 
-#include "mygpu_cuda_backend.h"
+#include "mygpu_cuda_child.h"
+#include "mygpu_cuda_find.h"
+#include "mygpu_winsys.h"
 
 #define CORES_PER_SM 128
 

@@ -10,10 +10,10 @@
 #include <string.h>
 #include <xf86drm.h>
 
-#include "util/os_time.h"
-
-#include "mygpu_cuda_backend.h"
+#include "mygpu_cuda.h"
 #include "mygpu_drm.h"
+#include "mygpu_drm_node.h"
+#include "mygpu_egl.h"
 #include "mygpu_winsys.h"
 
 static simple_mtx_t devices_lock = SIMPLE_MTX_INITIALIZER;
@@ -23,7 +23,9 @@ static void
 init_locks(struct mygpu_device *dev)
 {
    simple_mtx_init(&dev->start_lock, mtx_plain);
-   simple_mtx_init(&dev->queue_lock, mtx_plain);
+   simple_mtx_init(&dev->channels.lock, mtx_plain);
+   simple_mtx_init(&dev->channels.create_lock, mtx_plain);
+   simple_mtx_init(&dev->reaper.lock, mtx_plain);
    simple_mtx_init(&dev->code.lock, mtx_plain);
 }
 
@@ -73,7 +75,7 @@ create_device(const struct mygpu_target *target)
                                                     : &mygpu_drm_backend;
    init_locks(dev);
    for (unsigned heap = 0; heap < MYGPU_NUM_HEAPS; heap++)
-      mygpu_pool_init(&dev->pools[heap], heap);
+      mygpu_pool_init(&dev->pools[heap], dev, heap);
 
    list_addtail(&dev->link, &devices);
    return dev;
@@ -148,6 +150,7 @@ void
 mygpu_device_close(struct mygpu_device *dev)
 {
    simple_mtx_lock(&devices_lock);
+   assert(dev->users);
    bool last = --dev->users == 0;
    if (last)
       list_del(&dev->link);
@@ -157,13 +160,14 @@ mygpu_device_close(struct mygpu_device *dev)
       return;
 
    if (dev->state == MYGPU_DEVICE_RUNNING) {
-      if (dev->completed < dev->submitted)
-         dev->backend->wait(dev, dev->submitted, OS_TIMEOUT_INFINITE);
+      mygpu_channels_wait(dev);
+      mygpu_reaper_finish(&dev->reaper);
+      p_atomic_set(&dev->state, MYGPU_DEVICE_STOPPING);
 
       mygpu_code_finish(dev);
-      mygpu_mem_reference(&dev->stream, NULL);
       for (unsigned heap = 0; heap < MYGPU_NUM_HEAPS; heap++)
-         mygpu_pool_finish(dev, &dev->pools[heap]);
+         mygpu_pool_finish(&dev->pools[heap]);
+      mygpu_channels_finish(dev);
       dev->backend->stop(dev);
    }
    free(dev);
@@ -181,6 +185,20 @@ mygpu_device_cuda_ordinal(struct mygpu_device *dev)
    return dev->target.ordinal;
 }
 
+static bool
+start(struct mygpu_device *dev)
+{
+   if (!dev->backend->start(dev))
+      return false;
+   if (mygpu_channels_start(dev))
+      return true;
+
+   mesa_loge("mygpu: cannot start %s: it gives no channel",
+             dev->target.info.name);
+   dev->backend->stop(dev);
+   return false;
+}
+
 bool
 mygpu_device_start(struct mygpu_device *dev)
 {
@@ -190,7 +208,7 @@ mygpu_device_start(struct mygpu_device *dev)
    simple_mtx_lock(&dev->start_lock);
    if (dev->state == MYGPU_DEVICE_FOUND) {
       p_atomic_set(&dev->state, MYGPU_DEVICE_STARTING);
-      bool started = dev->backend->start(dev);
+      const bool started = start(dev);
       if (!started)
          p_atomic_set(&dev->lost, true);
       p_atomic_set(&dev->state,
@@ -204,17 +222,23 @@ mygpu_device_start(struct mygpu_device *dev)
 uint64_t
 mygpu_device_free_memory(struct mygpu_device *dev)
 {
-   struct mygpu_pool *pool = &dev->pools[MYGPU_HEAP_DEVICE];
-
    if (!mygpu_device_start(dev) || mygpu_device_is_lost(dev))
       return 0;
 
-   /* The pool gives up what it has kept before it refuses a request. */
-   simple_mtx_lock(&pool->lock);
-   const uint64_t size =
-      dev->backend->free_memory(dev) + pool->cache_size + pool->busy_size;
-   simple_mtx_unlock(&pool->lock);
-   return size;
+   const uint64_t size = dev->backend->free_memory(dev) +
+                         p_atomic_read(&dev->reaper.pending) +
+                         mygpu_pool_spare(&dev->pools[MYGPU_HEAP_DEVICE]);
+   return MIN2(size, dev->target.info.memory_size);
+}
+
+void
+mygpu_device_trim(struct mygpu_device *dev)
+{
+   if (p_atomic_read(&dev->state) != MYGPU_DEVICE_RUNNING)
+      return;
+
+   for (unsigned heap = 0; heap < MYGPU_NUM_HEAPS; heap++)
+      mygpu_pool_trim(&dev->pools[heap]);
 }
 
 void

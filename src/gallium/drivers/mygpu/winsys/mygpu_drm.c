@@ -3,7 +3,7 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* The kernel's objects: an address space, its buffers, and a channel. */
+/* The kernel's objects: an address space and its buffers. */
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,9 +15,8 @@
 #include "drm-uapi/nouveau_drm.h"
 #include "util/u_math.h"
 
-#include "clc8b5.h"
-#include "clcbc0.h"
 #include "mygpu_drm.h"
+#include "mygpu_drm_channel.h"
 
 #include <xf86drm.h>
 
@@ -126,30 +125,11 @@ bo_create(struct mygpu_device *dev, enum mygpu_heap heap, uint64_t size,
 }
 
 static int
-create_channel(struct mygpu_drm *drm)
+create_address_space(const struct mygpu_drm *drm)
 {
    struct drm_nouveau_vm_init vm = {VA_KERNEL, VA_END - VA_KERNEL};
-   int ret = drmCommandWrite(drm->fd, DRM_NOUVEAU_VM_INIT, &vm, sizeof(vm));
-   if (ret)
-      return ret;
 
-   /* With the first field all ones, the second names an engine. */
-   struct drm_nouveau_channel_alloc channel = {
-      .fb_ctxdma_handle = UINT32_MAX,
-      .tt_ctxdma_handle = NOUVEAU_FIFO_ENGINE_GR,
-   };
-   ret = drmCommandWriteRead(drm->fd, DRM_NOUVEAU_CHANNEL_ALLOC, &channel,
-                             sizeof(channel));
-   if (ret)
-      return ret;
-   drm->channel = channel.channel;
-
-   ret = mygpu_nvif_create_engine(drm->fd, drm->channel, HOPPER_DMA_COPY_A);
-   if (!ret)
-      ret = mygpu_nvif_create_engine(drm->fd, drm->channel, HOPPER_COMPUTE_A);
-   if (!ret && drmSyncobjCreate(drm->fd, 0, &drm->syncobj))
-      ret = -errno;
-   return ret;
+   return drmCommandWrite(drm->fd, DRM_NOUVEAU_VM_INIT, &vm, sizeof(vm));
 }
 
 static int
@@ -188,7 +168,7 @@ start(struct mygpu_device *dev)
    drm->va.alloc_high = false;
 
    drm->fd = open(dev->target.path, O_RDWR | O_CLOEXEC);
-   int ret = drm->fd < 0 ? -errno : create_channel(drm);
+   int ret = drm->fd < 0 ? -errno : create_address_space(drm);
    if (!ret)
       ret = create_stacks(dev);
    if (ret) {
@@ -216,8 +196,8 @@ const struct mygpu_backend mygpu_drm_backend = {
    .bo_create = bo_create,
    .bo_destroy = bo_destroy,
    .free_memory = free_memory,
-   .launch = mygpu_drm_launch,
-   .copy = mygpu_drm_copy,
+   .channel_create = mygpu_drm_channel_create,
+   .channel_destroy = mygpu_drm_channel_destroy,
    .submit = mygpu_drm_submit,
    .wait = mygpu_drm_wait,
 };

@@ -3,7 +3,7 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* Finds nouveau's render nodes, and asks them what GPU they drive. */
+#include "mygpu_drm_node.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +17,7 @@
 #include "nouveau/drm/nvif/ioctl.h"
 #include "util/mesa-blake3.h"
 
-#include "mygpu_drm.h"
+#include "mygpu_push.h"
 
 #include <xf86drm.h>
 
@@ -56,14 +56,16 @@ nvif_call(int fd, const struct nvif_ioctl_v0 *header, const void *args,
 int
 mygpu_nvif_create_engine(int fd, int channel, uint32_t class)
 {
+   /* The names of a file's objects must differ. */
+   const uint64_t object = (uint64_t)channel << 32 | class;
    const struct nvif_ioctl_v0 header = {
       .type = NVIF_IOCTL_V0_NEW,
       .route = ROUTE_CHANNEL,
       .token = channel,
    };
    const struct nvif_ioctl_new_v0 args = {
-      .token = class,
-      .object = class,
+      .token = object,
+      .object = object,
       .handle = class,
       .oclass = (int32_t) class,
    };

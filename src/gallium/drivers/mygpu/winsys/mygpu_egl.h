@@ -34,3 +34,6 @@ void mygpu_egl_driver_uuid(uint8_t uuid[16]);
  * default. Mesa's software loader has no argument that could carry it.
  */
 void mygpu_egl_select_device(const struct mygpu_egl_device *device);
+
+/* The UUID that EGL has selected for this thread, or NULL. */
+const uint8_t *mygpu_selected_uuid(void);

@@ -3,7 +3,7 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* Describes a launch to Hopper's scheduler: a QMD of version 4.0. */
+#include "mygpu_qmd.h"
 
 #include <string.h>
 
@@ -11,7 +11,7 @@
 
 #include "clcbc0qmd.h"
 #include "drf.h"
-#include "mygpu_drm.h"
+#include "mygpu_push.h"
 
 #define SET(field, ...) NVVAL_MW_SET(qmd, NVCBC0, QMDV04_00, field, __VA_ARGS__)
 
@@ -78,6 +78,7 @@ mygpu_qmd_fill(uint32_t qmd[MYGPU_QMD_SIZE / 4],
                const struct mygpu_launch *launch, uint64_t cbuf,
                uint32_t cbuf_size)
 {
+   assert(cbuf % 64 == 0 && cbuf_size % 16 == 0);
    memset(qmd, 0, MYGPU_QMD_SIZE);
 
    SET(QMD_MAJOR_VERSION, 4);

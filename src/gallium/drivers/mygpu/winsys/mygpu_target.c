@@ -11,8 +11,10 @@
 
 #include "util/os_misc.h"
 
-#include "mygpu_cuda_backend.h"
-#include "mygpu_drm.h"
+#include "util/log.h"
+
+#include "mygpu_cuda_find.h"
+#include "mygpu_drm_node.h"
 
 static const char *const kind_names[] = {
    [MYGPU_TARGET_AUTO] = "auto",

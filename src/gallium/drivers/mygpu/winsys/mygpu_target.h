@@ -66,11 +66,6 @@ bool mygpu_targets_find_default(struct mygpu_targets *targets);
 const struct mygpu_target *
 mygpu_targets_pick(const struct mygpu_targets *targets, const uint8_t *uuid);
 
-/* The UUID that EGL has selected for this thread, or NULL. */
-const uint8_t *mygpu_selected_uuid(void);
-
-bool mygpu_targets_add_node(struct mygpu_targets *targets, const char *path);
-
 /* Keeps the first of the most telling problems, and returns false. */
 bool mygpu_targets_fail(struct mygpu_targets *targets,
                         enum mygpu_problem problem, const char *format, ...)
