@@ -10,7 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "compiler/nir_passes.h"
+#include "compiler/compile.h"
+#include "compiler/nir_lower.h"
 #include "nir_builder.h"
 
 #define VARIABLES 40

@@ -5,15 +5,24 @@ compiler_test_deps = [idep_mygpu_compiler, idep_mygpu_sim]
 
 libcompiler_test = static_library(
   'compiler_test',
-  files('generate_program.c', 'generate_value.c', 'machine.c', 'reference.c'),
+  files('generate_program.c', 'generate_value.c', 'machine.c', 'parse_ir.c',
+        'reference.c'),
   c_args : mygpu_c_args,
   include_directories : inc_mygpu,
   dependencies : compiler_test_deps,
   build_by_default : false,
 )
 
+compiler_test_args = {
+  'cases' : [],
+  'passes' : files('passes/allocation.txt', 'passes/machine.txt',
+                   'passes/scheduling.txt', 'passes/ssa.txt'),
+  'random' : [],
+  'selection' : [],
+}
+
 compiler_tests = {}
-foreach name : ['cases', 'random']
+foreach name, args : compiler_test_args
   compiler_tests += {
     name : executable(
       'test_compiler_' + name,
@@ -25,7 +34,7 @@ foreach name : ['cases', 'random']
       build_by_default : false,
     ),
   }
-  test('compiler-' + name, compiler_tests[name], suite : 'mygpu',
+  test('compiler-' + name, compiler_tests[name], args : args, suite : 'mygpu',
        protocol : 'tap', timeout : 300)
 endforeach
 

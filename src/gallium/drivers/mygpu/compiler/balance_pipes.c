@@ -8,7 +8,7 @@
  * The multiplier can do some of its work, which is how ptxas evens them out.
  */
 
-#include "ir.h"
+#include "balance_pipes.h"
 
 static bool
 is_zero(mgc_operand o)
@@ -105,6 +105,8 @@ balance_block(struct mgc_block *block)
 void
 mgc_balance_pipes(struct mgc_shader *s)
 {
+   assert(s->phase == MGC_PHASE_MACHINE);
+
    mgc_foreach_block(s, block)
       balance_block(block);
 }

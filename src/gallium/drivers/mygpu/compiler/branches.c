@@ -9,6 +9,8 @@
  * jumps.
  */
 
+#include "branches.h"
+
 #include "builder.h"
 
 /* Instructions worth predicating to remove a divergent if, a uniform one, and
@@ -211,6 +213,8 @@ repeat_loop_test(struct mgc_shader *s, struct mgc_block *block)
 void
 mgc_simplify_branches(struct mgc_shader *s)
 {
+   assert(s->phase == MGC_PHASE_MACHINE);
+
    mgc_foreach_block_rev(s, block) {
       while (branch_of(block) ? predicate(block) : join(s, block))
          ;
@@ -241,6 +245,8 @@ remove_fences(struct mgc_block *block)
 void
 mgc_insert_branches(struct mgc_shader *s)
 {
+   assert(s->phase == MGC_PHASE_MACHINE);
+
    mgc_foreach_block(s, block) {
       struct mgc_builder b = mgc_at_end(s, block);
       struct mgc_instr *branch = branch_of(block);
@@ -260,4 +266,6 @@ mgc_insert_branches(struct mgc_shader *s)
       if (block->succ[otherwise] && block->succ[otherwise] != next)
          jump(&b, block->succ[otherwise], (mgc_operand){0});
    }
+
+   s->phase = MGC_PHASE_JUMPS;
 }

@@ -5,11 +5,34 @@
 
 /* The order of the passes, and how many registers a shader gets. */
 
+#include "compile.h"
+
 #include <inttypes.h>
 
 #include "util/u_thread.h"
-#include "ir.h"
-#include "nir_passes.h"
+#include "balance_pipes.h"
+#include "branches.h"
+#include "cse.h"
+#include "dce.h"
+#include "demote_predicates.h"
+#include "encode.h"
+#include "flags.h"
+#include "isel.h"
+#include "legalize.h"
+#include "liveness.h"
+#include "lower_pseudo.h"
+#include "nir_lower.h"
+#include "optimize.h"
+#include "predicate_selects.h"
+#include "print.h"
+#include "ra.h"
+#include "schedule_latency.h"
+#include "schedule_pressure.h"
+#include "scoreboards.h"
+#include "stalls.h"
+#include "uniform.h"
+#include "validate.h"
+#include "validate_ra.h"
 
 #define REGISTERS_PER_SM 65536
 #define MAX_REGISTERS    255

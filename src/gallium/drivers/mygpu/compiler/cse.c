@@ -8,7 +8,7 @@
  * come from flattened ifs and from instruction selection itself.
  */
 
-#include "ir.h"
+#include "cse.h"
 
 #define CACHE_SIZE 64
 
@@ -91,6 +91,8 @@ visit_block(struct mgc_block *block, uint32_t *replacement)
 void
 mgc_eliminate_repeats(struct mgc_shader *s)
 {
+   assert(s->phase == MGC_PHASE_SELECTED);
+
    uint32_t *replacement = calloc(mgc_num_values(s), sizeof(*replacement));
 
    mgc_foreach_block(s, block)
@@ -102,4 +104,6 @@ mgc_eliminate_repeats(struct mgc_shader *s)
    }
 
    free(replacement);
+
+   s->known = 0;
 }

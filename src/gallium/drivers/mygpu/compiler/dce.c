@@ -5,7 +5,7 @@
 
 /* Removes what no side effect depends on, and counts the uses of the rest. */
 
-#include "ir.h"
+#include "dce.h"
 
 static bool
 has_side_effects(const struct mgc_instr *I)
@@ -47,6 +47,8 @@ trim_results(const struct mgc_shader *s, struct mgc_instr *I)
 void
 mgc_eliminate_dead_code(struct mgc_shader *s)
 {
+   assert(s->phase <= MGC_PHASE_LEGAL);
+
    util_dynarray_foreach(&s->values, struct mgc_value, value)
       value->num_uses = 0;
 
@@ -72,4 +74,6 @@ mgc_eliminate_dead_code(struct mgc_shader *s)
          }
       }
    }
+
+   s->known = MGC_KNOWN_USES;
 }

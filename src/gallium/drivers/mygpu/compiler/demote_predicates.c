@@ -9,7 +9,10 @@
  * each use.
  */
 
+#include "demote_predicates.h"
+
 #include "builder.h"
+#include "liveness.h"
 
 struct demotion {
    struct mgc_shader *shader;
@@ -174,6 +177,9 @@ rewrite_block(const struct demotion *d, struct mgc_block *block)
 bool
 mgc_demote_predicates(struct mgc_shader *s)
 {
+   assert(s->phase == MGC_PHASE_LEGAL);
+   assert(s->known & MGC_KNOWN_LIVENESS);
+
    if (s->demand.preds <= MGC_PRED_COUNT && !s->demand.preds_across_call)
       return false;
 
@@ -198,5 +204,6 @@ mgc_demote_predicates(struct mgc_shader *s)
    util_dynarray_fini(&d.live);
    free(d.demoted);
    free(d.holder);
+   s->known = 0;
    return true;
 }

@@ -5,8 +5,10 @@
 
 /* Lays out the code, followed by its constant data. */
 
+#include "encode.h"
+
 #include "forms.h"
-#include "ir.h"
+#include "print.h"
 
 static uint32_t
 address_of(uint32_t ip)
@@ -42,6 +44,8 @@ encode(struct mgc_shader *s, const struct mgc_instr *I,
 void *
 mgc_encode(struct mgc_shader *s, const void *data, uint32_t data_size)
 {
+   assert(s->phase == MGC_PHASE_FINISHED);
+
    const uint32_t code_size = s->info.stats.instructions * SM90_INSTR_SIZE;
 
    /* Calls and returns touch the convention's registers in any case. */

@@ -5,7 +5,9 @@
 
 /* MYGPU_COMPILER_DEBUG. */
 
-#include "ir.h"
+#include "flags.h"
+
+#include "mygpu_compiler.h"
 
 #define FLAG(name, value, text)                                                \
    {                                                                           \

@@ -8,6 +8,7 @@
 #include "forms.h"
 
 #include "ir.h"
+#include "legalize.h"
 
 const struct mgc_form *
 mgc_find_form(const uint64_t words[2])

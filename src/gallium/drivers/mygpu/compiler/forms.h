@@ -10,6 +10,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "isa/sm90.h"
+
+struct mgc_instr;
+
 #define MGC_OPCODE_COUNT 4096
 
 /* An instruction has the form if it has these bits under the mask. */
@@ -24,3 +28,11 @@ extern const uint16_t mgc_first_form[MGC_OPCODE_COUNT + 1];
 
 /* Gives NULL if the compiler may not emit the instruction. */
 const struct mgc_form *mgc_find_form(const uint64_t words[2]);
+
+/* Whether forms.py has it, if uniform registers stand in for its
+ * operands in the constant bank.
+ */
+bool mgc_can_encode(const struct mgc_instr *I);
+
+/* The same for its twin on the uniform datapath. */
+bool mgc_can_encode_twin(const struct mgc_instr *I, enum sm90_op twin);

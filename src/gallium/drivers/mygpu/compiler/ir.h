@@ -202,10 +202,40 @@ mgc_alloc(struct mgc_arena *arena, size_t size)
    return memset(arena->next - size, 0, size);
 }
 
+/* How far compilation has come. Each pass asserts the phase that it takes. */
+enum mgc_phase {
+   /* SSA, in which any source may be a constant. */
+   MGC_PHASE_SELECTED,
+   /* SSA, with constants only where an encoding has room for them. */
+   MGC_PHASE_LEGAL,
+   /* Every operand has its register as well as its values. */
+   MGC_PHASE_ALLOCATED,
+   /* Values mean nothing, and the only pseudo-operations are branch and fence.
+    */
+   MGC_PHASE_MACHINE,
+   /* No pseudo-operation is left, and the order of the code is final. */
+   MGC_PHASE_JUMPS,
+   MGC_PHASE_SCOREBOARDS,
+   MGC_PHASE_FINISHED,
+};
+
+/* Results of analysis. A pass clears those that it may have made stale. */
+enum mgc_known {
+   /* mgc_value::num_uses. */
+   MGC_KNOWN_USES = 1 << 0,
+   /* mgc_block::live_in, which no reordering within a block changes. */
+   MGC_KNOWN_LIVE_IN = 1 << 1,
+   /* Positions, last uses and demands. */
+   MGC_KNOWN_LIVENESS = 1 << 2,
+};
+
 struct mgc_shader {
    /* For instructions, and for all else. */
    struct mgc_arena code, arena;
    enum mygpu_entry entry;
+   enum mgc_phase phase;
+   /* A mask of enum mgc_known. */
+   unsigned known;
    unsigned debug;
    bool has_calls;
    bool has_reductions;
@@ -421,12 +451,6 @@ mgc_first_unit(const mgc_operand *o)
                  unit##_end = unit + mgc_num_units(o);                         \
         unit < unit##_end; unit++)
 
-/* flags.c */
-
-unsigned mgc_environment_flags(void);
-
-/* ir.c */
-
 enum mgc_memory {
    MGC_MEMORY_GLOBAL = 1 << 0,
    MGC_MEMORY_SHARED = 1 << 1,
@@ -479,66 +503,3 @@ uint32_t mgc_stack_limit(const struct mgc_shader *s);
 
 /* Unallocated values become R0 and P0. */
 void mgc_to_isa(const struct mgc_instr *I, struct sm90_instr *out);
-
-/* The passes, in order. */
-
-void mgc_select_instructions(struct mgc_shader *s, nir_shader *nir);
-void mgc_eliminate_repeats(struct mgc_shader *s);
-void mgc_eliminate_dead_code(struct mgc_shader *s);
-void mgc_optimize(struct mgc_shader *s);
-void mgc_legalize(struct mgc_shader *s);
-void mgc_use_uniform_datapath(struct mgc_shader *s);
-void mgc_load_parameters(struct mgc_shader *s);
-void mgc_predicate_selects(struct mgc_shader *s);
-void mgc_lower_reductions(struct mgc_shader *s);
-void mgc_compute_liveness(struct mgc_shader *s);
-/* Enough if instructions have only moved within their blocks. */
-void mgc_update_liveness(struct mgc_shader *s);
-bool mgc_schedule_for_pressure(struct mgc_shader *s, unsigned gprs);
-void mgc_schedule_for_latency(struct mgc_shader *s, unsigned gprs);
-bool mgc_demote_predicates(struct mgc_shader *s);
-/* Uses the registers from `first` up to `end`. */
-void mgc_allocate_registers(struct mgc_shader *s, unsigned first, unsigned end);
-void mgc_lower_pseudo_ops(struct mgc_shader *s);
-void mgc_simplify_branches(struct mgc_shader *s);
-void mgc_balance_pipes(struct mgc_shader *s);
-void mgc_schedule_allocated(struct mgc_shader *s);
-void mgc_insert_branches(struct mgc_shader *s);
-/* Also gives instructions their final positions, counted from 1. */
-void mgc_insert_scoreboards(struct mgc_shader *s);
-void mgc_insert_stalls(struct mgc_shader *s);
-void *mgc_encode(struct mgc_shader *s, const void *data, uint32_t data_size);
-
-/* Sets where a block ends, and so far its loops. */
-void mgc_end_block(struct mgc_block *block, uint32_t ip);
-
-/* forms.c. Whether forms.py has it, if uniform registers stand in for its
- * operands in the constant bank.
- */
-bool mgc_can_encode(const struct mgc_instr *I);
-/* The same for its twin on the uniform datapath. */
-bool mgc_can_encode_twin(const struct mgc_instr *I, enum sm90_op twin);
-
-/* Whether it computes from its sources, as opposed to moving or loading. */
-bool mgc_is_arithmetic(unsigned op);
-/* Exchanges a source with the second, which takes any file. */
-bool mgc_commute(struct mgc_instr *I, unsigned index);
-
-/* Sets an instruction's reuse flags, once its other control bits are known. */
-void mgc_flag_reuse(struct mgc_instr *I, const struct mgc_instr *next);
-
-/* Instructions until a value that is live at `ip` is next read. */
-uint32_t mgc_next_use(const struct mgc_shader *s, uint32_t index,
-                      const struct mgc_loop *loop, uint32_t ip);
-bool mgc_is_used_in(const struct mgc_shader *s, uint32_t value,
-                    const struct mgc_loop *loop);
-
-void mgc_print_instr(const struct mgc_instr *I, FILE *file);
-void mgc_print_shader(const struct mgc_shader *s, FILE *file);
-
-/* These abort with a message. */
-void mgc_validate(const struct mgc_shader *s, const char *after);
-void mgc_validate_allocation(const struct mgc_shader *s);
-NORETURN void mgc_fail(const struct mgc_shader *s, const struct mgc_instr *I,
-                       const char *message);
-NORETURN void mgc_unsupported(const nir_instr *instr);

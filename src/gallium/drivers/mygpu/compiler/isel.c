@@ -10,7 +10,13 @@
  */
 
 #include "isel.h"
-#include "nir_passes.h"
+
+#include "isel_flatten.h"
+#include "isel_int.h"
+#include "isel_intrinsic.h"
+#include "isel_memory.h"
+#include "nir_deep_breaks.h"
+#include "print.h"
 
 struct isel_scope {
    struct isel_scope *outer;
@@ -441,6 +447,8 @@ select_prologue(struct isel *ctx)
 void
 mgc_select_instructions(struct mgc_shader *s, nir_shader *nir)
 {
+   assert(list_is_empty(&s->blocks));
+
    nir_function_impl *impl = nir_shader_get_entrypoint(nir);
 
    nir_metadata_require(impl, nir_metadata_control_flow);

@@ -101,7 +101,6 @@ isel_match(nir_scalar s, nir_op op)
              : NULL;
 }
 
-/* isel.c */
 void isel_instr(struct isel *ctx, nir_instr *instr);
 mgc_operand *isel_define(struct isel *ctx, const nir_def *def);
 void isel_define_vector(struct isel *ctx, const nir_def *def,
@@ -109,50 +108,5 @@ void isel_define_vector(struct isel *ctx, const nir_def *def,
 /* A 64-bit source of one instruction. */
 mgc_operand isel_join(struct isel *ctx, struct isel_pair pair);
 
-/* isel_flatten.c. The if may be NULL. */
-bool isel_should_flatten(nir_if *nif);
-void isel_flatten(struct isel *ctx, nir_if *nif);
-
-/* isel_int.c */
-void isel_alu(struct isel *ctx, nir_alu_instr *alu);
-/* The low 32 bits, extended if there are fewer. */
-mgc_operand isel_extend(struct isel *ctx, nir_scalar s, bool is_signed);
-mgc_operand isel_logic(struct isel *ctx, uint8_t lut, mgc_operand x,
-                       mgc_operand y);
-mgc_operand isel_select(struct isel *ctx, mgc_operand condition, mgc_operand x,
-                        mgc_operand y);
-mgc_operand isel_shift(struct isel *ctx, nir_op op, mgc_operand x,
-                       mgc_operand amount);
-
-/* isel_int64.c and isel_float.c. They return false for other operations. */
-bool isel_int64(struct isel *ctx, nir_alu_instr *alu);
-bool isel_float(struct isel *ctx, nir_alu_instr *alu);
-mgc_operand isel_compare64(struct isel *ctx, const nir_alu_instr *alu,
-                           enum sm90_cmp cmp, bool is_signed);
-
-/* isel_bytes.c. A selector is a nibble for each byte of the result: a byte of
- * the source, that plus 8 for its sign, or ISEL_ZERO_BYTE. `plain` is how to
- * get the result without PRMT, or NULL.
- */
-#define ISEL_ZERO_BYTE 4
-mgc_operand isel_move_bytes(struct isel *ctx, mgc_operand x, unsigned selectors,
-                            const struct mgc_template *plain);
-/* For an addition or an inclusive or. */
-mgc_operand isel_merge_bytes(struct isel *ctx,
-                             const struct mgc_template *plain);
-/* Takes the low halves of two parts, or the low bytes of four. */
-mgc_operand isel_pack_bytes(struct isel *ctx, const mgc_operand *parts,
-                            unsigned count);
-/* If its halves are the two low or high bytes of a value, finds that. */
-bool isel_match_widened_bytes(struct isel *ctx, mgc_operand x,
-                              mgc_operand *source, bool *high);
-void isel_note_small_load(struct isel *ctx, mgc_operand x, unsigned bytes);
-
-/* isel_memory.c */
-bool isel_memory(struct isel *ctx, nir_intrinsic_instr *intr);
-void isel_scratch_base(struct isel *ctx);
-
-/* isel_intrinsic.c */
-void isel_intrinsic(struct isel *ctx, nir_intrinsic_instr *intr);
-mgc_operand isel_special_register(struct isel *ctx, enum sm90_sr sr);
-mgc_operand isel_local_index(struct isel *ctx);
+/* Fills an empty shader from NIR that mgc_nir_lower has prepared. */
+void mgc_select_instructions(struct mgc_shader *s, nir_shader *nir);

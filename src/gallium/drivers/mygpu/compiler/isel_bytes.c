@@ -9,6 +9,8 @@
  * four bytes into three.
  */
 
+#include "isel_bytes.h"
+
 #include "isel.h"
 
 /* In a selector: the byte's sign, rather than the byte. */

@@ -8,7 +8,10 @@
  * code with guarded accesses, so that the scheduler can overlap them.
  */
 
+#include "isel_flatten.h"
+
 #include "isel.h"
+#include "isel_int.h"
 
 /* Instructions worth running for nothing, rather than branch. */
 #define MAX_DIVERGENT 14

@@ -5,7 +5,11 @@
 
 /* Floating point. Halves are only converted; NIR widens their arithmetic. */
 
+#include "isel_float.h"
+
 #include "isel.h"
+#include "isel_int.h"
+#include "print.h"
 
 #define SIGN_BIT 0x80000000u
 

@@ -5,7 +5,13 @@
 
 /* Moves, booleans, and integers of up to 32 bits. */
 
+#include "isel_int.h"
+
 #include "isel.h"
+#include "isel_bytes.h"
+#include "isel_float.h"
+#include "isel_int64.h"
+#include "print.h"
 
 mgc_operand
 isel_logic(struct isel *ctx, uint8_t lut, mgc_operand x, mgc_operand y)

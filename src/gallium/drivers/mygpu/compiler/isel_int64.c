@@ -5,8 +5,12 @@
 
 /* 64-bit integers, which are mostly addresses. */
 
+#include "isel_int64.h"
+
 #include "isel.h"
-#include "nir_passes.h"
+#include "isel_int.h"
+#include "nir_opt_lanes.h"
+#include "print.h"
 
 /* A 64-bit value that is the product of two 32-bit ones. */
 struct product {

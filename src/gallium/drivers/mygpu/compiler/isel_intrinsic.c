@@ -5,7 +5,12 @@
 
 /* System values, operations across lanes, barriers and calls. */
 
+#include "isel_intrinsic.h"
+
 #include "isel.h"
+#include "isel_int.h"
+#include "isel_memory.h"
+#include "print.h"
 
 /* SHFL's last source, for the whole warp and for a quad. */
 #define SHUFFLE_WARP 0x1f

@@ -5,7 +5,12 @@
 
 /* Loads, stores and atomics. */
 
+#include "isel_memory.h"
+
 #include "isel.h"
+#include "isel_bytes.h"
+#include "isel_intrinsic.h"
+#include "print.h"
 
 #define OFFSET_BITS 24
 

@@ -11,7 +11,10 @@
  * mgc_load_parameters, such an operand keeps a place for a uniform register.
  */
 
+#include "legalize.h"
+
 #include "builder.h"
+#include "forms.h"
 
 bool
 mgc_is_arithmetic(unsigned op)
@@ -212,11 +215,20 @@ visit(struct mgc_shader *s,
 void
 mgc_legalize(struct mgc_shader *s)
 {
+   assert(s->phase == MGC_PHASE_SELECTED);
+
    visit(s, legalize);
+
+   s->phase = MGC_PHASE_LEGAL;
+   s->known = 0;
 }
 
 void
 mgc_load_parameters(struct mgc_shader *s)
 {
+   assert(s->phase == MGC_PHASE_LEGAL);
+
    visit(s, load_parameters);
+
+   s->known = 0;
 }

@@ -8,7 +8,7 @@
  * proportion to the size of the result.
  */
 
-#include "ir.h"
+#include "liveness.h"
 
 /* Makes uses beyond a loop look further off than any inside it. */
 #define LOOP_EXIT_DISTANCE (1u << 20)
@@ -239,6 +239,8 @@ walk_block(struct live_set *live, struct mgc_block *block)
 void
 mgc_update_liveness(struct mgc_shader *s)
 {
+   assert(s->known & MGC_KNOWN_LIVE_IN);
+
    struct live_set live = {
       .shader = s,
       .values = malloc(mgc_num_values(s) * sizeof(*live.values)),
@@ -263,11 +265,15 @@ mgc_update_liveness(struct mgc_shader *s)
    }
 
    free(live.values);
+
+   s->known |= MGC_KNOWN_LIVENESS;
 }
 
 void
 mgc_compute_liveness(struct mgc_shader *s)
 {
+   assert(s->phase <= MGC_PHASE_LEGAL);
+
    struct far_uses far = {.latest =
                              calloc(mgc_num_values(s), sizeof(uint32_t))};
 
@@ -275,6 +281,8 @@ mgc_compute_liveness(struct mgc_shader *s)
    compute_live_in(s, &far);
    util_dynarray_fini(&far.all);
    free(far.latest);
+
+   s->known = MGC_KNOWN_USES | MGC_KNOWN_LIVE_IN;
    mgc_update_liveness(s);
 }
 

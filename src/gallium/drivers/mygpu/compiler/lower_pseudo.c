@@ -5,6 +5,8 @@
 
 /* After allocation, turns pseudo-operations into machine instructions. */
 
+#include "lower_pseudo.h"
+
 #include "builder.h"
 
 static mgc_operand
@@ -239,6 +241,8 @@ insert_prologue(struct mgc_shader *s, bool needs_descriptor)
 void
 mgc_lower_pseudo_ops(struct mgc_shader *s)
 {
+   assert(s->phase == MGC_PHASE_ALLOCATED);
+
    bool needs_descriptor = false;
 
    mgc_foreach_block(s, block) {
@@ -259,4 +263,6 @@ mgc_lower_pseudo_ops(struct mgc_shader *s)
    }
 
    insert_prologue(s, needs_descriptor);
+
+   s->phase = MGC_PHASE_MACHINE;
 }

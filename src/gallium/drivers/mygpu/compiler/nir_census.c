@@ -8,7 +8,7 @@
  * in most shaders. One walk tells which of them can be left out.
  */
 
-#include "nir_passes.h"
+#include "nir_census.h"
 
 /* Some of what instruction selection takes as it is. */
 static bool

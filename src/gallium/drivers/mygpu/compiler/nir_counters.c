@@ -8,8 +8,9 @@
  * bounds, as minimums that change no value and can be taken out again.
  */
 
+#include "nir_counters.h"
+
 #include "nir_builder.h"
-#include "nir_passes.h"
 
 /* Below this, a sum of two is neither negative nor wrapped. */
 #define SMALL (1u << 30)

@@ -10,10 +10,11 @@
  * leave the loop after it.
  */
 
+#include "nir_deep_breaks.h"
+
 #include "isa/sm90.h"
 #include "nir_builder.h"
 #include "nir_control_flow.h"
-#include "nir_passes.h"
 
 /* The barriers that keep their values in a call. */
 #define CALLER_BARRIERS 6

@@ -5,8 +5,19 @@
 
 /* From the driver's NIR to the subset that instruction selection takes. */
 
+#include "nir_lower.h"
+
+#include "abi/launch.h"
 #include "nir_builder.h"
-#include "nir_passes.h"
+#include "compile.h"
+#include "nir_census.h"
+#include "nir_deep_breaks.h"
+#include "nir_lower_memory.h"
+#include "nir_opt_addresses.h"
+#include "nir_opt_lanes.h"
+#include "nir_optimize.h"
+#include "nir_sink.h"
+#include "nir_unroll.h"
 
 /* NIR's analyses ask the stage what is uniform, and here all is compute. */
 static void

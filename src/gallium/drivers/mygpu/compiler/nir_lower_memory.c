@@ -3,8 +3,11 @@
  * SPDX-License-Identifier: MIT
  */
 
+#include "nir_lower_memory.h"
+
+#include "abi/launch.h"
 #include "compiler/nir_ext/nir_ext.h"
-#include "nir_passes.h"
+#include "nir_counters.h"
 
 /* Up to this length, selects are cheaper than a trip through memory. */
 #define MAX_SELECTED_ARRAY 4

@@ -8,8 +8,9 @@
  * instruction selection takes them as the access's offset.
  */
 
+#include "nir_opt_addresses.h"
+
 #include "nir_builder.h"
-#include "nir_passes.h"
 
 /* Going deeper would repeat sums that have other uses. */
 #define MAX_DEPTH 3

@@ -9,8 +9,10 @@
  * first active lane is lane 0.
  */
 
+#include "nir_opt_lanes.h"
+
+#include "abi/launch.h"
 #include "nir_builder.h"
-#include "nir_passes.h"
 
 bool
 mgc_nir_is_converged(const nir_block *block)

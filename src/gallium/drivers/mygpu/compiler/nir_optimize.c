@@ -5,7 +5,9 @@
 
 /* The NIR options, and the passes that the driver runs between its own. */
 
-#include "nir_passes.h"
+#include "nir_optimize.h"
+
+#include "nir_census.h"
 
 const nir_shader_compiler_options mygpu_nir_options = {
    /* Fusing is switched on only for the last algebraic pass. With it on, the

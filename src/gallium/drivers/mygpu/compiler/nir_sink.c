@@ -5,7 +5,7 @@
 
 /* Moves values down to their uses, to save registers. */
 
-#include "nir_passes.h"
+#include "nir_sink.h"
 
 /* The registers that a block typically needs for its own values. */
 #define WITHIN_BLOCK 14

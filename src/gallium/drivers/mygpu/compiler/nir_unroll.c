@@ -8,7 +8,7 @@
  * The copies need no exit test, and the scheduler can overlap their latencies.
  */
 
-#include "nir_passes.h"
+#include "nir_unroll.h"
 
 #include "nir_control_flow.h"
 

@@ -8,6 +8,8 @@
  * the work of both. Both must be in one block, so that no work enters a loop.
  */
 
+#include "optimize.h"
+
 #include "builder.h"
 
 struct optimizer {
@@ -270,6 +272,9 @@ combine(const struct optimizer *opt, struct mgc_instr *I)
 void
 mgc_optimize(struct mgc_shader *s)
 {
+   assert(s->phase == MGC_PHASE_SELECTED);
+   assert(s->known & MGC_KNOWN_USES);
+
    mgc_foreach_block(s, block) {
       const struct optimizer opt = {s, block};
 
@@ -282,4 +287,6 @@ mgc_optimize(struct mgc_shader *s)
             fold_bit_test(&opt, I);
       }
    }
+
+   s->known = 0;
 }

@@ -9,7 +9,10 @@
  * cannot arrange that, a move takes the select's place and nothing is lost.
  */
 
+#include "predicate_selects.h"
+
 #include "builder.h"
+#include "legalize.h"
 
 static struct mgc_instr *
 guardable_def(const struct mgc_shader *s, const struct mgc_block *block,
@@ -71,10 +74,15 @@ fuse(struct mgc_shader *s, struct mgc_block *block, struct mgc_instr *select)
 void
 mgc_predicate_selects(struct mgc_shader *s)
 {
+   assert(s->phase == MGC_PHASE_LEGAL);
+   assert(s->known & MGC_KNOWN_USES);
+
    mgc_foreach_block(s, block) {
       mgc_foreach_instr_safe(block, I) {
          if (I->op == SM90_OP_SEL && I->src[2].value[0])
             fuse(s, block, I);
       }
    }
+
+   s->known = 0;
 }

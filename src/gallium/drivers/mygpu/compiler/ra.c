@@ -7,6 +7,12 @@
 
 #include "ra.h"
 
+#include "liveness.h"
+#include "ra_blocks.h"
+#include "ra_copies.h"
+#include "ra_hints.h"
+#include "ra_spills.h"
+
 /* Instructions for which a scoreboard probably still guards a register. */
 #define BUSY_SOURCE 12
 #define BUSY_RESULT 48
@@ -420,6 +426,11 @@ prepare_to_spill(struct ra *ra)
 void
 mgc_allocate_registers(struct mgc_shader *s, unsigned first, unsigned end)
 {
+   assert(s->phase == MGC_PHASE_LEGAL);
+   assert(s->known & MGC_KNOWN_LIVENESS);
+   assert(!s->demand.preds_across_call);
+   assert(first < end && end <= SM90_RZ);
+
    struct ra *ra = rzalloc(NULL, struct ra);
 
    ra->shader = s;
@@ -451,4 +462,7 @@ mgc_allocate_registers(struct mgc_shader *s, unsigned first, unsigned end)
    if (ra->spilling)
       ra_finish_spills(ra);
    ralloc_free(ra);
+
+   s->phase = MGC_PHASE_ALLOCATED;
+   s->known = 0;
 }

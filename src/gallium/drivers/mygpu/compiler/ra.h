@@ -117,7 +117,6 @@ ra_is_free(const struct ra *ra, unsigned unit)
    return !ra->occupant[unit] && !BITSET_TEST(ra->reserved, unit);
 }
 
-/* ra.c */
 void ra_bind(struct ra *ra, uint32_t value, unsigned unit);
 void ra_release(struct ra *ra, uint32_t value);
 void ra_evict(struct ra *ra, uint32_t value);
@@ -127,24 +126,5 @@ unsigned ra_make_room(struct ra *ra, uint32_t value, struct ra_range range);
 mgc_operand ra_location(const struct ra *ra, uint32_t value, unsigned unit);
 void ra_add_copy(struct ra *ra, mgc_operand dst, mgc_operand src);
 
-/* ra_hints.c */
-void ra_gather_hints(struct ra *ra);
-struct ra_value *ra_web(const struct ra *ra, uint32_t value);
-/* The best free register in the range, or RA_NOWHERE. */
-unsigned ra_pick(struct ra *ra, uint32_t value, struct ra_range range);
-/* What it may cost later to put a value in a register. */
-unsigned ra_penalty(const struct ra *ra, uint32_t value, unsigned unit);
-void ra_update_hint(struct ra *ra, uint32_t value);
-bool ra_is_sensible(const struct ra *ra, uint32_t value, unsigned unit);
-unsigned ra_preferred(const struct ra *ra, uint32_t value);
-
-/* ra_blocks.c */
-void ra_enter_block(struct ra *ra);
-void ra_leave_block(struct ra *ra);
-void ra_resolve_edges(struct ra *ra);
-
-/* ra_copies.c: emits and forgets ra::copies, which happen all at once. */
-void ra_emit_copies(struct ra *ra, struct mgc_builder *b);
-
-/* ra_spills.c */
-void ra_finish_spills(struct ra *ra);
+/* Uses the registers from `first` up to `end`. */
+void mgc_allocate_registers(struct mgc_shader *s, unsigned first, unsigned end);

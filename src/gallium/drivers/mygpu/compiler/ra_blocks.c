@@ -5,7 +5,12 @@
 
 /* What each block starts with, and the copies that make that true. */
 
+#include "ra_blocks.h"
+
+#include "liveness.h"
 #include "ra.h"
+#include "ra_copies.h"
+#include "ra_hints.h"
 
 /* Its body may release the register. */
 #define foreach_occupied(ra, unit)                                             \

@@ -5,6 +5,8 @@
 
 /* Puts a set of simultaneous copies in an order that has the same effect. */
 
+#include "ra_copies.h"
+
 #include "ra.h"
 
 #define NONE UINT32_MAX

@@ -5,6 +5,8 @@
 
 /* Choosing among free registers, so as to need few copies and waits later. */
 
+#include "ra_hints.h"
+
 #include "ra.h"
 
 enum {

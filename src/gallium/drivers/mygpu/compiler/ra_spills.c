@@ -8,6 +8,8 @@
  * together share a slot. Until here a slot's number is that of its value.
  */
 
+#include "ra_spills.h"
+
 #include "ra.h"
 
 struct lifetime {

@@ -8,7 +8,7 @@
  * then spares the register's bank a read.
  */
 
-#include "ir.h"
+#include "reuse.h"
 
 static bool
 is_one_register(const mgc_operand *o)

@@ -9,6 +9,8 @@
  * never needs more registers than the budget or the order it started from.
  */
 
+#include "schedule_latency.h"
+
 #include "dag.h"
 
 /* How far past the first instruction that is left to look, which keeps the time
@@ -371,6 +373,9 @@ schedule(struct mgc_shader *shader, struct scheduler *s)
 void
 mgc_schedule_for_latency(struct mgc_shader *shader, unsigned gprs)
 {
+   assert(shader->phase == MGC_PHASE_LEGAL);
+   assert(shader->known & MGC_KNOWN_LIVENESS);
+
    struct scheduler s = {
       .dag = mgc_dag_create(shader, false),
       .budget = {(int32_t)gprs, MGC_PRED_COUNT},
@@ -378,10 +383,14 @@ mgc_schedule_for_latency(struct mgc_shader *shader, unsigned gprs)
 
    s.reads = rzalloc_array(s.dag, struct reads, mgc_num_values(shader));
    schedule(shader, &s);
+
+   shader->known &= ~MGC_KNOWN_LIVENESS;
 }
 
 void
 mgc_schedule_allocated(struct mgc_shader *shader)
 {
+   assert(shader->phase == MGC_PHASE_MACHINE);
+
    schedule(shader, &(struct scheduler){.dag = mgc_dag_create(shader, true)});
 }

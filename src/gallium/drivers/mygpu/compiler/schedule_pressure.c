@@ -8,6 +8,8 @@
  * values live. A region keeps its order unless the new one is better.
  */
 
+#include "schedule_pressure.h"
+
 #include "dag.h"
 
 /* Only the latest instructions to become ready compete. */
@@ -162,6 +164,9 @@ schedule_block(struct scheduler *s, struct mgc_block *block)
 bool
 mgc_schedule_for_pressure(struct mgc_shader *shader, unsigned gprs)
 {
+   assert(shader->phase == MGC_PHASE_LEGAL);
+   assert(shader->known & MGC_KNOWN_LIVENESS);
+
    if (shader->demand.gprs <= gprs && shader->demand.preds <= MGC_PRED_COUNT)
       return false;
 
@@ -178,5 +183,7 @@ mgc_schedule_for_pressure(struct mgc_shader *shader, unsigned gprs)
    }
 
    ralloc_free(s.dag);
+   if (progress)
+      shader->known &= ~MGC_KNOWN_LIVENESS;
    return progress;
 }

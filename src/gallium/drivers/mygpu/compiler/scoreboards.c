@@ -9,7 +9,7 @@
  * and then the waits follow from a forward analysis of the whole program.
  */
 
-#include "ir.h"
+#include "scoreboards.h"
 
 #define NEVER           UINT32_MAX
 #define ALL_SCOREBOARDS BITFIELD_MASK(SM90_SCOREBOARD_COUNT)
@@ -240,6 +240,8 @@ insert_waits(struct mgc_shader *s)
 void
 mgc_insert_scoreboards(struct mgc_shader *s)
 {
+   assert(s->phase == MGC_PHASE_JUMPS);
+
    struct chooser c = {0};
    uint32_t ip = 0;
 
@@ -253,4 +255,6 @@ mgc_insert_scoreboards(struct mgc_shader *s)
    s->info.stats.instructions = ip;
    util_dynarray_fini(&c.deadlines);
    insert_waits(s);
+
+   s->phase = MGC_PHASE_SCOREBOARDS;
 }

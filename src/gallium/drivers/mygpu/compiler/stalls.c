@@ -9,8 +9,10 @@
  * That covers the other paths too, as a jump waits until anything could follow.
  */
 
+#include "stalls.h"
+
 #include "isa/sm90_issue.h"
-#include "ir.h"
+#include "reuse.h"
 #include "spacing.h"
 
 /* Those that need no scoreboard. */
@@ -227,6 +229,8 @@ pipes_of(const struct mgc_shader *s)
 void
 mgc_insert_stalls(struct mgc_shader *s)
 {
+   assert(s->phase == MGC_PHASE_SCOREBOARDS);
+
    const uint32_t start = SM90_MAX_STALL;
    struct timeline t = {
       .spacings = mgc_spacings(), .pipes = pipes_of(s), .cycle = start};
@@ -252,4 +256,6 @@ mgc_insert_stalls(struct mgc_shader *s)
    }
 
    s->info.stats.cycles = t.cycle + previous->control.stall + t.delay - start;
+
+   s->phase = MGC_PHASE_FINISHED;
 }

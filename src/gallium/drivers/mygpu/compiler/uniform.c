@@ -11,6 +11,12 @@
 
 #include "uniform.h"
 
+#include "forms.h"
+#include "legalize.h"
+#include "liveness.h"
+#include "uniform_addresses.h"
+#include "uniform_registers.h"
+
 static const uint16_t twins[SM90_OP_COUNT] = {
    [SM90_OP_IADD3] = SM90_OP_UIADD3,
    [SM90_OP_IMAD] = SM90_OP_UIMAD,
@@ -247,6 +253,8 @@ rewrite(struct uniform_state *u, struct mgc_block *block)
 void
 mgc_use_uniform_datapath(struct mgc_shader *s)
 {
+   assert(s->phase == MGC_PHASE_LEGAL);
+
    const bool callee = s->entry == MYGPU_ENTRY_FUNCTION;
    struct uniform_state u = {
       .shader = s,
@@ -259,6 +267,8 @@ mgc_use_uniform_datapath(struct mgc_shader *s)
    mgc_foreach_block(s, block)
       rewrite(&u, block);
    free(u.values);
+
+   s->known = 0;
 }
 
 /* REDUX has no other form, so those that are left write one even where the warp
@@ -267,6 +277,8 @@ mgc_use_uniform_datapath(struct mgc_shader *s)
 void
 mgc_lower_reductions(struct mgc_shader *s)
 {
+   assert(s->phase == MGC_PHASE_LEGAL);
+
    const unsigned count = MGC_UGPR_DESCRIPTOR - MGC_UGPR_REDUCTIONS;
    unsigned turn = 0;
 
@@ -285,4 +297,6 @@ mgc_lower_reductions(struct mgc_shader *s)
          I->dst[0] = copy;
       }
    }
+
+   s->known = 0;
 }

@@ -68,29 +68,8 @@ struct uniform_state {
    } constants[UNIFORM_CONSTANT_CACHE_SIZE];
 };
 
-/* uniform_registers.c. Those with a result give no file when they fail. */
+/* Leaves dead the instructions whose work it has moved. */
+void mgc_use_uniform_datapath(struct mgc_shader *s);
 
-/* The nearest place that is outside loops, and has the whole warp. */
-struct uniform_place uniform_anchor(const struct uniform_state *u);
-/* An operand's copy, for an instruction at that place. */
-mgc_operand uniform_find(struct uniform_state *u, mgc_operand o,
-                         struct uniform_place reader);
-/* The same, but makes one of a constant. */
-mgc_operand uniform_obtain(struct uniform_state *u, mgc_operand o,
-                           struct uniform_place reader);
-/* Registers for a copy of the values, which the caller writes at that place. */
-mgc_operand uniform_allocate(struct uniform_state *u, mgc_operand values,
-                             struct uniform_place writer);
-struct mgc_builder uniform_builder(const struct uniform_state *u,
-                                   struct uniform_place place);
-
-/* uniform_addresses.c */
-
-/* Whether it adds a 32-bit offset to a base, and only for accesses. */
-bool uniform_will_fold(const struct uniform_state *u,
-                       const struct mgc_instr *I);
-void uniform_count_saving(struct uniform_state *u,
-                          const struct mgc_block *block,
-                          const struct mgc_instr *I);
-bool uniform_takes_address(const struct mgc_instr *I);
-bool uniform_fold_address(struct uniform_state *u, struct mgc_instr *I);
+/* Gives a uniform register to each REDUX that has none yet. */
+void mgc_lower_reductions(struct mgc_shader *s);

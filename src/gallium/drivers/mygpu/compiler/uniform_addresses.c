@@ -5,7 +5,10 @@
 
 /* A memory access can add a uniform register to its address. */
 
+#include "uniform_addresses.h"
+
 #include "uniform.h"
+#include "uniform_registers.h"
 
 /* Copying a base from general registers takes two instructions. */
 #define WORTH_COPYING 3

@@ -5,6 +5,8 @@
 
 /* Where copies are, and which register the next one gets. */
 
+#include "uniform_registers.h"
+
 #include "uniform.h"
 
 struct uniform_place

@@ -5,7 +5,9 @@
 
 /* Checks the form of the SSA program, using none of the passes' results. */
 
-#include "ir.h"
+#include "validate.h"
+
+#include "print.h"
 
 struct validator {
    const struct mgc_shader *shader;
@@ -109,6 +111,8 @@ check_block(struct validator *v, const struct mgc_block *block)
 void
 mgc_validate(const struct mgc_shader *s, const char *after)
 {
+   assert(s->phase <= MGC_PHASE_LEGAL);
+
    struct validator v = {
       .shader = s,
       .after = after,

@@ -8,7 +8,9 @@
  * comparing that with the value that each source names.
  */
 
-#include "ir.h"
+#include "validate_ra.h"
+
+#include "print.h"
 
 /* A value, a constant with its file in the high word, or 0 if unknown. */
 typedef uint64_t content;
@@ -133,6 +135,8 @@ run(struct checker *c)
 void
 mgc_validate_allocation(const struct mgc_shader *s)
 {
+   assert(s->phase == MGC_PHASE_ALLOCATED);
+
    /* Contents only ever become unknown, so any mismatch is final. */
    struct checker c = {
       .shader = s,

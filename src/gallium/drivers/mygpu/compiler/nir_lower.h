@@ -1,0 +1,11 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+#pragma once
+
+#include "mygpu_compiler.h"
+
+/* Leaves only what instruction selection takes, with divergence known. */
+void mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry);
