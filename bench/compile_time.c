@@ -92,9 +92,10 @@ measure(unsigned steps, bool branches, struct timing *best)
    struct mygpu_binary binary;
 
    const double start = cpu_ms();
-   mgc_nir_lower(nir, MYGPU_ENTRY_FUNCTION);
+   mygpu_lower_nir(nir, MYGPU_ENTRY_FUNCTION);
+   mgc_nir_finish(nir, MYGPU_ENTRY_FUNCTION);
    const double lowered = cpu_ms();
-   mgc_compile_lowered_nir(nir, MYGPU_ENTRY_FUNCTION, 0, &binary);
+   mgc_run_back_end(nir, MYGPU_ENTRY_FUNCTION, 0, &binary);
    const double end = cpu_ms();
 
    best->instructions = binary.info.stats.instructions;

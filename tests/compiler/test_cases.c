@@ -417,6 +417,25 @@ halves_by_bytes_take_one_instruction(void)
    return matches_reference(&b, NULL) && count == 2;
 }
 
+/* Small factors multiply the byte as a denormal, and the others convert it. */
+static bool
+scaled_bytes_are_exact(void)
+{
+   static const float factors[] = {1.0f / 255, -0.031f, 0.03125f, 1e-41f};
+   nir_builder builder = begin_shader(256), *b = &builder;
+
+   b->fp_math_ctrl = nir_fp_no_fast_math;
+   for (unsigned i = 0; i < 2 * ARRAY_SIZE(factors); i++) {
+      nir_def *x = nir_u2f32(b, nir_extract_u8_imm(b, input(b, i), i % 4));
+      nir_def *factor = nir_imm_float(b, factors[i / 2]);
+
+      output(b, i,
+             i % 2 ? nir_ffma(b, factor, x, nir_u2f32(b, input(b, 8)))
+                   : nir_fmul(b, x, factor));
+   }
+   return matches_reference(b, NULL);
+}
+
 /* Sums words of shared memory, of which there are 512. */
 static nir_builder
 shared_loop(int start, int end, bool test_first)
@@ -596,6 +615,7 @@ main(void)
       CASE(arguments_spill_to_scratch),
       CASE(counters_are_clamped_only_if_they_can_stray),
       CASE(halves_by_bytes_take_one_instruction),
+      CASE(scaled_bytes_are_exact),
       CASE(uniform_registers_run_out),
       CASE(hoisted_uniform_outlasts_its_loop),
       CASE(only_listed_forms_may_be_emitted),

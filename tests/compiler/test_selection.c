@@ -48,6 +48,14 @@ bytes(nir_builder *b)
 }
 
 static nir_def *
+colour(nir_builder *b)
+{
+   nir_def *green = nir_extract_u8_imm(b, argument(b, 3), 1);
+
+   return nir_fmul_imm(b, nir_u2f32(b, green), 1.0 / 255);
+}
+
+static nir_def *
 short_if(nir_builder *b)
 {
    nir_def *offset = argument(b, 3), *zero = nir_imm_int(b, 0);
@@ -86,6 +94,10 @@ static const struct {
    {"moves of whole bytes are one PRMT", bytes,
     "   %13 = PRMT %3, 0x5432, %4\n"
     "   return %9%10, %13\n"},
+   {"a byte is scaled without a conversion", colour,
+    "   %13 = PRMT 0x0, 0x500, %3\n"
+    "   %14 = FMUL %13, 0x7e008081\n"
+    "   return %9%10, %14\n"},
    {"a short if becomes a guard", short_if,
     "   %p11 = ISETP %3, 0x40 cmp=LT\n"
     "   %12 = LDS %3, _, _, _, %p11 size=32 offset=0x400\n"

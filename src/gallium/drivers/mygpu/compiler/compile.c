@@ -218,8 +218,8 @@ print_binary(const nir_shader *nir, const struct mygpu_binary *binary)
 }
 
 void
-mgc_compile_lowered_nir(nir_shader *nir, enum mygpu_entry entry, unsigned debug,
-                        struct mygpu_binary *out)
+mgc_run_back_end(nir_shader *nir, enum mygpu_entry entry, unsigned debug,
+                 struct mygpu_binary *out)
 {
    if (debug & MYGPU_COMPILER_DEBUG_NIR)
       nir_print_shader(nir, stderr);
@@ -255,8 +255,17 @@ void
 mygpu_compile_nir_with_flags(nir_shader *nir, enum mygpu_entry entry,
                              unsigned debug, struct mygpu_binary *out)
 {
-   mgc_nir_lower(nir, entry);
-   mgc_compile_lowered_nir(nir, entry, debug, out);
+   mygpu_lower_nir(nir, entry);
+   mgc_nir_finish(nir, entry);
+   mgc_run_back_end(nir, entry, debug, out);
+}
+
+void
+mygpu_compile_lowered_nir(nir_shader *nir, enum mygpu_entry entry,
+                          struct mygpu_binary *out)
+{
+   mgc_nir_finish(nir, entry);
+   mgc_run_back_end(nir, entry, mgc_environment_flags(), out);
 }
 
 void

@@ -10,6 +10,6 @@
 /* The most values that are worth keeping live to issue loads early. */
 unsigned mgc_comfortable_demand(const nir_shader *nir, enum mygpu_entry entry);
 
-/* The back end: all that follows mgc_nir_lower. */
-void mgc_compile_lowered_nir(nir_shader *nir, enum mygpu_entry entry,
-                             unsigned debug, struct mygpu_binary *out);
+/* All that follows mgc_nir_finish. */
+void mgc_run_back_end(nir_shader *nir, enum mygpu_entry entry, unsigned debug,
+                      struct mygpu_binary *out);

@@ -108,5 +108,5 @@ void isel_define_vector(struct isel *ctx, const nir_def *def,
 /* A 64-bit source of one instruction. */
 mgc_operand isel_join(struct isel *ctx, struct isel_pair pair);
 
-/* Fills an empty shader from NIR that mgc_nir_lower has prepared. */
+/* Fills an empty shader from NIR that mgc_nir_finish has prepared. */
 void mgc_select_instructions(struct mgc_shader *s, nir_shader *nir);

@@ -239,3 +239,12 @@ isel_note_small_load(struct isel *ctx, mgc_operand x, unsigned bytes)
       map.bytes[i] = (struct byte){x.value[0], i};
    remember(ctx, x, map);
 }
+
+bool
+isel_is_byte(const struct isel *ctx, mgc_operand x)
+{
+   const struct byte_map map = map_of(ctx, x);
+
+   return map.known && map.bytes[0].value && !map.bytes[1].value &&
+          !map.bytes[2].value && !map.bytes[3].value;
+}

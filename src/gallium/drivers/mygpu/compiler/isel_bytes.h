@@ -28,3 +28,6 @@ bool isel_match_widened_bytes(struct isel *ctx, mgc_operand x,
                               mgc_operand *source, bool *high);
 
 void isel_note_small_load(struct isel *ctx, mgc_operand x, unsigned bytes);
+
+/* Whether all but its lowest byte are known to be zero. */
+bool isel_is_byte(const struct isel *ctx, mgc_operand x);

@@ -8,6 +8,7 @@
 #include "isel_float.h"
 
 #include "isel.h"
+#include "isel_bytes.h"
 #include "isel_int.h"
 #include "print.h"
 
@@ -138,6 +139,34 @@ direct_form(const nir_alu_instr *alu)
    }
 }
 
+/*
+ * Spares the conversion in byte * constant, which is how colours are unpacked.
+ * Read as a float, any integer below 2^24 is itself times 2^-149, and denormals
+ * multiply at full speed. The byte goes to bits 16 to 23, so that the constant
+ * that undoes this is still finite. The product is exactly the same.
+ */
+static void
+multiply_byte_as_denormal(struct isel *ctx, nir_scalar factor, mgc_operand *x,
+                          mgc_operand *y)
+{
+   const unsigned to_third_byte =
+      ISEL_ZERO_BYTE << 12 | ISEL_ZERO_BYTE << 4 | ISEL_ZERO_BYTE;
+   const nir_alu_instr *conversion = isel_match(factor, nir_op_u2f32);
+
+   if (!conversion || y->file != SM90_FILE_IMM ||
+       !list_is_singular(&conversion->def.uses))
+      return;
+
+   const nir_scalar integer = isel_alu_src(conversion, 0);
+   const float scale = ldexpf(uif(y->index), 149 - 16);
+
+   if (integer.def->bit_size == 32 && isfinite(scale) &&
+       isel_is_byte(ctx, isel_word(ctx, integer))) {
+      *x = isel_move_bytes(ctx, isel_word(ctx, integer), to_third_byte, NULL);
+      *y = mgc_imm(fui(scale));
+   }
+}
+
 static mgc_operand
 select_direct(struct isel *ctx, const nir_alu_instr *alu, bool saturate)
 {
@@ -150,6 +179,12 @@ select_direct(struct isel *ctx, const nir_alu_instr *alu, bool saturate)
    for (unsigned i = 0; i < nir_op_infos[alu->op].num_inputs; i++) {
       const nir_scalar s = isel_alu_src(alu, i);
       t.src[i] = is_angle ? plain_src(ctx, s) : modified_src(ctx, s);
+   }
+
+   for (unsigned i = 0; i < 2; i++) {
+      if (t.op == SM90_OP_FMUL || t.op == SM90_OP_FFMA)
+         multiply_byte_as_denormal(ctx, isel_alu_src(alu, i), &t.src[i],
+                                   &t.src[!i]);
    }
 
    /* An exact product of constants needs no register. */

@@ -72,6 +72,16 @@ void mygpu_preprocess_nir(nir_shader *nir);
 void mygpu_compile_nir(nir_shader *nir, enum mygpu_entry entry,
                        struct mygpu_binary *out);
 
+/*
+ * mygpu_compile_nir in two halves. The first lowers and optimises, and leaves
+ * texture instructions as they are. The caller then replaces those with code
+ * that has itself been through the first half. The second does no arithmetic
+ * optimisation, so how the shader rounds cannot depend on that code.
+ */
+void mygpu_lower_nir(nir_shader *nir, enum mygpu_entry entry);
+void mygpu_compile_lowered_nir(nir_shader *nir, enum mygpu_entry entry,
+                               struct mygpu_binary *out);
+
 /* Whether an encoded instruction has one of the forms that forms.py lists. The
  * compiler emits no others.
  */

@@ -218,12 +218,11 @@ optimize_late(nir_shader *nir, bool thorough)
       NIR_PASS(_, nir, nir_lower_bit_size, widened_size, NULL);
       NIR_PASS(_, nir, nir_lower_alu_to_scalar, NULL, NULL);
    }
-   NIR_PASS(_, nir, mgc_nir_opt_addresses);
-   mgc_nir_clean_up(nir);
+   NIR_PASS(_, nir, nir_opt_constant_folding);
 }
 
 void
-mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry)
+mygpu_lower_nir(nir_shader *nir, enum mygpu_entry entry)
 {
    /* Kernels are few, and programs that draw have thousands of functions. */
    const bool thorough = entry == MYGPU_ENTRY_KERNEL;
@@ -255,7 +254,15 @@ mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry)
    if (unrolled)
       mgc_nir_optimize(nir, true);
    optimize_late(nir, thorough);
+}
 
+void
+mgc_nir_finish(nir_shader *nir, enum mygpu_entry entry)
+{
+   NIR_PASS(_, nir, mgc_nir_opt_addresses);
+   NIR_PASS(_, nir, nir_opt_copy_prop);
+   NIR_PASS(_, nir, nir_opt_dce);
+   NIR_PASS(_, nir, nir_opt_cse);
    mgc_nir_sink(nir, mgc_comfortable_demand(nir, entry));
 
    for (bool again = true; again;) {

@@ -7,5 +7,7 @@
 
 #include "mygpu_compiler.h"
 
-/* Leaves only what instruction selection takes, with divergence known. */
-void mgc_nir_lower(nir_shader *nir, enum mygpu_entry entry);
+/* After mygpu_lower_nir, leaves only what instruction selection takes, with
+ * divergence known.
+ */
+void mgc_nir_finish(nir_shader *nir, enum mygpu_entry entry);

@@ -39,6 +39,16 @@ only_exit(nir_loop *loop)
              : NULL;
 }
 
+static unsigned
+block_size(nir_block *block)
+{
+   unsigned size = 0;
+
+   nir_foreach_instr(instr, block)
+      size += instr->type == nir_instr_type_tex ? 2 * MYGPU_TEXTURE_WEIGHT : 1;
+   return size;
+}
+
 /* Only one copy keeps its test: the first if the loop passes that an even
  * number of times, and otherwise the last. The count makes it the one that
  * leaves.
@@ -46,9 +56,8 @@ only_exit(nir_loop *loop)
 static unsigned
 count_copies(nir_loop *loop)
 {
-   const unsigned size =
-      exec_list_length(&nir_loop_first_block(loop)->instr_list) +
-      exec_list_length(&nir_loop_last_block(loop)->instr_list);
+   const unsigned size = block_size(nir_loop_first_block(loop)) +
+                         block_size(nir_loop_last_block(loop));
    unsigned copies = MAX_COPIES;
 
    while (copies > 1 && (ALIGN_POT(loop->info->max_trip_count, 2) % copies ||

@@ -34,25 +34,22 @@ guardable_def(const struct mgc_shader *s, const struct mgc_block *block,
    return def;
 }
 
-/* Whether nothing but the two instructions reads the value. */
+/* Whether the select is the last to read the value, given the reads so far. */
 static bool
-ends_here(const struct mgc_shader *s, const struct mgc_instr *def,
-          mgc_operand kept)
+ends_here(const struct mgc_shader *s, const uint32_t *reads, mgc_operand kept)
 {
-   unsigned uses = 1;
-
-   mgc_foreach_src(def, src)
-      uses += src->value[0] == kept.value[0];
-   return kept.value[0] && mgc_value(s, kept.value[0])->num_uses == uses;
+   return kept.value[0] &&
+          mgc_value(s, kept.value[0])->num_uses == reads[kept.value[0]];
 }
 
 static void
-fuse(struct mgc_shader *s, struct mgc_block *block, struct mgc_instr *select)
+fuse(struct mgc_shader *s, struct mgc_block *block, struct mgc_instr *select,
+     const uint32_t *reads)
 {
    for (unsigned side = 0; side < 2; side++) {
       struct mgc_instr *def = guardable_def(s, block, select->src[side]);
 
-      if (!def || !ends_here(s, def, select->src[!side]))
+      if (!def || !ends_here(s, reads, select->src[!side]))
          continue;
 
       struct mgc_builder b = mgc_before(s, block, select);
@@ -77,12 +74,18 @@ mgc_predicate_selects(struct mgc_shader *s)
    assert(s->phase == MGC_PHASE_LEGAL);
    assert(s->known & MGC_KNOWN_USES);
 
+   uint32_t *reads = calloc(mgc_num_values(s), sizeof(*reads));
+
    mgc_foreach_block(s, block) {
       mgc_foreach_instr_safe(block, I) {
+         mgc_foreach_src_value(I, src, i)
+            reads[src->value[i]] += I->op != MGC_OP_PHI;
+
          if (I->op == SM90_OP_SEL && I->src[2].value[0])
-            fuse(s, block, I);
+            fuse(s, block, I, reads);
       }
    }
 
+   free(reads);
    s->known = 0;
 }

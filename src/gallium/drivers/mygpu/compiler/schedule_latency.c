@@ -162,6 +162,13 @@ fits(struct scheduler *s, uint32_t node, struct overtaken *overtaken)
             MAX2(overtaken->need[f], s->nodes[overtaken->node].need[f]);
    }
 
+   /* The last free registers are seldom an aligned four, and making them so
+    * would cost moves. A wide load goes early only with as many to spare.
+    */
+   if (results[GPRS] == MGC_MAX_VECTOR &&
+       overtaken->need[GPRS] + 2 * MGC_MAX_VECTOR > s->budget[GPRS])
+      return false;
+
    if (overtaken->need[GPRS] + results[GPRS] <= s->budget[GPRS] &&
        overtaken->need[PREDS] + results[PREDS] <= s->budget[PREDS])
       return true;

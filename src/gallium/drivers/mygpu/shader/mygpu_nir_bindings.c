@@ -79,12 +79,19 @@ load_range(nir_builder *b, nir_def *table, nir_def *index, unsigned count)
    };
 }
 
+/* Sizes are below 2^31. The limit is shared by the accesses of one size. */
 static nir_def *
 is_inside(nir_builder *b, struct range range, nir_def *offset, unsigned bytes)
 {
-   /* Sizes are below 2^31, so a huge offset cannot wrap into range. */
-   return nir_uge(b, range.size,
-                  nir_iadd_imm(b, nir_umin_imm(b, offset, INT32_MAX), bytes));
+   if (nir_def_is_const(offset)) {
+      return nir_uge(
+         b, range.size,
+         nir_iadd_imm(b, nir_umin_imm(b, offset, INT32_MAX), bytes));
+   }
+
+   nir_def *limit =
+      nir_imax_imm(b, nir_iadd_imm(b, range.size, 1 - (int)bytes), 0);
+   return nir_ult(b, offset, limit);
 }
 
 static unsigned
@@ -93,8 +100,22 @@ def_bytes(const nir_def *def)
    return def->num_components * def->bit_size / 8;
 }
 
-/* Outside the block, reads its start: every block has MYGPU_MIN_UBO_SIZE bytes.
- * If it is exact, just those components that are outside then become zero.
+/* The last offset at which an aligned load stays in a uniform block. Every
+ * block has MYGPU_MIN_UBO_SIZE bytes behind it, whatever its size.
+ */
+static nir_def *
+last_offset(nir_builder *b, struct range range, unsigned bytes,
+            unsigned alignment)
+{
+   assert(bytes <= MYGPU_MIN_UBO_SIZE);
+
+   return nir_iand_imm(
+      b, nir_imax_imm(b, nir_iadd_imm(b, range.size, -(int)bytes), 0),
+      -(int)alignment);
+}
+
+/* Outside the block, reads its end. If it is exact, just those components that
+ * are outside then become zero.
  */
 static nir_def *
 load_checked(nir_builder *b, const nir_intrinsic_instr *intr,
@@ -109,23 +130,48 @@ load_checked(nir_builder *b, const nir_intrinsic_instr *intr,
    for (unsigned first = 0; first < intr->def.num_components; first += step) {
       const unsigned count = MIN2(intr->def.num_components - first, step);
       nir_def *offset = nir_iadd_imm(b, intr->src[1].ssa, first * size);
-      nir_def *inside = is_inside(b, range, offset, count * size);
-
-      offset = nir_bcsel(b, inside, offset, nir_imm_int(b, 0));
-
+      nir_def *safe =
+         nir_umin(b, offset, last_offset(b, range, count * size, alignment));
       nir_def *piece = nir_load_global_constant(
          b, count, intr->def.bit_size,
-         nir_iadd(b, range.address, nir_u2u64(b, offset)),
+         nir_iadd(b, range.address, nir_u2u64(b, safe)),
          .align_mul = alignment);
 
-      if (exact)
-         piece = nir_bcsel(b, inside, piece, nir_imm_zero(b, 1, size * 8));
+      if (exact) {
+         piece = nir_bcsel(b, is_inside(b, range, offset, size), piece,
+                           nir_imm_zero(b, 1, size * 8));
+      }
 
       for (unsigned i = 0; i < count; i++)
          components[first + i] = nir_channel(b, piece, i);
    }
 
    return nir_vec(b, components, intr->def.num_components);
+}
+
+/* Blocks start on 16 bytes. A load is cut wherever it crosses a multiple of
+ * that, so that each piece can then be merged with its neighbours.
+ */
+static nir_def *
+load_unchecked(nir_builder *b, const nir_intrinsic_instr *intr,
+               nir_def *address)
+{
+   const unsigned size = intr->def.bit_size / 8;
+   const unsigned total = intr->def.num_components;
+   nir_def *components[NIR_MAX_VEC_COMPONENTS];
+
+   for (unsigned first = 0, count; first < total; first += count) {
+      const unsigned offset = nir_src_as_uint(intr->src[1]) + first * size;
+
+      count = MIN2(total - first, DIV_ROUND_UP(16 - offset % 16, size));
+
+      nir_def *piece =
+         mygpu_load_record(b, address, offset, count, intr->def.bit_size);
+      for (unsigned i = 0; i < count; i++)
+         components[first + i] = nir_channel(b, piece, i);
+   }
+
+   return nir_vec(b, components, total);
 }
 
 struct ubo_state {
@@ -173,13 +219,7 @@ load_ubo(nir_builder *b, nir_intrinsic_instr *intr,
    if (exact || !known_block || !known_offset || !reach)
       return load_checked(b, intr, range, exact);
 
-   const unsigned offset = nir_src_as_uint(intr->src[1]);
-
-   /* Blocks start on 16 bytes. */
-   return nir_load_global_constant(
-      b, intr->def.num_components, intr->def.bit_size,
-      nir_iadd_imm(b, range.address, offset), .align_mul = 16,
-      .align_offset = offset % 16);
+   return load_unchecked(b, intr, range.address);
 }
 
 /* The components of an access that one instruction makes. */
@@ -284,6 +324,22 @@ access_ssbo(nir_builder *b, nir_intrinsic_instr *intr)
    return end_access(b, whole, whole ? nir_vec(b, components, count) : NULL);
 }
 
+/* Before buffers are lowered, a fragment shader's global loads come from the
+ * library, and read records that cannot change during the call. OpenCL C has no
+ * way to say so, and without it no two of them would be shared or merged.
+ */
+static bool
+note_constant_record(nir_builder *b, nir_intrinsic_instr *load, void *data)
+{
+   if (load->intrinsic != nir_intrinsic_load_global ||
+       (nir_intrinsic_access(load) & (ACCESS_COHERENT | ACCESS_VOLATILE)))
+      return false;
+
+   nir_intrinsic_set_access(load, nir_intrinsic_access(load) |
+                                     ACCESS_CAN_REORDER | ACCESS_NON_WRITEABLE);
+   return true;
+}
+
 static bool
 lower_buffer(nir_builder *b, nir_intrinsic_instr *intr, void *ubo_state)
 {
@@ -319,6 +375,11 @@ mygpu_nir_lower_bindings(nir_shader *nir, const struct mygpu_key *key,
                          struct mygpu_ubo_extents *extents)
 {
    struct ubo_state ubo_state = {key->short_ubos, extents};
+
+   if (nir->info.stage == MESA_SHADER_FRAGMENT) {
+      NIR_PASS(_, nir, nir_shader_intrinsics_pass, note_constant_record,
+               nir_metadata_control_flow, NULL);
+   }
 
    NIR_PASS(_, nir, mygpu_nir_lower_textures, key->textures, texture_table);
    NIR_PASS(_, nir, mygpu_nir_lower_images, key->images, image_table);
