@@ -25,9 +25,6 @@
 /* What fresh registers and memory hold: a NaN, and no valid address. */
 #define SIM_POISON 0xffdead77u
 
-/* Work that has run for this long lets other threads' work past it. */
-#define SIM_LONG_NS 200000000
-
 struct sim_device;
 struct sim_dialect;
 

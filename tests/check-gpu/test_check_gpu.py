@@ -157,6 +157,7 @@ class Planted(Folder):
             ("shared=49152", "shared memory: .* works with 49152 bytes"),
             ("registers=168", "registers: .* works with 168 registers"),
             ("prefetch=6144", "prefetch: .* works with 6144 bytes"),
+            ("serial", "queues: a queue that spins stops another"),
             ("registers=4", "start: "),
         ):
             with self.subTest(fault):

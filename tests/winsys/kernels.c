@@ -103,6 +103,20 @@ upload_add(struct mygpu_device *dev, uint32_t constant, struct detour detour)
 }
 
 struct mygpu_launch
+upload_gate(struct mygpu_device *dev)
+{
+   struct program *p = &(struct program){0};
+
+   LOAD(LDC, 64, 2, SM90_CBUF(MYGPU_CBUF_PARAMS), 0);
+   EMIT(LDG, .dst = {SM90_R(0)}, .src = {SM90_R(2)},
+        .mod = {.size = SM90_SIZE_32, .order = SM90_ORDER_SYS});
+   EMIT(ISETP, .dst = {SM90_P(0)}, .src = {SM90_R(0), SM90_R(SM90_RZ)},
+        .mod.cmp = SM90_CMP_EQ);
+   EMIT(BRA, .guard = SM90_P(0), .offset = -3 * SM90_INSTR_SIZE);
+   return upload(dev, p, 4);
+}
+
+struct mygpu_launch
 upload_header_dump(struct mygpu_device *dev)
 {
    struct program *p = &(struct program){0};

@@ -29,6 +29,9 @@ struct detour {
 struct mygpu_launch upload_add(struct mygpu_device *dev, uint32_t constant,
                                struct detour detour);
 
+/* Spins until the word at its first parameter is not 0. */
+struct mygpu_launch upload_gate(struct mygpu_device *dev);
+
 /* Copies the launch header to the address in its first parameter. */
 struct mygpu_launch upload_header_dump(struct mygpu_device *dev);
 

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 
 winsys_tests = {}
-foreach name : ['device', 'node', 'cuda']
+foreach name : ['device', 'queues', 'node', 'cuda']
   winsys_tests += {
     name : executable(
       'test_winsys_' + name,
@@ -24,7 +24,10 @@ winsys_runners = {
   ],
 }
 
-foreach run : [['device', 'sim'], ['device', 'cuda'], ['node', 'sim'], ['cuda', 'cuda']]
+foreach run : [
+  ['device', 'sim'], ['device', 'cuda'], ['queues', 'sim'], ['queues', 'cuda'],
+  ['node', 'sim'], ['cuda', 'cuda'],
+]
   test(
     'winsys-@0@-on-@1@'.format(run[0], run[1]),
     prog_env,

@@ -88,6 +88,13 @@ check(struct probe probe, bool record)
 }
 
 void
+count_check(bool has_passed)
+{
+   passed += has_passed;
+   failed += !has_passed;
+}
+
+void
 fail(const char *format, ...)
 {
    va_list args;

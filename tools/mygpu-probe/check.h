@@ -29,6 +29,9 @@ struct verdict trial(const struct probe *probe, bool record);
 
 bool out_of_time(void);
 
+/* Counts a check that is not a probe. */
+void count_check(bool has_passed);
+
 /* Prints a failure that no probe has counted. */
 void fail(const char *format, ...) PRINTFLIKE(1, 2);
 
@@ -59,6 +62,9 @@ bool check_code_runs(void);
 
 void check_launches(void);
 void check_exceptions(void);
+
+/* It stops the child that runs probes, and has one of its own. */
+void check_queues(void);
 
 /* Returns whether all passed. After a failure, some may have been left out. */
 bool check_forms(void);

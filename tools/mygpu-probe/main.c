@@ -20,7 +20,7 @@ static const char usage[] =
    "Usage: mygpu-probe [OPTION]... COMMAND\n"
    "Runs on the device that mygpu-run chooses.\n"
    "\n"
-   "  launches      stack, shared memory, registers, new code, exceptions\n"
+   "  launches      stack, shared memory, registers, new code, queues\n"
    "  instructions  every form, latencies and random programs\n"
    "  measure       microbenchmarks for the timing model\n"
    "  replay        runs the recorded probes on stdin on the simulator\n"
@@ -98,6 +98,7 @@ launches(void)
    if (check_code_runs()) {
       check_launches();
       check_exceptions();
+      check_queues();
    }
    return summarize("launch probes");
 }

@@ -17,6 +17,7 @@ executable(
     'measure_sm.c',
     'probe.c',
     'programs.c',
+    'queues.c',
     'record.c',
     'stopwatch.c',
   ),

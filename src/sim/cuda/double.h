@@ -59,6 +59,7 @@ struct CUctx_st {
 
    /* The legacy default stream's, once the application has named it. */
    struct sim_queue *default_queue;
+   unsigned stream_count;
 
    struct list_head allocations;
    uint64_t memory_used;

@@ -24,6 +24,7 @@ static const struct {
    [DOUBLE_FAULT_STACK] = {"stack=", NUMBER},
    [DOUBLE_FAULT_SHARED] = {"shared=", NUMBER},
    [DOUBLE_FAULT_REGISTERS] = {"registers=", NUMBER},
+   [DOUBLE_FAULT_SERIAL] = {"serial", NO_ARGUMENT},
    [DOUBLE_FAULT_PREFETCH] = {"prefetch=", NUMBER},
    [DOUBLE_FAULT_WRONG] = {"wrong=", OPERATION},
    [DOUBLE_FAULT_HANG] = {"hang=", OPERATION},

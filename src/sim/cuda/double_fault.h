@@ -8,8 +8,9 @@
  * that the checks would find out. MYGPU_CUDA_DOUBLE_FAULT is one of:
  *
  *    stack=N, shared=N, registers=N   A launch gets at most so much.
- *    prefetch=N     Code written within N bytes after code that has run is
- * stale. wrong=OP       The operation reads zero for its first register.
+ *    serial         All streams are one.
+ *    prefetch=N     New code within N bytes after code that has run is stale.
+ *    wrong=OP       The operation reads zero for its first register.
  *    hang=OP        The operation never ends.
  *    latency=N      The results of the FMA pipe take N cycles.
  *    reuse          The reuse cache gives zero.
@@ -28,6 +29,7 @@ enum double_fault_kind {
    DOUBLE_FAULT_STACK,
    DOUBLE_FAULT_SHARED,
    DOUBLE_FAULT_REGISTERS,
+   DOUBLE_FAULT_SERIAL,
    /* The rest alter code. */
    DOUBLE_FAULT_PREFETCH,
    DOUBLE_FAULT_WRONG,

@@ -111,12 +111,14 @@ cuPointerGetAttribute(void *value, int attribute, CUdeviceptr va)
    return CUDA_SUCCESS;
 }
 
-/* Does not wait, which CUDA does not promise to, so work that still needs the
- * memory faults.
+/* CUDA may wait for all work, and may not. So this waits for a kernel that is
+ * running, while queued work that still needs the memory faults.
  */
 CUresult
 double_free(CUcontext context, CUdeviceptr va, bool is_host)
 {
+   sim_scheduler_settle(&context->scheduler);
+
    struct allocation *allocation = find(context, va, is_host);
    if (!allocation)
       return CUDA_ERROR_INVALID_VALUE;

@@ -71,13 +71,18 @@ cuStreamCreate(CUstream *stream, unsigned flags)
    DOUBLE_ENTER(context, DOUBLE_SAFE);
    if (flags != CU_STREAM_NON_BLOCKING)
       return CUDA_ERROR_INVALID_VALUE;
+   if (context->stream_count == sim_host_channel_limit())
+      return CUDA_ERROR_OUT_OF_MEMORY;
 
-   struct sim_queue *queue = sim_queue_create(&context->scheduler);
+   struct sim_queue *queue = context->planted.kind == DOUBLE_FAULT_SERIAL
+                                ? queue_of(context, NULL)
+                                : sim_queue_create(&context->scheduler);
    *stream = queue ? malloc(sizeof(**stream)) : NULL;
    if (!*stream)
       return CUDA_ERROR_OUT_OF_MEMORY;
 
    **stream = (struct CUstream_st){context, queue};
+   context->stream_count++;
    return CUDA_SUCCESS;
 }
 
@@ -99,6 +104,7 @@ cuStreamDestroy_v2(CUstream stream)
    if (!BELONGS(stream, context))
       return CUDA_ERROR_INVALID_HANDLE;
 
+   context->stream_count--;
    free(stream);
    return CUDA_SUCCESS;
 }

@@ -15,7 +15,6 @@
 #include "nouveau/drm/nvif/cl0080.h"
 #include "nouveau/drm/nvif/class.h"
 #include "nouveau/drm/nvif/ioctl.h"
-#include "util/u_debug.h"
 
 #include "shim.h"
 
@@ -125,16 +124,6 @@ shim_file_channel(const struct shim_file *file, uint64_t number)
    return number < SHIM_MAX_CHANNELS ? file->channels[number] : NULL;
 }
 
-/* A GPU's channels are shared with other processes, which may leave few. */
-static unsigned
-channel_limit(void)
-{
-   const uint64_t limit =
-      debug_get_num_option("MYGPU_SIM_CHANNELS", SHIM_MAX_CHANNELS);
-
-   return MIN2(limit, SHIM_MAX_CHANNELS);
-}
-
 static int
 channel_alloc(struct shim_file *file, void *arg)
 {
@@ -150,7 +139,7 @@ channel_alloc(struct shim_file *file, void *arg)
    unsigned number = 0;
    while (shim_file_channel(file, number))
       number++;
-   if (number == channel_limit())
+   if (number == MIN2(sim_host_channel_limit(), SHIM_MAX_CHANNELS))
       return -ENOSPC;
 
    struct shim_channel *channel = calloc(1, sizeof(*channel));

@@ -225,14 +225,14 @@ find_code(struct sim_job *job, uint64_t va, struct sim_error *error)
    const struct sim_block *block =
       _mesa_hash_table_u64_search(dev->entries, va);
 
-   if (block && block->program->checked_launch == dev->totals.launches)
+   if (block && block->program->checked_launch == job->number)
       return block;
 
    block = block ? revalidate(job, block, error) : load(job, va, error);
    if (!block || !fits_launch(block->program, job->launch, error))
       return NULL;
 
-   block->program->checked_launch = dev->totals.launches;
+   block->program->checked_launch = job->number;
    return block;
 }
 
@@ -266,20 +266,20 @@ forget_dead_programs(struct sim_device *dev)
 void
 sim_invalidate_instructions(struct sim_device *dev)
 {
-   pthread_mutex_lock(&dev->lock);
+   sim_lock(dev);
    dev->cache_epoch++;
 
    /* A profile is made from every program that ran. */
-   if (!dev->options.profile)
+   if (!dev->options.profile && !dev->running_launches)
       forget_dead_programs(dev);
-   pthread_mutex_unlock(&dev->lock);
+   sim_unlock(dev);
 }
 
 void
 sim_name_code(struct sim_device *dev, uint64_t code, const char *name)
 {
-   pthread_mutex_lock(&dev->lock);
+   sim_lock(dev);
    free(_mesa_hash_table_u64_search(dev->names, code));
    _mesa_hash_table_u64_insert(dev->names, code, strdup(name));
-   pthread_mutex_unlock(&dev->lock);
+   sim_unlock(dev);
 }

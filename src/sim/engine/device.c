@@ -15,6 +15,7 @@
 
 #include "util/os_time.h"
 #include "util/rand_xor.h"
+#include "util/u_atomic.h"
 #include "util/u_debug.h"
 #include "engine.h"
 
@@ -168,8 +169,14 @@ struct sim_device *
 sim_device_create(const struct sim_options *options)
 {
    struct sim_device *dev = sim_alloc(1, sizeof(*dev));
+   pthread_rwlockattr_t attributes;
 
-   pthread_mutex_init(&dev->lock, NULL);
+   pthread_rwlockattr_init(&attributes);
+   pthread_rwlockattr_setkind_np(&attributes,
+                                 PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
+   pthread_rwlock_init(&dev->lock, &attributes);
+   pthread_rwlockattr_destroy(&attributes);
+   pthread_mutex_init(&dev->turn, NULL);
    pthread_mutex_init(&dev->code_lock, NULL);
    dev->options = *options;
    dev->options.threads = MIN2(choose_thread_count(options), SIM_MAX_WORKERS);
@@ -206,8 +213,8 @@ sim_device_destroy(struct sim_device *dev)
    if (dev->timing)
       sim_timing_destroy(dev->timing);
 
-   for (unsigned i = 0; i < SIM_MAX_WORKERS && dev->workers[i]; i++)
-      destroy_worker(dev->workers[i]);
+   util_dynarray_foreach(&dev->idle_workers, struct sim_worker *, worker)
+      destroy_worker(*worker);
    util_dynarray_foreach(&dev->programs, struct sim_program *, program)
       sim_program_destroy(*program);
    hash_table_u64_foreach(dev->names, entry)
@@ -215,13 +222,29 @@ sim_device_destroy(struct sim_device *dev)
 
    _mesa_hash_table_u64_destroy(dev->names);
    _mesa_hash_table_u64_destroy(dev->entries);
+   util_dynarray_fini(&dev->idle_workers);
    util_dynarray_fini(&dev->programs);
    util_dynarray_fini(&dev->mappings);
    util_dynarray_fini(&dev->kernels);
    util_dynarray_fini(&dev->events);
    pthread_mutex_destroy(&dev->code_lock);
-   pthread_mutex_destroy(&dev->lock);
+   pthread_mutex_destroy(&dev->turn);
+   pthread_rwlock_destroy(&dev->lock);
    free(dev);
+}
+
+void
+sim_lock(struct sim_device *dev)
+{
+   p_atomic_inc(&dev->writers);
+   pthread_rwlock_wrlock(&dev->lock);
+   p_atomic_dec(&dev->writers);
+}
+
+void
+sim_unlock(struct sim_device *dev)
+{
+   pthread_rwlock_unlock(&dev->lock);
 }
 
 const char *
@@ -326,23 +349,23 @@ sim_map(struct sim_device *dev, uint64_t va, void *host, uint64_t size)
    const uint64_t top = 1ull << SIM_VA_BITS;
    bool ok = true;
 
-   pthread_mutex_lock(&dev->lock);
+   sim_lock(dev);
    if (!size || va % SIM_PAGE_SIZE || va >= top || size > top - va)
       ok = range_fault(dev, "mapping is not a valid range", va, size);
    else if (starts_before(dev, mapping_from(dev, va), va + size))
       ok = range_fault(dev, "mapping overlaps another", va, size);
    else
       insert_mapping(dev, (struct sim_mapping){va, size, host});
-   pthread_mutex_unlock(&dev->lock);
+   sim_unlock(dev);
    return ok;
 }
 
 void
 sim_mark_remote(struct sim_device *dev, uint64_t va)
 {
-   pthread_mutex_lock(&dev->lock);
+   sim_lock(dev);
    mapping_from(dev, va)->remote = true;
-   pthread_mutex_unlock(&dev->lock);
+   sim_unlock(dev);
 }
 
 void
@@ -350,7 +373,7 @@ sim_unmap(struct sim_device *dev, uint64_t va, uint64_t size)
 {
    uint64_t end = ALIGN_POT(va + size, (uint64_t)SIM_PAGE_SIZE);
 
-   pthread_mutex_lock(&dev->lock);
+   sim_lock(dev);
    while (size && starts_before(dev, mapping_from(dev, va), end)) {
       struct sim_mapping old = *mapping_from(dev, va);
       uint64_t cut = end - old.va;
@@ -363,7 +386,7 @@ sim_unmap(struct sim_device *dev, uint64_t va, uint64_t size)
          insert_mapping(
             dev, (struct sim_mapping){end, old.size - cut, old.host + cut});
    }
-   pthread_mutex_unlock(&dev->lock);
+   sim_unlock(dev);
 }
 
 /* Shortens *size to what one mapping holds. */
@@ -384,9 +407,9 @@ sim_translate(struct sim_device *dev, uint64_t va, uint64_t size)
 {
    uint64_t part = size;
 
-   pthread_mutex_lock(&dev->lock);
+   pthread_rwlock_rdlock(&dev->lock);
    void *host = translate_part(dev, va, &part);
-   pthread_mutex_unlock(&dev->lock);
+   sim_unlock(dev);
    return part == size ? host : NULL;
 }
 
@@ -404,7 +427,7 @@ copy(struct sim_device *dev, uint8_t *dst_host, uint64_t dst,
 {
    bool ok = true;
 
-   pthread_mutex_lock(&dev->lock);
+   sim_lock(dev);
    dev->totals.copies++;
    dev->totals.copy_bytes += size;
    if (dev->timing) {
@@ -428,7 +451,7 @@ copy(struct sim_device *dev, uint8_t *dst_host, uint64_t dst,
       else
          memmove(to, from, part);
    }
-   pthread_mutex_unlock(&dev->lock);
+   sim_unlock(dev);
    return ok;
 }
 

@@ -50,8 +50,15 @@ struct sim_event {
 };
 
 struct sim_device {
-   /* Held by every entry point, so for the whole of a launch. */
-   pthread_mutex_t lock;
+   /* Workers hold it for reading, and let go of it when a writer waits. So a
+    * launch that never ends stops nothing else.
+    */
+   pthread_rwlock_t lock;
+   unsigned writers;
+   unsigned running_launches;
+   /* Held for a whole launch, if that is seeded or profiled. */
+   pthread_mutex_t turn;
+
    struct sim_options options;
    const struct sim_target *target;
    struct sim_error error;
@@ -60,7 +67,7 @@ struct sim_device {
    /* Of sim_mapping, by address. */
    struct util_dynarray mappings;
 
-   /* Workers take this to look up code during a launch. */
+   /* Workers take this to look up code, or add a worker, during a launch. */
    pthread_mutex_t code_lock;
    /* Of sim_program *, including dead ones until an invalidation. */
    struct util_dynarray programs;
@@ -69,7 +76,8 @@ struct sim_device {
    struct hash_table_u64 *names;
    uint64_t cache_epoch;
 
-   struct sim_worker *workers[SIM_MAX_WORKERS];
+   /* Of sim_worker *, that no launch is using. */
+   struct util_dynarray idle_workers;
 
    /* NULL unless the options ask for it. */
    struct sim_timing *timing;
@@ -85,6 +93,8 @@ struct sim_device {
 struct sim_job {
    struct sim_device *dev;
    const struct sim_launch *launch;
+   /* Among the device's launches, from 1. */
+   uint64_t number;
    const struct sim_block *entry;
    /* For its name: the entry, or what that calls at once. */
    const struct sim_program *kernel;
@@ -99,6 +109,7 @@ struct sim_job {
    uint64_t next_cta;
    bool failed;
 
+   struct sim_worker *workers[SIM_MAX_WORKERS];
    unsigned worker_count;
    bool asked_for_help;
 };
@@ -181,6 +192,8 @@ sim_row(struct sim_warp *w, unsigned offset)
 }
 
 /* device.c */
+void sim_lock(struct sim_device *dev);
+void sim_unlock(struct sim_device *dev);
 const struct sim_mapping *sim_find_mapping(const struct sim_device *dev,
                                            uint64_t va);
 uint64_t sim_random(struct sim_device *dev, uint64_t limit);

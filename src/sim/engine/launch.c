@@ -108,19 +108,34 @@ static struct sim_worker *
 add_worker(struct sim_job *job)
 {
    struct sim_device *dev = job->dev;
-   struct sim_worker *worker = dev->workers[job->worker_count];
+   struct sim_worker *worker = NULL;
+
+   pthread_mutex_lock(&dev->code_lock);
+   if (dev->idle_workers.size)
+      worker = util_dynarray_pop(&dev->idle_workers, struct sim_worker *);
+   pthread_mutex_unlock(&dev->code_lock);
 
    if (!worker) {
-      worker = dev->workers[job->worker_count] = sim_alloc(1, sizeof(*worker));
-      worker->index = job->worker_count;
+      worker = sim_alloc(1, sizeof(*worker));
       worker->shared = alloc_lines(MAX_SHARED_SIZE);
       worker->l1 = dev->options.seed ? sim_l1_create() : NULL;
    }
 
    worker->job = job;
    worker->counts = (struct sim_counts){0};
-   job->worker_count++;
+   worker->index = job->worker_count;
+   job->workers[job->worker_count++] = worker;
    return worker;
+}
+
+static void
+remove_worker(struct sim_job *job)
+{
+   struct sim_worker *worker = job->workers[--job->worker_count];
+
+   pthread_mutex_lock(&job->dev->code_lock);
+   util_dynarray_append(&job->dev->idle_workers, worker);
+   pthread_mutex_unlock(&job->dev->code_lock);
 }
 
 static void
@@ -137,7 +152,7 @@ ask_for_help(struct sim_job *job)
    for (; left && job->worker_count < job->dev->options.threads; left--) {
       struct sim_worker *worker = add_worker(job);
       if (pthread_create(&worker->thread, NULL, run_worker, worker)) {
-         job->worker_count--;
+         remove_worker(job);
          break;
       }
    }
@@ -158,6 +173,12 @@ run_slice(struct sim_worker *worker, struct sim_warp *w)
    if (!job->asked_for_help &&
        worker->counts.instructions > INSTRUCTIONS_BEFORE_HELP)
       ask_for_help(job);
+
+   if (p_atomic_read(&job->dev->writers)) {
+      pthread_rwlock_unlock(&job->dev->lock);
+      pthread_rwlock_rdlock(&job->dev->lock);
+      memset(worker->mappings, 0, sizeof(worker->mappings));
+   }
 }
 
 /* Runs the warps in `ready` until each has ended or reached the barrier. */
@@ -282,12 +303,14 @@ run_worker(void *data)
    fesetenv(FE_DFL_ENV);
 
    prepare_worker(worker);
+   pthread_rwlock_rdlock(&job->dev->lock);
    if (!setjmp(worker->on_fault)) {
       uint64_t turn;
       while ((turn = p_atomic_inc_return(&job->next_cta) - 1) < job->cta_count)
          run_cta(worker, turn);
    }
 
+   pthread_rwlock_unlock(&job->dev->lock);
    fesetenv(&application);
    return NULL;
 }
@@ -367,12 +390,18 @@ run_job(struct sim_job *job)
    if (job->timing)
       sim_timing_begin(job->timing, launch);
 
+   job->dev->running_launches++;
+   sim_unlock(job->dev);
    run_worker(add_worker(job));
    for (unsigned i = 1; i < job->worker_count; i++)
-      pthread_join(job->dev->workers[i]->thread, NULL);
+      pthread_join(job->workers[i]->thread, NULL);
+   sim_lock(job->dev);
+   job->dev->running_launches--;
 
    free(cbuf);
    sim_profile_add_launch(job, os_time_get_nano() - start);
+   while (job->worker_count)
+      remove_worker(job);
    return !job->failed;
 }
 
@@ -381,15 +410,21 @@ sim_launch(struct sim_device *dev, const struct sim_launch *launch)
 {
    struct sim_job job = {.dev = dev, .launch = launch};
    struct sim_error error = {0};
+   const bool runs_alone =
+      dev->options.seed || dev->options.profile || dev->timing;
 
-   pthread_mutex_lock(&dev->lock);
-   dev->totals.launches++;
+   if (runs_alone)
+      pthread_mutex_lock(&dev->turn);
+   sim_lock(dev);
+   job.number = ++dev->totals.launches;
    if (check_launch(launch, &error))
       job.entry = sim_find_code(&job, launch->code, &error);
    if (!job.entry)
       dev->error = error;
 
    bool ok = job.entry && run_job(&job);
-   pthread_mutex_unlock(&dev->lock);
+   sim_unlock(dev);
+   if (runs_alone)
+      pthread_mutex_unlock(&dev->turn);
    return ok;
 }

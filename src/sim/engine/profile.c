@@ -43,7 +43,7 @@ sim_profile_add_launch(const struct sim_job *job, uint64_t host_ns)
    struct sim_counts counts = {0};
 
    for (unsigned i = 0; i < job->worker_count; i++) {
-      const struct sim_counts *part = &dev->workers[i]->counts;
+      const struct sim_counts *part = &job->workers[i]->counts;
 
       add_sums(&counts, part);
       counts.slowest_instructions =
@@ -76,22 +76,22 @@ sim_is_profiled(const struct sim_device *dev)
 void
 sim_note(struct sim_device *dev, const struct sim_note *note)
 {
-   pthread_mutex_lock(&dev->lock);
+   sim_lock(dev);
    dev->totals.waits += note->kind == SIM_NOTE_WAIT;
 
    if (dev->options.profile) {
       const struct sim_event event = {*note, dev->totals};
       util_dynarray_append(&dev->events, event);
    }
-   pthread_mutex_unlock(&dev->lock);
+   sim_unlock(dev);
 }
 
 struct sim_totals
 sim_totals(struct sim_device *dev)
 {
-   pthread_mutex_lock(&dev->lock);
+   sim_lock(dev);
    struct sim_totals totals = dev->totals;
-   pthread_mutex_unlock(&dev->lock);
+   sim_unlock(dev);
    return totals;
 }
 
@@ -241,7 +241,7 @@ sim_profile_print(struct sim_device *dev, FILE *file)
 {
    const struct sim_totals *totals = &dev->totals;
 
-   pthread_mutex_lock(&dev->lock);
+   sim_lock(dev);
    fprintf(file,
            "mygpu simulator: %" PRIu64 " launches, %" PRIu64
            " copies of %" PRIu64 " bytes, %" PRIu64 " host waits, %" PRIu64
@@ -251,7 +251,7 @@ sim_profile_print(struct sim_device *dev, FILE *file)
    print_kernels(dev, file);
    print_programs(dev, file);
    print_hot_blocks(dev, file);
-   pthread_mutex_unlock(&dev->lock);
+   sim_unlock(dev);
 }
 
 static void
@@ -325,7 +325,7 @@ sim_profile_write_json(struct sim_device *dev, FILE *file)
 {
    const struct sim_totals *totals = &dev->totals;
 
-   pthread_mutex_lock(&dev->lock);
+   sim_lock(dev);
    fprintf(file,
            "{\"launches\": %" PRIu64 ", \"copies\": %" PRIu64
            ", \"copy_bytes\": %" PRIu64 ", \"waits\": %" PRIu64
@@ -346,7 +346,7 @@ sim_profile_write_json(struct sim_device *dev, FILE *file)
       write_json_event(event, file);
    }
    fputs("]}\n", file);
-   pthread_mutex_unlock(&dev->lock);
+   sim_unlock(dev);
 }
 
 void

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "util/u_atomic.h"
+#include "util/u_debug.h"
 
 #define TILE_SIZE ((size_t)1 << 20)
 
@@ -92,4 +93,10 @@ sim_host_fails_now(void)
 
    fprintf(stderr, "mygpu: the simulator fails call %s on purpose\n", n);
    return true;
+}
+
+uint64_t
+sim_host_channel_limit(void)
+{
+   return debug_get_num_option("MYGPU_SIM_CHANNELS", INT64_MAX);
 }

@@ -24,3 +24,7 @@ void sim_host_report(const char *format, ...) PRINTFLIKE(1, 2);
 
 /* With MYGPU_SIM_FAIL=n, true for the nth call, which it announces. */
 bool sim_host_fails_now(void);
+
+/* From MYGPU_SIM_CHANNELS: how many channels or streams there can be at once.
+ */
+uint64_t sim_host_channel_limit(void);

@@ -5,6 +5,7 @@
 
 #include "sim_queue.h"
 
+#include <assert.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <time.h>
@@ -14,6 +15,9 @@
 
 #define MAX_PENDING_JOBS 64
 #define MAX_POLLS        4
+
+/* A job that has run for this long lets others past it. */
+#define LONG_JOB_NS 200000000
 
 void
 sim_scheduler_init(struct sim_scheduler *scheduler, struct sim_device *dev,
@@ -90,7 +94,7 @@ sleep_until(struct sim_scheduler *scheduler, uint64_t deadline)
 static uint64_t
 patience(const struct sim_scheduler *scheduler, uint64_t since)
 {
-   return scheduler->is_profiled ? SIM_FOREVER : since + SIM_LONG_NS;
+   return scheduler->is_profiled ? SIM_FOREVER : since + LONG_JOB_NS;
 }
 
 /* When the next job may start, or 0 if it may now. */
@@ -352,6 +356,17 @@ sim_scheduler_drain(struct sim_scheduler *scheduler)
 {
    list_for_each_entry(struct sim_queue, queue, &scheduler->queues, link)
       sim_mark_wait(sim_queue_end(queue), SIM_FOREVER);
+}
+
+void
+sim_scheduler_settle(struct sim_scheduler *scheduler)
+{
+   list_for_each_entry(struct sim_queue, queue, &scheduler->queues, link) {
+      const struct sim_mark end = {queue, queue->done + !!queue->running_since};
+
+      while (!sim_mark_is_reached(end))
+         sleep_until(scheduler, SIM_FOREVER);
+   }
 }
 
 void

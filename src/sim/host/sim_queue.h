@@ -75,6 +75,9 @@ void sim_scheduler_init(struct sim_scheduler *scheduler, struct sim_device *dev,
 /* Runs all the work so far, as the host's wait. */
 void sim_scheduler_drain(struct sim_scheduler *scheduler);
 
+/* Waits for the jobs that are running, and starts none. */
+void sim_scheduler_settle(struct sim_scheduler *scheduler);
+
 /* Runs what is left, and frees the queues. */
 void sim_scheduler_finish(struct sim_scheduler *scheduler);
 
