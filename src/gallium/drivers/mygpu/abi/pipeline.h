@@ -135,6 +135,17 @@ struct mygpu_indirect {
    uint32_t feedback_stride;
 };
 
+/* The triangles of a draw that the cull kernel has left: see abi/cull.h. */
+struct mygpu_survivors {
+   /* How many of the pass's survivors come before each of the draw's spans. */
+   DEVICE(const uint32_t) before_span;
+   DEVICE(const uint16_t) lists;
+   /* A draw that is not culled has no spans. */
+   uint32_t spans, span_shift, count;
+   /* If not, they have no room for clipped polygons. */
+   uint32_t may_be_clipped;
+};
+
 struct mygpu_draw {
    struct mygpu_draw_state state;
 
@@ -162,6 +173,8 @@ struct mygpu_draw {
    /* How many of each stream's primitives are captured, and where to. */
    uint32_t captured[MYGPU_STREAMS];
    uint32_t capture_at[MYGPU_FEEDBACK_BUFFERS];
+
+   struct mygpu_survivors survivors;
 };
 
 /* How far one level of a pass has got. */
@@ -172,6 +185,13 @@ struct mygpu_progress {
    /* Where the next round starts. */
    uint32_t next_draw;
    uint64_t next_item;
+};
+
+/* What a round's plan tells the host. */
+struct mygpu_report {
+   struct mygpu_progress progress[MYGPU_LEVELS];
+   /* If the back level has more to do: about what all its draws need. */
+   float bytes, chunks;
 };
 
 /* A value that is linear in the window, from a primitive's origin. */

@@ -24,7 +24,7 @@ static inline void
 run_patch_chunk(constant struct mygpu_pass *pass, uint chunk)
 {
    const global struct mygpu_draw *draw =
-      draw_of_chunk(pass, MYGPU_FRONT, chunk);
+      &pass->draws[draw_of_chunk(pass, MYGPU_FRONT, chunk)];
    const global struct mygpu_share *share = &draw->shares[MYGPU_FRONT];
    const global struct mygpu_tess_state *tess = draw->state.tess;
 
@@ -133,7 +133,7 @@ run_gs_chunk(constant struct mygpu_pass *pass, uint chunk,
              local struct vertex_table *table)
 {
    const global struct mygpu_draw *draw =
-      draw_of_chunk(pass, MYGPU_BACK, chunk);
+      &pass->draws[draw_of_chunk(pass, MYGPU_BACK, chunk)];
    const global struct mygpu_share *share = &draw->shares[MYGPU_BACK];
    const global struct mygpu_setup_state *state = draw->state.setup;
    const global struct mygpu_gs_state *gs = draw->state.gs;

@@ -25,18 +25,22 @@ struct assembly {
    bool restarts_stipple;
 };
 
+static inline uint
+load_index(const global uchar *indices, uint at, uint size)
+{
+   return size == 4   ? ((const global uint *)indices)[at]
+          : size == 2 ? ((const global ushort *)indices)[at]
+                      : indices[at];
+}
+
 /* An index past the end of its buffer reads as 0. */
 static inline uint
 fetch_index(const global struct mygpu_draw *draw, uint element, uint size)
 {
-   const uint at = draw->start + element, limit = draw->index_limit;
-   const global uchar *index = draw->indices + at * size;
+   const uint at = draw->start + element;
+   const global uchar *indices = draw->indices;
 
-   if (at >= limit)
-      return 0;
-   return size == 4   ? *(const global uint *)index
-          : size == 2 ? *(const global ushort *)index
-                      : *index;
+   return at < draw->index_limit ? load_index(indices, at, size) : 0;
 }
 
 static inline uint3
@@ -149,21 +153,21 @@ assemble_in_run(uint mode, uint i, uint n, bool provoke_first)
    return a;
 }
 
-/* The last run that starts at or before a primitive. */
+/* How far a mode's triangles move along its vertices, on average. */
 static inline uint
-find_run(const global struct mygpu_run *runs, uint count, uint prim)
+vertices_per_triangle(uint mode)
 {
-   uint first = 0;
-
-   while (count > 1) {
-      const uint lower = count / 2;
-      const bool above = runs[first + lower].first_prim <= prim;
-
-      first += above ? lower : 0;
-      count = above ? count - lower : lower;
+   switch (mode) {
+   case MESA_PRIM_TRIANGLES:
+      return 3;
+   case MESA_PRIM_TRIANGLES_ADJACENCY:
+      return 6;
+   case MESA_PRIM_QUADS:
+   case MESA_PRIM_TRIANGLE_STRIP_ADJACENCY:
+      return 2;
+   default:
+      return 1;
    }
-
-   return first;
 }
 
 static inline struct assembly
@@ -192,13 +196,17 @@ assemble(const global struct mygpu_draw *draw, global uchar *arena, uint item,
 {
    const bool provoke_first =
       draw->state.setup->flags & MYGPU_SETUP_PROVOKE_FIRST;
-   uint2 place = locate_item(&draw->shares[MYGPU_BACK], item, draw->prims);
+   uint2 place = draw->survivors.spans
+                    ? locate_survivor(draw, item)
+                    : locate_item(&draw->shares[MYGPU_BACK], item, draw->prims);
    struct mygpu_run run = {.length = draw->count};
 
    if (draw->run_count) {
       const global struct mygpu_run *runs = draw_runs(draw, arena);
+      uint index = 0;
 
-      run = runs[find_run(runs, draw->run_count, place.y)];
+      LANE_SEARCH(index, draw->run_count, i, runs[i].first_prim <= place.y);
+      run = runs[index];
       place.x += draw->shares[MYGPU_FRONT].instance;
    }
 

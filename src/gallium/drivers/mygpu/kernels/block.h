@@ -37,3 +37,37 @@ block_scan(uint value, local uint *sums, uint *total)
    mygpu_block_barrier();
    return offset + mygpu_scan_add(value);
 }
+
+/* The sum of all the threads' values. */
+static inline float
+block_sum(float value, local uint *sums)
+{
+   sums[mygpu_warp()] = as_uint(mygpu_reduce_add(value));
+   mygpu_block_barrier();
+
+   const float sum = mygpu_reduce_add(
+      mygpu_lane() < BLOCK_WARPS ? as_float(sums[mygpu_lane()]) : 0.0f);
+
+   mygpu_block_barrier();
+   return sum;
+}
+
+/* Counts this block among those that have finished. The last of them sees all
+ * that the others wrote before.
+ */
+static inline bool
+block_is_last(global uint *finished, uint blocks, local uint *ticket)
+{
+   mygpu_block_barrier();
+   if (get_local_id(0) == 0) {
+      mygpu_release();
+      *ticket = atomic_inc(finished);
+   }
+   mygpu_block_barrier();
+
+   const bool last = *ticket == blocks - 1;
+
+   if (last)
+      mygpu_acquire();
+   return last;
+}

@@ -16,6 +16,9 @@
 #include "kernels/intrinsics.h"
 #include "abi/pipeline.h"
 
+/* The far plane follows it. */
+#define NEAR_PLANE 4
+
 #define CLIP_MAX_CORNERS (3 + MYGPU_FRUSTUM_PLANES + MYGPU_USER_PLANES)
 
 struct clip_point {
@@ -54,6 +57,12 @@ shaded_point(struct shaded v, uint corner)
 }
 
 static inline bool
+has_user_planes(const global struct mygpu_setup_state *state)
+{
+   return state->planes >> MYGPU_FRUSTUM_PLANES;
+}
+
+static inline bool
 position_is_finite(float4 p)
 {
    return fabs(p.x) + fabs(p.y) + fabs(p.z) + fabs(p.w) < INFINITY;
@@ -86,7 +95,7 @@ coarsen(struct fine_point p)
          return fma(-(type)limits.y0, p.w, p.y);                               \
       case 3:                                                                  \
          return fma((type)limits.y1, p.w, -p.y);                               \
-      case 4:                                                                  \
+      case NEAR_PLANE:                                                         \
          return flags & MYGPU_SETUP_HALF_Z ? p.z : p.z + p.w;                  \
       default:                                                                 \
          return p.w - p.z;                                                     \

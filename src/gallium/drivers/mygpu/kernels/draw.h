@@ -8,28 +8,39 @@
 #pragma once
 
 #include "kernels/intrinsics.h"
-#include "abi/pipeline.h"
+#include "abi/cull.h"
 
-/* The last draw that starts at or before a chunk. Each lane tries one. */
-static inline const global struct mygpu_draw *
-draw_of_chunk(constant struct mygpu_pass *pass, uint level, uint chunk)
-{
-   uint first = pass->progress[level].first_draw;
-   uint count = pass->progress[level].end_draw - first;
-
-   while (count > 1) {
-      const uint step = DIV_ROUND_UP(count, MYGPU_WARP_SIZE);
-      const uint mine = mygpu_lane() * step;
-      const bool started =
-         mine < count &&
-         pass->draws[first + mine].shares[level].first_chunk <= chunk;
-      const uint skipped = (mygpu_bit_count(mygpu_ballot(started)) - 1) * step;
-
-      first += skipped;
-      count = min(step, count - skipped);
+/* Moves first on to the last of so many places i at which a condition holds.
+ * It must hold up to there, and at none after. Each lane tries one place.
+ */
+#define WARP_SEARCH(first, places, i, condition)                               \
+   for (uint left = (places); left > 1;) {                                     \
+      const uint step = DIV_ROUND_UP(left, MYGPU_WARP_SIZE);                   \
+      const uint i = (first) + mygpu_lane() * step;                            \
+      const uint lanes = mygpu_ballot(i - (first) < left && (condition));      \
+      const uint skipped = (mygpu_bit_count(lanes) - 1) * step;                \
+                                                                               \
+      (first) += skipped;                                                      \
+      left = min(step, left - skipped);                                        \
    }
 
-   return &pass->draws[first];
+/* The same for a lane alone. */
+#define LANE_SEARCH(first, places, i, condition)                               \
+   for (uint left = (places); left > 1; left -= left / 2) {                    \
+      const uint i = (first) + left / 2;                                       \
+                                                                               \
+      (first) = (condition) ? i : (first);                                     \
+   }
+
+/* The last draw that starts at or before a chunk. */
+static inline uint
+draw_of_chunk(constant struct mygpu_pass *pass, uint level, uint chunk)
+{
+   uint draw = pass->progress[level].first_draw;
+
+   WARP_SEARCH(draw, pass->progress[level].end_draw - draw, i,
+               pass->draws[i].shares[level].first_chunk <= chunk);
+   return draw;
 }
 
 static inline bool
@@ -65,6 +76,13 @@ input_vertices_offset(const global struct mygpu_draw *draw, uint lane)
 
    return draw->shares[MYGPU_BACK].memory +
           lane * state->input_corners * state->input_size;
+}
+
+/* Culling may have shown that no slot needs them. */
+static inline bool
+has_extra_bytes(const global struct mygpu_draw *draw)
+{
+   return !draw->survivors.spans || draw->survivors.may_be_clipped;
 }
 
 static inline uint
@@ -107,6 +125,36 @@ locate_item(const global struct mygpu_share *share, uint item,
    const uint whole = (item - left) / per_instance;
    return (uint2)(share->instance + 1 + whole,
                   item - left - whole * per_instance);
+}
+
+/* The instance of one of a culled draw's spans, in x, and the number there of
+ * its first primitive, in y.
+ */
+static inline uint2
+locate_span(const global struct mygpu_draw *draw, uint span, uint span_shift)
+{
+   const uint per_instance = mygpu_spans_per_instance(draw->prims, span_shift);
+   uint instance = 0;
+
+   if (mygpu_any(span >= per_instance))
+      instance = span / per_instance;
+   return (uint2)(instance, (span - instance * per_instance) << span_shift);
+}
+
+/* The same for one of the survivors in its share. */
+static inline uint2
+locate_survivor(const global struct mygpu_draw *draw, uint item)
+{
+   const struct mygpu_survivors s = draw->survivors;
+   const uint in_pass =
+      s.before_span[0] + draw->shares[MYGPU_BACK].first + item;
+   uint span = 0;
+
+   LANE_SEARCH(span, s.spans, i, s.before_span[i] <= in_pass);
+
+   const uint prim =
+      s.lists[(span << s.span_shift) + in_pass - s.before_span[span]];
+   return locate_span(draw, span, s.span_shift) + (uint2)(0, prim);
 }
 
 /* Primitives are numbered as the program drew them, not as triangles. This

@@ -147,24 +147,26 @@ setup_triangle(constant struct mygpu_pass *pass, uint slot, struct shape shape,
                struct wide_slot *wide, local union polygon *polygon)
 {
    const global struct mygpu_setup_state *state = v.state;
-   global int2 *clipped = (global int2 *)(pass->arena + shape.prim.extra +
-                                          sizeof(struct mygpu_stipple));
+   const global struct mygpu_draw *draw = &pass->draws[shape.prim.draw];
+   global int2 *clipped = has_extra_bytes(draw)
+                             ? (global int2 *)(pass->arena + shape.prim.extra +
+                                               sizeof(struct mygpu_stipple))
+                             : NULL;
    struct outline o;
    int4 box = NO_BOX;
 
    live = find_outline(&o, v, live, clipped, polygon);
 
    const long area = triangle_area(o.a.xy, o.b.xy, o.c.xy);
-   const bool front = (area < 0) == !!(state->flags & MYGPU_SETUP_FRONT_CCW);
-   const uint fill = !live   ? MYGPU_FILL_CULL
-                     : front ? state->front_fill
-                             : state->back_fill;
+   const uint fill = live ? triangle_fill(state, area) : MYGPU_FILL_CULL;
 
-   *wide = (struct wide_slot){fill, front ? MYGPU_PRIM_FRONT : 0};
+   *wide =
+      (struct wide_slot){fill, faces_front(state, area) ? MYGPU_PRIM_FRONT : 0};
    shape.prim.flags |= wide->flags;
 
    live =
-      setup_solid(&shape, v, &o, area, fill == MYGPU_FILL_SOLID && first_edge);
+      setup_solid(&shape, v, &o, area, fill == MYGPU_FILL_SOLID && first_edge,
+                  draw->survivors.spans);
 
    if (state->edges > 1 || mygpu_any(live)) {
       set_triangle_planes(&shape, &o, area);
@@ -195,12 +197,7 @@ setup_slot(constant struct mygpu_pass *pass, uint slot, struct shape shape,
                             MYGPU_PRIM_FRONT};
    int4 box = NO_BOX;
 
-   shape.samples = state->samples;
    shape.prim.primitive_id = a.primitive_id;
-   shape.prim.flags =
-      (state->flags & MYGPU_SETUP_MULTISAMPLE ? MYGPU_PRIM_MULTISAMPLE : 0) |
-      (state->flags & MYGPU_SETUP_BOTTOM_EDGE ? MYGPU_PRIM_BOTTOM_EDGE : 0);
-
    live = live && !is_culled(v, corners);
 
    if (corners == 3) {
@@ -256,8 +253,8 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk, bool amplified,
               local struct vertex_table *table, local union polygon *polygon,
               uint *layer)
 {
-   const global struct mygpu_draw *draw =
-      draw_of_chunk(pass, MYGPU_BACK, chunk);
+   const uint index = draw_of_chunk(pass, MYGPU_BACK, chunk);
+   const global struct mygpu_draw *draw = &pass->draws[index];
    const global struct mygpu_share *share = &draw->shares[MYGPU_BACK];
    const global struct mygpu_setup_state *state = draw->state.setup;
    const uint first_slot = (chunk - share->first_chunk) * MYGPU_CHUNK_SLOTS;
@@ -281,8 +278,8 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk, bool amplified,
    if (state->flags & MYGPU_SETUP_DISCARD)
       return NO_BOX;
 
-   struct shape shape = {0};
-   shape.prim.draw = draw - pass->draws;
+   struct shape shape = new_shape(state);
+   shape.prim.draw = index;
    shape.prim.extra = extra_offset(draw, slot);
    global struct mygpu_stipple *extra =
       (global struct mygpu_stipple *)(pass->arena + shape.prim.extra);

@@ -55,6 +55,16 @@ OVERLOAD uint sub_group_non_uniform_reduce_or(uint value);
 #define mygpu_block_barrier()                                                  \
    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
+/* Order global memory among blocks. The writer releases before it sets a flag,
+ * and the reader acquires once it has seen that, which empties its SM's cache.
+ */
+#define mygpu_release()                                                        \
+   atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release,          \
+                          memory_scope_device)
+#define mygpu_acquire()                                                        \
+   atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acquire,          \
+                          memory_scope_device)
+
 /* These take in the active lanes. Masks have a bit for each lane. */
 #define mygpu_ballot    nir_ballot
 #define mygpu_any       nir_vote_any

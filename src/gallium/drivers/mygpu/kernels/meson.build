@@ -5,6 +5,7 @@ mygpu_cl_files = files(
   'copy.cl',
   'amplify.cl',
   'count.cl',
+  'cull.cl',
   'depth_tile.cl',
   'fragment.cl',
   'geometry.cl',
@@ -15,7 +16,9 @@ mygpu_cl_files = files(
 )
 
 # These define the structs that kernels take as arguments.
-mygpu_kernel_headers = ['abi/copy.h', 'abi/texture_decode.h', 'abi/pipeline.h']
+mygpu_kernel_headers = [
+  'abi/copy.h', 'abi/cull.h', 'abi/pipeline.h', 'abi/texture_decode.h',
+]
 
 mygpu_spv = custom_target(
   input : mygpu_cl_files,

@@ -3,13 +3,9 @@
  * SPDX-License-Identifier: MIT
  */
 
-/*
- * Sizes the work that the host cannot, and shares the arena out to it. What
- * does not fit is left, from a recorded place, for another round of the pass.
- */
+/* The kernels that size the work which the host cannot. */
 
-#include "kernels/block.h"
-#include "kernels/draw.h"
+#include "kernels/plan.h"
 
 static inline void
 read_command(global struct mygpu_draw *draw)
@@ -61,98 +57,6 @@ mygpu_resolve_draws(constant struct mygpu_pass *pass, const global uint *list,
                      (ulong)draw->count * draw->instances);
 }
 
-/* The items that a draw has at one level. */
-struct demand {
-   struct mygpu_cost cost;
-   uint per_instance, instances;
-};
-
-static inline struct demand
-demand_of(constant struct mygpu_pass *pass,
-          const global struct mygpu_draw *draw, uint level)
-{
-   const global struct mygpu_tess_state *tess = draw->state.tess;
-
-   if (level == MYGPU_BACK)
-      return (struct demand){draw->state.setup->cost, draw->prims,
-                             instances_in_round(pass, draw)};
-   if (tess)
-      return (struct demand){tess->cost, patches_per_instance(draw),
-                             draw->instances};
-
-   /* A window takes all the room, so a round has no more than one. */
-   if (has_windows(pass, draw))
-      return (struct demand){{pass->room_for_runs, 0},
-                             (draw->count - 1) / restart_window(pass, draw) + 1,
-                             draw->instances};
-
-   return (struct demand){
-      {mygpu_runs_size(draw->mode, draw->count), 0}, draw->restarts, 1};
-}
-
-static inline uint
-items_that_fit(struct mygpu_cost cost, ulong items, uint bytes, uint chunks)
-{
-   uint room = bytes / cost.bytes;
-
-   if (cost.slots)
-      room = min(room, chunks * MYGPU_CHUNK_SLOTS / cost.slots);
-   return min(items, (ulong)room);
-}
-
-/* Gives shares to the draws up to the end, from where the last round left off.
- */
-static inline void
-share_out(constant struct mygpu_pass *pass, uint level,
-          struct mygpu_budget budget, uint end, local uint *sums)
-{
-   global struct mygpu_progress *progress = &pass->progress[level];
-   const struct mygpu_progress last = *progress;
-   const uint thread = get_local_id(0), room = budget.bytes;
-   uint bytes = 0, chunks = 0, cut = 0;
-
-   for (uint first = last.next_draw; first < end && !cut;
-        first += MYGPU_CALLER_THREADS) {
-      const uint i = first + thread;
-      const struct demand d =
-         demand_of(pass, &pass->draws[min(i, end - 1)], level);
-      const ulong done = i == last.next_draw ? last.next_item : 0;
-      const ulong wanted =
-         i < end ? (ulong)d.per_instance * d.instances - done : 0;
-
-      /* First as if it were alone, then in what the others leave. The sums can
-       * wrap only after the first draw that does not fit.
-       */
-      uint count = items_that_fit(d.cost, wanted, room, budget.chunks);
-      const uint my_byte = block_scan(count * d.cost.bytes, sums, &bytes);
-      const uint my_chunk =
-         block_scan(mygpu_chunk_count(d.cost, count), sums, &chunks);
-      count = items_that_fit(d.cost, count, sub_sat(room, my_byte),
-                             sub_sat(budget.chunks, my_chunk));
-
-      if (block_scan(count < wanted, sums, &cut) || i >= end)
-         continue;
-
-      pass->draws[i].shares[level] = (struct mygpu_share){
-         .instance = done ? done / d.per_instance : 0,
-         .first = done ? done % d.per_instance : 0,
-         .count = count,
-         .first_chunk = my_chunk,
-         .memory = budget.memory + my_byte,
-      };
-
-      if (count < wanted || i == end - 1) {
-         *progress = (struct mygpu_progress){
-            .first_draw = last.next_draw,
-            .end_draw = count < wanted && !count ? i : i + 1,
-            .chunks = my_chunk + mygpu_chunk_count(d.cost, count),
-            .next_draw = count < wanted ? i : end,
-            .next_item = count < wanted ? done + count : 0,
-         };
-      }
-   }
-}
-
 /* Runs only once the back level has used up what the front last gave it. */
 KERNEL(MYGPU_CALLER_THREADS)
 mygpu_plan_front(constant struct mygpu_pass *pass,
@@ -171,16 +75,11 @@ mygpu_plan_front(constant struct mygpu_pass *pass,
 KERNEL(MYGPU_CALLER_THREADS)
 mygpu_plan_back(constant struct mygpu_pass *pass,
                 constant struct mygpu_budget *budget,
-                global struct mygpu_progress *report)
+                global struct mygpu_report *report)
 {
    local uint sums[BLOCK_WARPS];
 
-   share_out(pass, MYGPU_BACK, *budget, pass->progress[MYGPU_FRONT].end_draw,
-             sums);
-   mygpu_block_barrier();
-
-   if (get_local_id(0) < MYGPU_LEVELS)
-      report[get_local_id(0)] = pass->progress[get_local_id(0)];
+   plan_back(pass, *budget, report, sums);
 }
 
 /* Gives a dispatch its grid, when that or its condition is in memory. */

@@ -50,6 +50,18 @@ triangle_area(int2 a, int2 b, int2 c)
    return cross_product(b - a, c - a);
 }
 
+static inline bool
+faces_front(const global struct mygpu_setup_state *state, long area)
+{
+   return (area < 0) == !!(state->flags & MYGPU_SETUP_FRONT_CCW);
+}
+
+static inline enum mygpu_fill
+triangle_fill(const global struct mygpu_setup_state *state, long area)
+{
+   return faces_front(state, area) ? state->front_fill : state->back_fill;
+}
+
 /* A warp's polygon, as it is clipped and then in the window. */
 union polygon {
    struct fine_point points[CLIP_MAX_CORNERS];
@@ -101,8 +113,8 @@ outline_polygon(struct outline *o, const local struct window_point *polygon,
    }
 }
 
-/* Whether a vertex is so far inside that no plane need be looked at. A filled
- * triangle outside the view is then dropped for its empty box.
+/* Whether a vertex is so far inside that no plane of the frustum need be looked
+ * at. A filled triangle outside the view is then dropped for its empty box.
  */
 static inline bool
 is_well_inside(struct shaded v, float4 p)
@@ -114,14 +126,17 @@ is_well_inside(struct shaded v, float4 p)
           (p.z <= p.w) & (p.w < 1e30f);
 }
 
-/* Returns whether any of it is visible. The whole warp must call this. */
+/* Returns whether any of it is visible. The corners are null if culling saw
+ * nothing to clip, which only memory that has changed since can belie. The
+ * whole warp must call this.
+ */
 static inline bool
 find_outline(struct outline *o, struct shaded v, bool live,
              global int2 *corners, local union polygon *polygon)
 {
    const global struct mygpu_setup_state *state = v.state;
    uint all_outside = ~0u, planes = 0;
-   bool inside = true;
+   bool inside = state->edges == 1 && !has_user_planes(state);
 
    outline_triangle(o, project(v.viewport, shaded_point(v, 0)),
                     project(v.viewport, shaded_point(v, 1)),
@@ -140,7 +155,7 @@ find_outline(struct outline *o, struct shaded v, bool live,
       all_outside &= frustum_outcode(v, position, v.viewport->view) | user;
       planes |= frustum_outcode(v, position, v.viewport->guard) | user;
    }
-   live &= !all_outside;
+   live &= inside || (!all_outside && (corners || !planes));
 
    for (uint left = mygpu_ballot(live && planes); left; left &= left - 1) {
       const uint owner = mygpu_find_lsb(left);
@@ -240,41 +255,70 @@ quad_is_convex(const struct shape *shape)
    return convex;
 }
 
-/* Most small triangles fall between the samples, and no tile need see them. */
 static inline bool
-hits_a_sample(const struct shape *shape, uint samples)
+test_samples(const int2 corners[3], int2 last, int slack, uint samples)
 {
-   const int2 last = shape->high - shape->low;
-
-   if (max(last.x, last.y) >= SMALL_TRIANGLE ||
-       !(shape->prim.flags & MYGPU_PRIM_SMALL))
-      return true;
-
+   const int shift = grid_shift(samples);
    edge_function edges[3];
+
    for (uint i = 0; i < 3; i++) {
-      edges[i] =
-         make_small_edge(get_corner(shape, i), get_corner(shape, (i + 1) % 3),
-                         shape->low, shape->prim.flags, samples);
+      const int2 from = corners[i] - grid_start(samples);
+      const int2 to = corners[(i + 1) % 3] - grid_start(samples);
+
+      edges[i] = (int3)(from.y - to.y, to.x - from.x,
+                        (uint)from.x * to.y - (uint)from.y * to.x);
    }
 
-   for (int2 pixel = 0; pixel.y <= last.y;) {
+   if (slack) {
+      for (uint i = 0; i < 3; i++)
+         edges[i].z += slack * (abs(edges[i].x) + abs(edges[i].y));
+   }
+   for (uint i = 0; i < 3; i++)
+      edges[i].z >>= shift;
+
+   bool hit = false;
+
+   for (int2 pixel = 0; pixel.y <= last.y && !hit;) {
       int outside[MYGPU_MAX_SAMPLES] = {0};
 
       for (uint i = 0; i < 3; i++)
          apply_edge(outside, edges[i], pixel, samples, 1);
-      if (any_inside(outside, samples))
-         return true;
+      hit = any_inside(outside, samples);
 
       pixel = pixel.x < last.x ? (int2)(pixel.x + 1, pixel.y)
                                : (int2)(0, pixel.y + 1);
    }
 
-   return false;
+   return hit;
 }
 
+/*
+ * Most small triangles fall between the samples, and no tile need see them.
+ * This takes one of positive area, under 2^15 subpixels across, and the pixels
+ * to look in. A sample on an edge, or within some subpixels of slack, counts.
+ */
 static inline bool
-setup_solid(struct shape *shape, struct shaded v, const struct outline *o,
-            long area, bool live)
+may_hit_a_sample(int2 a, int2 b, int2 c, int2 low, int2 high, int slack,
+                 uint samples)
+{
+   const int2 corners[3] = {a - low * PIXEL, b - low * PIXEL, c - low * PIXEL};
+   const int2 last = high - low;
+   bool hit = true;
+
+   if (max(last.x, last.y) < SMALL_TRIANGLE) {
+      if (samples == 1)
+         hit = test_samples(corners, last, slack, 1);
+      else if (samples == 4)
+         hit = test_samples(corners, last, slack, 4);
+   }
+
+   return hit;
+}
+
+/* Sets the corners and the box. Returns whether any pixel is in that. */
+static inline bool
+bound_solid(struct shape *shape, struct shaded v, const struct outline *o,
+            long area)
 {
    const int2 *corners = o->corners;
    const int2 last = o->count == 3 ? corners[2] : corners[3];
@@ -286,15 +330,24 @@ setup_solid(struct shape *shape, struct shaded v, const struct outline *o,
    set_corner(shape, 3, area < 0 && o->count != 3 ? corners[1] : corners[3]);
    set_box(shape, o->low, o->high);
 
+   return scissor_shape(shape, v.viewport->scissored_view);
+}
+
+/* A survivor of culling has had its samples tested. */
+static inline bool
+setup_solid(struct shape *shape, struct shaded v, const struct outline *o,
+            long area, bool live, bool survivor)
+{
    if (v.state->flags & MYGPU_SETUP_POLYGON_STIPPLE)
       shape->prim.flags |= MYGPU_PRIM_POLYGON_STIPPLE;
 
-   if (!(scissor_shape(shape, v.viewport->scissored_view) & live & (area != 0)))
+   if (!(bound_solid(shape, v, o, area) & live & (area != 0)))
       return false;
    if (o->count == 3) {
-      return shape->samples == 1   ? hits_a_sample(shape, 1)
-             : shape->samples == 4 ? hits_a_sample(shape, 4)
-                                   : true;
+      return survivor || !(shape->prim.flags & MYGPU_PRIM_SMALL) ||
+             may_hit_a_sample(get_corner(shape, 0), get_corner(shape, 1),
+                              get_corner(shape, 2), shape->low, shape->high, 0,
+                              shape->samples);
    }
 
    shape->prim.corner_count = o->count;

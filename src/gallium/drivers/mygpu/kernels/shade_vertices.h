@@ -38,29 +38,30 @@ static inline void
 find_owners(uint3 ids, uint input, uint corners,
             local struct vertex_table *table, uint owners[3])
 {
-   uint pending = (1u << corners) - 1;
+   uint pending = (1u << corners) - 1, hashes[3];
+
+   mygpu_warp_barrier();
+   for (uint k = 0; k < 3; k++) {
+      const uint2 key = (uint2)(pick(ids, k), input);
+
+      table->keys[k * MYGPU_CHUNK_SLOTS + mygpu_lane()] = key;
+      hashes[k] = hash_vertex(key);
+   }
 
    do {
       mygpu_warp_barrier();
       for (uint k = 0; k < 3; k++) {
-         const uint corner = k * MYGPU_CHUNK_SLOTS + mygpu_lane();
-         const uint2 key = (uint2)(pick(ids, k), input);
-
-         if (pending & 1u << k) {
-            table->keys[corner] = key;
-            table->buckets[hash_vertex(key)] = corner;
-         }
+         if (pending & 1u << k)
+            table->buckets[hashes[k]] = k * MYGPU_CHUNK_SLOTS + mygpu_lane();
       }
       mygpu_warp_barrier();
 
       for (uint k = 0; k < 3; k++) {
-         const uint2 key = (uint2)(pick(ids, k), input);
-
          if (pending & 1u << k) {
-            owners[k] = table->buckets[hash_vertex(key)];
+            owners[k] = table->buckets[hashes[k]];
 
             const uint2 theirs = table->keys[owners[k]];
-            if (theirs.x == key.x && theirs.y == key.y)
+            if ((theirs.x == pick(ids, k)) & (theirs.y == input))
                pending &= ~(1u << k);
          }
       }

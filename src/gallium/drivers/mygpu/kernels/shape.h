@@ -17,6 +17,17 @@ struct shape {
    uint samples;
 };
 
+static inline struct shape
+new_shape(const global struct mygpu_setup_state *state)
+{
+   return (struct shape){
+      .prim.flags =
+         (state->flags & MYGPU_SETUP_MULTISAMPLE ? MYGPU_PRIM_MULTISAMPLE : 0) |
+         (state->flags & MYGPU_SETUP_BOTTOM_EDGE ? MYGPU_PRIM_BOTTOM_EDGE : 0),
+      .samples = state->samples,
+   };
+}
+
 /* A point in the window, with what is interpolated from it. */
 struct window_point {
    int2 xy;

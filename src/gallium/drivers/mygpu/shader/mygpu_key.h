@@ -71,6 +71,8 @@ struct mygpu_key {
    bool clamp_vertex_color;
    /* Some uniform block is bound to fewer bytes than the shader may read. */
    bool short_ubos;
+   /* A vertex shader only finds three positions, and culls their triangle. */
+   bool culls;
 
    /* The key ends after the last of these that the shader uses. */
    struct mygpu_texture_key textures[MYGPU_MAX_TEXTURES];

@@ -36,6 +36,8 @@ void mygpu_nir_guard_loops(nir_shader *nir);
 /* The slots are those of the vertices that the stage makes. */
 void mygpu_nir_lower_vertex(nir_shader *nir, const struct mygpu_vertex_key *key,
                             uint64_t slots);
+void mygpu_nir_lower_culling(nir_shader *nir,
+                             const struct mygpu_vertex_key *key);
 void mygpu_nir_lower_tess_ctrl(nir_shader *nir,
                                const struct nir_ext_patch_layout *inputs,
                                struct nir_ext_patch_layout outputs);

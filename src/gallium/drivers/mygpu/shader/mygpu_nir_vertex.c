@@ -3,8 +3,13 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* A vertex shader fetches its own attributes, and stores to the arena. */
+/*
+ * A vertex shader fetches its own attributes, and stores to the arena. Its
+ * culling variant keeps only the position, and hands that to the cull kernel.
+ */
 
+#include "abi/cull.h"
+#include "mygpu_library.h"
 #include "shader/mygpu_nir.h"
 #include "texture/mygpu_format.h"
 
@@ -70,4 +75,58 @@ mygpu_nir_lower_vertex(nir_shader *nir, const struct mygpu_vertex_key *key,
 {
    mygpu_nir_replace_values(nir, input_value, key);
    mygpu_nir_lower_vertex_outputs(nir, slots);
+}
+
+static nir_def *
+corner_id(nir_builder *b, nir_intrinsic_instr *intr, const void *variable)
+{
+   return intr->intrinsic == nir_intrinsic_load_argument_mygpu &&
+                nir_intrinsic_base(intr) == MYGPU_ARG_ID
+             ? nir_load_var(b, (nir_variable *)variable)
+             : NULL;
+}
+
+void
+mygpu_nir_lower_culling(nir_shader *nir, const struct mygpu_vertex_key *key)
+{
+   nir_variable *id = nir_local_variable_create(nir_shader_get_entrypoint(nir),
+                                                glsl_uint_type(), "id");
+   struct mygpu_outputs outputs;
+
+   assert(!nir->info.writes_memory);
+
+   /* The same steps as above, so that the position is the same to the bit. */
+   mygpu_nir_replace_values(nir, input_value, key);
+   mygpu_nir_capture_outputs(nir, &outputs);
+   mygpu_nir_keep_position_exact(nir, &outputs);
+   mygpu_nir_replace_values(nir, corner_id, id);
+
+   nir_cf_list body;
+   nir_builder b = mygpu_nir_take_body(nir, &body);
+   nir_variable *position = outputs.slots[VARYING_SLOT_POS];
+   nir_def *staged = nir_load_shared(
+      &b, 4, 32, mygpu_argument(&b, MYGPU_ARG_ID), .align_mul = 16);
+   nir_def *corners[3];
+
+   for (unsigned i = 0; i < 3; i++) {
+      nir_cf_list copy;
+
+      nir_store_var(&b, id, nir_channel(&b, staged, i), 1);
+      nir_cf_list_clone(&copy, &body, &b.impl->cf_node, NULL);
+      nir_cf_reinsert(&copy, b.cursor);
+
+      b.cursor = nir_after_impl(b.impl);
+      corners[i] =
+         position ? nir_load_var(&b, position) : mygpu_unwritten_slot(&b);
+   }
+   nir_cf_delete(&body);
+
+   nir_def *warp = nir_u2u64(&b, mygpu_argument(&b, MYGPU_CULL_ARG_WARP));
+
+   nir_return_mygpu(
+      &b, mygpu_filter_triangles(&b, mygpu_draw_address(&b), warp,
+                                 mygpu_argument(&b, MYGPU_CULL_ARG_TAIL),
+                                 nir_channel(&b, staged, 3), corners[0],
+                                 corners[1], corners[2]));
+   nir_progress(true, b.impl, nir_metadata_none);
 }

@@ -1,0 +1,264 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * The cull kernel runs only the positions of large draws, and lists in API
+ * order the triangles that may cover a sample. The geometry kernel then shades,
+ * sets up and gives memory to those alone.
+ *
+ * It must keep all that set-up would keep, or a frame would depend on whether
+ * it ran. It may keep more.
+ */
+
+#include "kernels/assemble.h"
+#include "kernels/cull_filter.h"
+#include "kernels/plan.h"
+
+/* A vertex shader's culling variant ends in this. */
+uint
+mygpu_filter_triangles(const global struct mygpu_draw *draw, local uchar *warp,
+                       uint tail, uint prim, float4 p, float4 q, float4 r)
+{
+   const float4 positions[3] = {p, q, r};
+
+   return filter_triangles(draw, (local struct cull_warp *)warp, tail, prim,
+                           positions);
+}
+
+/* The second test. The corners have the filter's bias. */
+static inline bool
+may_cover(struct cull_filter f, int2 a, int2 b, int2 c, bool live)
+{
+   const int2 low = (max(min(a, min(b, c)), f.view_low) - f.to_grid - 1) >>
+                    MYGPU_SUBPIXEL_BITS;
+   const int2 high =
+      (min(max(a, max(b, c)), f.view_high) + f.to_grid) >> MYGPU_SUBPIXEL_BITS;
+   const bool reversed = small_area(a, b, c) < 0;
+
+   return live && may_hit_a_sample(a, reversed ? c : b, reversed ? b : c, low,
+                                   high, f.slack, f.samples);
+}
+
+/* Gives some queued triangles the second test, with a lane for each. Lists
+ * those that pass, and returns how many did.
+ */
+static inline uint
+sift_queued(constant struct mygpu_pass *pass, global struct mygpu_draw *draw,
+            const local struct cull_warp *warp, uint head, uint count,
+            global ushort *list)
+{
+   const bool live = mygpu_lane() < count;
+   const uint at = (head + (live ? mygpu_lane() : 0)) % CULL_QUEUE;
+   const uint prim = warp->prims[at];
+   const bool untested = live && (prim & QUEUED_UNTESTED);
+   const struct queued_corner a = warp->corners[0][at],
+                              b = warp->corners[1][at],
+                              c = warp->corners[2][at];
+   bool covers = may_cover(warp->filter, a.xy, b.xy, c.xy, live && !untested);
+
+   if (untested)
+      draw->survivors.may_be_clipped = true;
+
+   const uint lanes = mygpu_ballot(covers | untested);
+
+   if (covers | untested)
+      list[mygpu_rank(lanes)] = prim & ~QUEUED_UNTESTED;
+   return mygpu_bit_count(lanes);
+}
+
+/* The places in the draw's indices of each corner of a lane's triangles. */
+struct corner_walk {
+   /* For the span's first chunk, and how far they move with each after it. */
+   uint3 first, step;
+   /* A lane that runs out of triangles repeats that of this chunk. */
+   uint last_chunk;
+};
+
+static inline struct corner_walk
+walk_corners(const global struct mygpu_draw *draw, uint first_prim, uint prims)
+{
+   const uint lane = min(mygpu_lane(), prims - 1), mode = draw->mode;
+   const bool provoke_first =
+      draw->state.setup->flags & MYGPU_SETUP_PROVOKE_FIRST;
+   const uint3 ids =
+      assemble_in_run(mode, first_prim + lane, draw->count, provoke_first).ids;
+
+   /* Every mode repeats within a chunk, and only the hub of a fan stays. */
+   const uint step = MYGPU_CHUNK_SLOTS * vertices_per_triangle(mode);
+   const bool fan = mode == MESA_PRIM_TRIANGLE_FAN || mode == MESA_PRIM_POLYGON;
+
+   return (struct corner_walk){
+      draw->start + ids,
+      (uint3)(fan && !ids.x ? 0 : step, step, fan && !ids.z ? 0 : step),
+      (prims - 1 - lane) / MYGPU_CHUNK_SLOTS,
+   };
+}
+
+/* The host has checked that a culled draw's indices are in their buffer. */
+static inline void
+stage_sized(const global struct mygpu_draw *draw, struct corner_walk walk,
+            uint first_chunk, uint prims, local struct cull_warp *warp,
+            uint index_size)
+{
+   const global uchar *indices = draw->indices;
+   const uint bias = draw->bias;
+   uint3 ids[STAGED_CHUNKS];
+
+   for (uint i = 0; i < STAGED_CHUNKS; i++) {
+      const uint3 at =
+         walk.first + walk.step * min(first_chunk + i, walk.last_chunk);
+
+      ids[i] = index_size ? (uint3)(load_index(indices, at.x, index_size),
+                                    load_index(indices, at.y, index_size),
+                                    load_index(indices, at.z, index_size))
+                          : at;
+   }
+
+   for (uint i = 0; i < STAGED_CHUNKS; i++) {
+      const uint prim = (first_chunk + i) * MYGPU_CHUNK_SLOTS + mygpu_lane();
+
+      warp->staged[i][mygpu_lane()] =
+         (uint4)(bias + ids[i], prim < prims ? prim : NO_TRIANGLE);
+   }
+}
+
+static inline void
+stage_chunks(const global struct mygpu_draw *draw, struct corner_walk walk,
+             uint first_chunk, uint prims, local struct cull_warp *warp)
+{
+   const uint size = draw->index_size;
+
+   if (size == 4)
+      stage_sized(draw, walk, first_chunk, prims, warp, 4);
+   else if (size == 2)
+      stage_sized(draw, walk, first_chunk, prims, warp, 2);
+   else if (size == 1)
+      stage_sized(draw, walk, first_chunk, prims, warp, 1);
+   else
+      stage_sized(draw, walk, first_chunk, prims, warp, 0);
+}
+
+/* Returns the number of survivors. */
+static inline uint
+cull_span(constant struct mygpu_pass *pass,
+          constant struct mygpu_culling *culling, uint span,
+          local struct cull_warp *warp)
+{
+   const uint shift = culling->span_shift;
+   uint index = 0;
+
+   WARP_SEARCH(index, culling->draw_count, i,
+               culling->draws[i].first_span <= span);
+
+   const struct mygpu_culled_draw culled = culling->draws[index];
+   global struct mygpu_draw *draw = &pass->draws[culled.draw];
+   const uint2 place = locate_span(draw, span - culled.first_span, shift);
+   const uint prims = min(draw->prims - place.y, 1u << shift);
+   const uint last_chunk = (prims - 1) / MYGPU_CHUNK_SLOTS;
+   const struct corner_walk walk = walk_corners(draw, place.y, prims);
+   uint head = 0, tail = 0, listed = span << shift;
+
+   warp->filter = make_filter(draw->state.setup);
+
+   for (uint chunk = 0; chunk <= last_chunk; chunk++) {
+      const local uint4 *staged =
+         &warp->staged[chunk % STAGED_CHUNKS][mygpu_lane()];
+
+      if (chunk % STAGED_CHUNKS == 0)
+         stage_chunks(draw, walk, chunk, prims, warp);
+
+      mygpu_warp_barrier();
+      tail = mygpu_read_first(mygpu_call(
+         culled.shader, (uint8)(as_uint2((ulong)draw), (size_t)staged, place.x,
+                                (size_t)warp, tail, 0, 0)));
+      mygpu_warp_barrier();
+
+      while (tail - head > (chunk < last_chunk ? MYGPU_WARP_SIZE - 1 : 0)) {
+         const uint count = min(tail - head, (uint)MYGPU_WARP_SIZE);
+
+         listed += sift_queued(pass, draw, warp, head, count,
+                               &culling->survivors[listed]);
+         head += count;
+      }
+   }
+
+   mygpu_warp_barrier();
+   return listed - (span << shift);
+}
+
+/* Turns each span's count of survivors into the number before them. */
+static inline void
+number_survivors(constant struct mygpu_culling *culling, local uint *sums)
+{
+   const uint spans = culling->span_count;
+   uint total = 0;
+
+   for (uint first = 0; first <= spans; first += 4 * MYGPU_CALLER_THREADS) {
+      const uint span = first + 4 * get_local_id(0);
+      global uint4 *words = (global uint4 *)&culling->span_table[span];
+
+      /* What lies past the last span changes only what follows the total. */
+      const uint4 n = span < spans ? *words : 0;
+      const uint before = block_scan(n.x + n.y + n.z + n.w, sums, &total);
+
+      if (span <= spans)
+         *words = before + (uint4)(0, n.x, n.x + n.y, n.x + n.y + n.z);
+   }
+}
+
+static inline void
+describe_survivors(constant struct mygpu_pass *pass,
+                   constant struct mygpu_culling *culling,
+                   struct mygpu_culled_draw culled)
+{
+   global struct mygpu_draw *draw = &pass->draws[culled.draw];
+   global struct mygpu_survivors *survivors = &draw->survivors;
+   const uint spans =
+      mygpu_spans_per_instance(draw->prims, culling->span_shift) *
+      draw->instances;
+   global uint *before = &culling->span_table[culled.first_span];
+
+   survivors->before_span = before;
+   survivors->lists =
+      &culling->survivors[culled.first_span << culling->span_shift];
+   survivors->span_shift = culling->span_shift;
+   survivors->spans = spans;
+   survivors->count = before[spans] - before[0];
+   survivors->may_be_clipped |= has_user_planes(draw->state.setup);
+}
+
+/* The block that finishes last sums up. If there is a report to make, it also
+ * does the work of mygpu_plan_back, which saves a launch.
+ */
+KERNEL(MYGPU_CALLER_THREADS)
+mygpu_cull(constant struct mygpu_pass *pass,
+           constant struct mygpu_budget *budget,
+           global struct mygpu_report *report,
+           constant struct mygpu_culling *culling)
+{
+   local struct cull_warp warps[MYGPU_CULL_WARPS];
+   local uint sums[BLOCK_WARPS], ticket;
+
+   for (uint span = get_group_id(0) * MYGPU_CULL_WARPS + mygpu_warp();
+        span < culling->span_count;
+        span += get_num_groups(0) * MYGPU_CULL_WARPS) {
+      culling->span_table[span] =
+         cull_span(pass, culling, span, &warps[mygpu_warp()]);
+   }
+
+   if (!block_is_last(culling->finished_blocks, get_num_groups(0), &ticket))
+      return;
+
+   number_survivors(culling, sums);
+   mygpu_block_barrier();
+
+   for (uint i = get_local_id(0); i < culling->draw_count;
+        i += MYGPU_CALLER_THREADS)
+      describe_survivors(pass, culling, culling->draws[i]);
+   mygpu_block_barrier();
+
+   if (report)
+      plan_back(pass, *budget, report, sums);
+}
