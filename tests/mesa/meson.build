@@ -23,6 +23,7 @@ test(
 foreach name, devices : {
   'egl' : ['cuda', 'sim'],
   'exit' : ['sim'],
+  'fixed_function' : ['sim'],
   'glsl' : ['sim'],
   'immediate' : ['sim'],
   'memory' : ['cuda', 'sim'],
