@@ -3,8 +3,12 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* GLSL that is invalid or undefined, and that NVIDIA's driver runs. */
+/* GLSL that NVIDIA's driver runs although it is invalid or undefined, and GLSL
+ * that is very large.
+ */
 
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -235,6 +239,96 @@ test_derivatives_survive_discard(void)
                NULL);
 }
 
+/* Repeats the middle, whose two %d are its number from 1 and the one before. */
+static char *
+repeat(const char *start, const char *middle, int count, const char *end)
+{
+   char *text;
+   size_t size;
+   FILE *file = open_memstream(&text, &size);
+
+   CHECK(file);
+   fputs(start, file);
+   for (int i = 1; i <= count; i++)
+      fprintf(file, middle, i, i - 1);
+   fputs(end, file);
+   fclose(file);
+   return text;
+}
+
+static void
+check_repeated(const char *start, const char *middle, int count,
+               const char *end)
+{
+   char *text = repeat(start, middle, count, end);
+
+   check_green(plain_vertex, text, NULL);
+   free(text);
+}
+
+static void *
+compile_deep_shaders(void *unused)
+{
+   static const char *const forms[][3] = {
+      {V330 "void main() { gl_FragColor = vec4(x", " + x", "); }"},
+      {V330 "void main() { gl_FragColor = vec4(x)", ".wzyx", "; }"},
+      {V330 "void main() { if (n > 0", " && n != %d", ") discard; }"},
+      {"#version 430\nconst float c = true ? 1.0 : 2.0", " - 1.0", ";"},
+   };
+
+   open_gl();
+   for (unsigned i = 0; i < APP_LENGTH(forms); i++) {
+      char *text = repeat(forms[i][0], forms[i][1], 20000, forms[i][2]);
+
+      CHECK(!compile(GL_FRAGMENT_SHADER, text));
+      CHECK(strstr(info_log, "too deep"));
+      CHECK(strchr(info_log, '\n') == strrchr(info_log, '\n'));
+      free(text);
+   }
+
+   check_repeated(V330 "void main() { int a = n", " - %d", 100,
+                  "; gl_FragColor = vec4(0, a == -5047, 0, 1); }");
+
+   /* This is not nested, and Mesa must not make it so. */
+   check_repeated(V330 "void main() { int a0 = n;", "int a%d = n - a%d;", 2000,
+                  "gl_FragColor = vec4(0, a2000 == 3, 0, 1); }");
+   close_context();
+   return NULL;
+}
+
+static void
+test_depth_fits_the_stack(void)
+{
+   static const size_t sizes[] = {256 << 10, 8 << 20};
+
+   for (unsigned i = 0; i < APP_LENGTH(sizes); i++) {
+      pthread_attr_t attributes;
+      pthread_t thread;
+
+      pthread_attr_init(&attributes);
+      CHECK(!pthread_attr_setstacksize(&attributes, sizes[i]));
+      CHECK(!pthread_create(&thread, &attributes, compile_deep_shaders, NULL));
+      pthread_join(thread, NULL);
+      pthread_attr_destroy(&attributes);
+   }
+}
+
+/* These pass the limits on what NIR's passes remember and nest. */
+static void
+test_tables_and_switches(void)
+{
+   open_gl();
+   check_repeated(V330 "const int t[] = int[](0", ", %d", 600,
+                  ");" MAIN("", "t[n * 150] == 450 && t[7] == 7"));
+   check_repeated(V330 "void main() { int t[301]; t[0] = n;",
+                  "t[%d] = t[%d] + 1;", 300,
+                  "t[n] = 0; gl_FragColor = "
+                  "vec4(0, t[3] == 0 && t[4] == 7 && t[300] == 303, 0, 1); }");
+   check_repeated(V330 "void main() { int a = 0; switch (n * 30) {",
+                  "case %d: a += %d; break;", 100,
+                  "} gl_FragColor = vec4(0, a == 89, 0, 1); }");
+}
+
 static const struct test_case cases[] = {
    {"invalid shaders run", test_invalid_shaders_run_with_a_warning},
    {"valid shaders keep their meaning", test_valid_shaders_keep_their_meaning},
@@ -244,6 +338,8 @@ static const struct test_case cases[] = {
    {"unset block members are zero", test_unset_block_members_are_zero},
    {"zeros replace nothing", test_zeros_replace_nothing},
    {"derivatives survive discard", test_derivatives_survive_discard},
+   {"depth fits the stack", test_depth_fits_the_stack},
+   {"large tables and switches", test_tables_and_switches},
 };
 
 int
