@@ -223,7 +223,6 @@ mygpu_lay_out_tiles(struct mygpu_context *ctx, struct mygpu_pass *pass,
          .stride = mygpu_resource_stride(rsc, surface->level),
          .height = u_minify(rsc->base.height0, surface->level),
          .pixel_shift = util_logbase2(size),
-         .tile_bytes = size << pass->tile_shift,
          .cleared = summary->clears[i].keep[0] || summary->clears[i].keep[1]
                        ? MYGPU_PARTLY_CLEARED
                        : MYGPU_FULLY_CLEARED,

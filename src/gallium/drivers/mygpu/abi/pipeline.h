@@ -10,6 +10,7 @@
 
 #pragma once
 
+#include "abi/depth.h"
 #include "abi/state.h"
 #include "abi/launch.h"
 
@@ -39,17 +40,16 @@
 #define MYGPU_TILE_HEIGHT    16
 #define MYGPU_MAX_TILE_STEPS 128
 
+/* A crowded tile may be halved this often, into parts with a block each. */
+#define MYGPU_MAX_TILE_SPLITS 3
+
 /* The target is cut into at most this many bands each way, which are whole
- * columns or rows of tiles. A chunk has a mask of its slots in each band.
+ * columns or rows of those parts. A chunk has a mask of its slots in each band.
  */
 #define MYGPU_MAX_BANDS 128
 
 /* A target with several layers also has a band for each, modulo this. */
 #define MYGPU_LAYER_BANDS 32
-
-/* The depth kernel's tiles are square, and it stores whole runs of pixels. */
-#define MYGPU_DEPTH_TILE_SHIFT 6
-#define MYGPU_DEPTH_RUN        4
 
 #define MYGPU_MAX_SAMPLES 8
 
@@ -255,9 +255,7 @@ struct mygpu_attachment {
    DEVICE(uint8_t) address;
    uint32_t stride, layer_stride;
    struct mygpu_tile_layout tile;
-   /* Of a tile's row. */
-   uint32_t tile_bytes;
-   uint16_t height;
+   uint32_t height;
    /* log2 of the bytes in a pixel. */
    uint8_t pixel_shift;
    /* An enum mygpu_cleared. It counts only with its bit in the pass's mask. */
@@ -295,7 +293,8 @@ struct mygpu_bands {
 };
 
 /* The least and the greatest place that a group's primitives touch. A place
- * is a byte for the column's band, one for the row's, and then the layer.
+ * is a byte for the column's band, one for the row's, and then the layer. The
+ * last's top four bits count the group's chunks that have any primitive.
  */
 struct mygpu_group_box {
    uint32_t first, last;
@@ -319,7 +318,8 @@ struct mygpu_pass {
    /* The bytes of the arena that one draw's runs may take. */
    uint32_t room_for_runs;
    uint32_t width, height, layers;
-   uint32_t tile_shift;
+   /* log2 of a tile's width, and of the blocks that the launch has for it. */
+   uint32_t tile_shift, tile_splits;
    /* Along x, y and the layers, and how many chunks each band has room for. */
    struct mygpu_bands bands[3];
    uint32_t band_stride;
@@ -328,6 +328,7 @@ struct mygpu_pass {
    /* A bit for each attachment that any layer clears, or writes. */
    uint32_t cleared, written;
    struct mygpu_tile_layout tiles[MYGPU_ATTACHMENTS];
+   struct mygpu_depth_pass depth;
 };
 
 /* The part of the arena that the GPU shares out at one level. */

@@ -29,7 +29,11 @@ group_count(constant struct mygpu_pass *pass)
    return DIV_ROUND_UP(pass->progress[MYGPU_BACK].chunks, MYGPU_GROUP_CHUNKS);
 }
 
-/* As in struct mygpu_group_box. */
+/* As in struct mygpu_group_box. Each part has a spare bit above it. */
+#define PLACE_SPARE_BITS 0x08008080u
+#define PLACE_LAST_LAYER 0x7ffu
+#define PLACE_BITS       28
+
 static inline uint
 place_of(constant struct mygpu_pass *pass, int2 pixel, uint layer)
 {
@@ -37,15 +41,27 @@ place_of(constant struct mygpu_pass *pass, int2 pixel, uint layer)
           pixel.y >> pass->bands[1].shift << 8 | layer << 16;
 }
 
-/* Compares a place's three parts at once: each keeps its top bit unless the
- * subtraction in it borrows.
+/* The first and last place of some columns from a pixel. */
+static inline uint2
+places_across(constant struct mygpu_pass *pass, int2 origin, int first, int end,
+              uint layer)
+{
+   const int last = min(origin.x + end, (int)pass->width) - 1;
+
+   return (uint2)(place_of(pass, (int2)(origin.x + first, origin.y), layer),
+                  place_of(pass, (int2)(last, origin.y), layer));
+}
+
+/* Compares the three parts of places at once: each keeps its spare bit unless
+ * the subtraction in it borrows.
  */
 static inline bool
-group_touches(uint2 box, uint place)
+group_touches(uint2 box, uint2 places)
 {
-   const uint tops = 0x80008080;
+   const uint spare = PLACE_SPARE_BITS;
 
-   return !(~((place + tops - box.x) & (box.y + (tops - place))) & tops);
+   return !(~((places.y + spare - box.x) & (box.y + (spare - places.x))) &
+            spare);
 }
 
 /* A band's masks lie together, as a tile reads many. */
@@ -153,18 +169,21 @@ bin_group(constant struct mygpu_pass *pass, uint group, int4 box, uint layer,
    }
    mygpu_block_barrier();
 
-   const int4 all = bound_warp(bounds->boxes[lane % MYGPU_GROUP_CHUNKS]);
+   const int4 theirs = bounds->boxes[lane % MYGPU_GROUP_CHUNKS];
+   const int4 all = bound_warp(theirs);
+   const uint chunks = mygpu_bit_count(mygpu_ballot(theirs.x <= theirs.z) &
+                                       BITFIELD_MASK(MYGPU_GROUP_CHUNKS));
 
    if (pass->layers > 1) {
       layers = bounds->layers[lane % MYGPU_GROUP_CHUNKS];
       layers = (uint2)(mygpu_reduce_min(layers.x), mygpu_reduce_max(layers.y));
    }
 
-   /* An empty box starts past every layer. */
+   /* An empty box starts in the last layer, and ends in the first. */
    if (get_local_id(0) == 0) {
       pass->group_boxes[group] = (struct mygpu_group_box){
-         all.x <= all.z ? place_of(pass, all.xy, layers.x) : SHRT_MAX << 16,
-         place_of(pass, all.zw, layers.y),
+         chunks ? place_of(pass, all.xy, layers.x) : PLACE_LAST_LAYER << 16,
+         place_of(pass, all.zw, layers.y) | chunks << PLACE_BITS,
       };
    }
 

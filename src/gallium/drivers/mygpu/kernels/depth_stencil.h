@@ -90,15 +90,27 @@ store_zs(uchar *pixel, const struct zs_pixel *zs, uint format, uint samples)
    }
 }
 
-/* The one expression for a sample's depth, whatever the tile or the path. The
- * corner is from the primitive's origin, and adding subpixels to it is exact.
+/* These two are the one expression for a depth, whatever the tile or the path.
+ * Positions are from the primitive's origin, and are exact.
  */
+static inline float
+depth_of_row(float3 plane, float y)
+{
+   return fma(plane.z, y, plane.x);
+}
+
+static inline float
+depth_in_row(float of_row, float gradient, float x)
+{
+   return fma(gradient, x, of_row);
+}
+
 static inline float
 sample_depth(float3 plane, float2 corner, int2 subpixels)
 {
    const float2 p = corner + convert_float2(subpixels) * (1.0f / PIXEL);
 
-   return fma(plane.y, p.x, fma(plane.z, p.y, plane.x));
+   return depth_in_row(depth_of_row(plane, p.y), plane.y, p.x);
 }
 
 static inline void

@@ -13,6 +13,7 @@
 #include "kernels/setup_triangle.h"
 #include "kernels/setup_wide.h"
 #include "kernels/shade_vertices.h"
+#include "kernels/splat.h"
 
 /* A slot's primitive, with its vertices shaded. */
 struct source {
@@ -173,6 +174,8 @@ setup_triangle(constant struct mygpu_pass *pass, uint slot, struct shape shape,
       set_vertices(&shape, v.at);
       if (state->offset_fills & BITFIELD_BIT(fill))
          wide->depth_offset = polygon_offset(state, shape.prim.depth, &o);
+      if (pass->depth.splat_capacity)
+         live &= !splat_triangle(pass, &shape, &o, wide->depth_offset, live);
       if (live)
          box = store_triangle(pass, slot, &shape, v, &o, wide->depth_offset);
    }

@@ -97,10 +97,10 @@ mygpu_lanes_below(void)
    return (1u << mygpu_lane()) - 1;
 }
 
-static inline void
+static inline ulong
 mygpu_atomic_add64(global ulong *counter, ulong value)
 {
-   nir_global_atomic((ulong)counter, value, 0 /* nir_atomic_op_iadd */);
+   return nir_global_atomic((ulong)counter, value, 0 /* nir_atomic_op_iadd */);
 }
 
 /* In nanoseconds. */

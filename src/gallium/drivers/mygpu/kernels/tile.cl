@@ -15,6 +15,8 @@
 
 #include "kernels/tile_memory.h"
 #include "kernels/tile_queue.h"
+#include "kernels/spread.h"
+#include "kernels/tile_split.h"
 #include "kernels/tile_walk.h"
 
 static_assert(MYGPU_TILE_HEIGHT == 2 * BLOCK_WARPS,
@@ -28,7 +30,20 @@ struct tile_shared {
    uchar row_entries[BLOCK_WARPS][WALK_BATCH];
    struct warp_shared warps[BLOCK_WARPS];
    struct walk_lists lists;
+   uint3 crowds[BLOCK_WARPS];
+   /* The first column, the width and the layer. */
+   int3 part;
 };
+
+/* A call leaves the kernel too few registers to hold these throughout. */
+static inline struct tile
+recall_part(struct tile t, const local struct tile_shared *shared)
+{
+   t.first_column = shared->part.x;
+   t.size = (int2)(shared->part.x + shared->part.y, MYGPU_TILE_HEIGHT);
+   t.layer = shared->part.z;
+   return t;
+}
 
 /* Returns the pixel's samples that pass. */
 static inline uint
@@ -154,23 +169,17 @@ draw_entries(struct tile t, struct warp_state *w,
 
    const int2 span = quad_span(t, &entries[index], mygpu_warp(), live);
    const uint length = live ? span.y - span.x + 1 : 0;
-   const uint total = mygpu_reduce_add(length);
-   const uint start = taken > 1 ? mygpu_scan_add(length) : lane ? total : 0;
-   const int mine = index | (span.x - start) << 8;
-   uint started = 0;
+   struct spread quads =
+      taken > 1 ? begin_spread(length) : spread_first(length);
+   const int mine = index | (span.x - quads.start) << 8;
 
-   for (uint first = 0; first < total; first += MYGPU_WARP_SIZE) {
-      /* A bit for each lane at which a span starts. */
-      const uint starts =
-         mygpu_reduce_or(start < total && start - first < MYGPU_WARP_SIZE
-                            ? 1u << (start - first)
-                            : 0);
-      const int theirs = mygpu_shuffle(
-         mine, started + mygpu_bit_count(starts << (31 - lane)) - 1);
+   for (uint first = 0; first < quads.total; first += MYGPU_WARP_SIZE) {
+      const uint starts = jobs_starting(&quads, first);
+      const int theirs = mygpu_shuffle(mine, step_spread(&quads, starts));
+      const bool has_quad = first + lane < quads.total;
 
-      started += mygpu_bit_count(starts);
       draw_quads(t, w, entries, theirs & 0xff, first + lane + (theirs >> 8),
-                 first + lane<total, starts> 1);
+                 has_quad, starts > 1);
    }
 
    return taken;
@@ -191,7 +200,9 @@ draw_batch(struct tile t, struct warp_state *w,
    uint listed = 0;
 
    shared->rows[thread] =
-      thread < count ? make_entry(t, slot, &shared->entries[thread]) : 0;
+      thread < count
+         ? make_entry(recall_part(t, shared), slot, &shared->entries[thread])
+         : 0;
    mygpu_block_barrier();
 
    for (uint first = 0; first < count; first += MYGPU_WARP_SIZE) {
@@ -206,24 +217,30 @@ draw_batch(struct tile t, struct warp_state *w,
    mygpu_warp_barrier();
 
    if (listed && !has_drawn(w))
-      transfer_rows(t.pass, (int3)(t.origin, t.layer), TILE_LOAD);
+      transfer_rows(recall_part(t, shared), TILE_LOAD);
 
    for (uint done = 0; done < listed;)
       done += draw_entries(t, w, shared->entries, list + done, listed - done);
 }
 
+static inline uint2
+places_of(struct tile t)
+{
+   return places_across(t.pass, t.origin, t.first_column, t.size.x, t.layer);
+}
+
 static inline void
 draw_tile(struct tile t, local struct tile_shared *shared)
 {
-   const uint place = place_of(t.pass, t.origin, t.layer);
    struct warp_state w = {.shared = &shared->warps[mygpu_warp()], .draw = ~0u};
    struct walk walk = {0};
 
-   if (!surely_untouched(t.pass, place)) {
+   if (!surely_untouched(t.pass, places_of(recall_part(t, shared)))) {
       for (;;) {
          uint slot;
          const uint count =
-            walk_next_batch(t.pass, &walk, &shared->lists, place, &slot);
+            walk_next_batch(t.pass, &walk, &shared->lists,
+                            places_of(recall_part(t, shared)), &slot);
 
          if (count)
             draw_batch(t, &w, shared, slot, count);
@@ -235,26 +252,41 @@ draw_tile(struct tile t, local struct tile_shared *shared)
 
    if (has_drawn(&w)) {
       finish_draw(t, &w);
-      transfer_rows(t.pass, (int3)(t.origin, t.layer), TILE_STORE);
+      transfer_rows(recall_part(t, shared), TILE_STORE);
    } else {
-      transfer_rows(t.pass, (int3)(t.origin, t.layer), TILE_CLEAR);
+      transfer_rows(recall_part(t, shared), TILE_CLEAR);
    }
+}
+
+/* Draws the part of a tile that starts at the block's column, if one does. */
+static inline void
+draw_part(struct tile t, local struct tile_shared *shared)
+{
+   uint width = 1 << t.pass->tile_shift;
+
+   if (t.pass->tile_splits)
+      width = part_width(t, shared->crowds);
+
+   shared->part = (int3)(t.first_column, width, t.layer);
+   mygpu_warp_barrier();
+   if (!(t.first_column & (width - 1)))
+      draw_tile(t, shared);
 }
 
 /* Steps by the size of the grid. Returns false at the end. */
 static inline bool
-next_tile(struct tile *t)
+next_block(struct tile *t, int2 step, int2 *pixel)
 {
-   t->origin.x += get_num_groups(0) * t->size.x;
-   if (t->origin.x < t->pass->width)
+   pixel->x += get_num_groups(0) * step.x;
+   if (pixel->x < t->pass->width)
       return true;
 
-   t->origin = (int2)(get_group_id(0) * t->size.x,
-                      t->origin.y + get_num_groups(1) * t->size.y);
-   if (t->origin.y < t->pass->height)
+   *pixel =
+      (int2)(get_group_id(0) * step.x, pixel->y + get_num_groups(1) * step.y);
+   if (pixel->y < t->pass->height)
       return true;
 
-   t->origin.y = get_group_id(1) * t->size.y;
+   pixel->y = get_group_id(1) * step.y;
    t->layer += get_num_groups(2);
    return t->layer < t->pass->layers;
 }
@@ -264,20 +296,27 @@ KERNEL(MYGPU_CALLER_THREADS)
 mygpu_tile(constant struct mygpu_pass *pass, uint zs_format__5, uint samples__3)
 {
    local struct tile_shared shared;
+   const int2 step =
+      (int2)(1 << (pass->tile_shift - pass->tile_splits), MYGPU_TILE_HEIGHT);
+   int2 pixel = (int2)(get_group_id(0), get_group_id(1)) * step;
    struct tile t = {
       .pass = pass,
-      .origin = (int2)(get_group_id(0) << pass->tile_shift,
-                       get_group_id(1) * MYGPU_TILE_HEIGHT),
       .layer = get_group_id(2),
       .zs_format = zs_format__5,
-      .size = (int2)(1 << pass->tile_shift, MYGPU_TILE_HEIGHT),
       .samples = samples__3 ? 4 * samples__3 : 1,
       .run = 1,
    };
 
    for (;;) {
-      draw_tile(t, &shared);
-      if (!pass->looped || !next_tile(&t))
+      t.origin = (int2)(pixel.x & -(1 << pass->tile_shift), pixel.y);
+      t.first_column = pixel.x - t.origin.x;
+      draw_part(t, &shared);
+      if (!pass->looped)
+         break;
+
+      t = recall_part(t, &shared);
+      pixel.x = t.origin.x + t.first_column;
+      if (!next_block(&t, step, &pixel))
          break;
       mygpu_block_barrier();
    }

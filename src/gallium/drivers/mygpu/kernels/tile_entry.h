@@ -13,7 +13,9 @@
  */
 struct tile {
    constant struct mygpu_pass *pass;
+   /* Only the columns from the first and below the size are drawn. */
    int2 origin, size;
+   int first_column;
    uint layer;
    uint zs_format, samples, run;
 };
@@ -98,7 +100,8 @@ make_entry(struct tile t, uint slot, struct entry *entry)
 {
    const global struct mygpu_prim *prim = &t.pass->prims[slot];
    const struct mygpu_box box = t.pass->slot_boxes[slot];
-   const int2 low = max((int2)(box.x0, box.y0) - t.origin, 0);
+   const int2 low =
+      max((int2)(box.x0, box.y0) - t.origin, (int2)(t.first_column, 0));
    const int2 high = min((int2)(box.x1, box.y1) - t.origin, t.size - 1);
 
    /* The tile kernel goes over the box's quads, and the other over more. */

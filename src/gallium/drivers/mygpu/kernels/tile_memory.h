@@ -10,8 +10,7 @@
 
 #pragma once
 
-#include "kernels/intrinsics.h"
-#include "abi/pipeline.h"
+#include "kernels/tile_entry.h"
 
 #define ROW_LANES (MYGPU_WARP_SIZE / 2)
 
@@ -22,26 +21,25 @@ enum tile_transfer {
    TILE_CLEAR,
 };
 
-/* The origin's z is its layer. */
 static inline void
-transfer_attachment(constant struct mygpu_pass *pass, uint index, int3 origin,
-                    enum tile_transfer transfer)
+transfer_attachment(struct tile t, uint index, enum tile_transfer transfer)
 {
    const struct mygpu_attachment a =
-      pass->attachments[origin.z * pass->attachments_per_layer + index];
+      t.pass->attachments[t.layer * t.pass->attachments_per_layer + index];
    const uint row = 2 * mygpu_warp() + mygpu_lane() / ROW_LANES;
-   const uint y = origin.y + row, x = origin.x << a.pixel_shift;
-   const bool cleared = (pass->cleared & BITFIELD_BIT(index)) && a.cleared;
+   const uint y = t.origin.y + row, x = t.origin.x << a.pixel_shift;
+   const bool cleared = (t.pass->cleared & BITFIELD_BIT(index)) && a.cleared;
    const uint size = y < a.height && (cleared || transfer != TILE_CLEAR)
-                        ? min(a.tile_bytes, a.stride - x)
+                        ? min((uint)t.size.x << a.pixel_shift, a.stride - x)
                         : 0;
-   const uint start = origin.z * a.layer_stride + y * a.stride + x;
+   const uint start = t.layer * a.layer_stride + y * a.stride + x;
    const uint in_tile = a.tile.offset + row * a.tile.pitch;
 
    const uint4 keep = vload4(0, a.clear.keep), value = vload4(0, a.clear.value);
 
-   for (uint at = mygpu_lane() % ROW_LANES * 16; at < size;
-        at += ROW_LANES * 16) {
+   for (uint at =
+           (t.first_column << a.pixel_shift) + mygpu_lane() % ROW_LANES * 16;
+        at < size; at += ROW_LANES * 16) {
       global uint4 *memory = (global uint4 *)(a.address + (start + at));
       local uint4 *tile = (local uint4 *)(size_t)(in_tile + at);
       uint4 bytes = value;
@@ -61,18 +59,17 @@ transfer_attachment(constant struct mygpu_pass *pass, uint index, int3 origin,
 }
 
 static inline void
-transfer_rows(constant struct mygpu_pass *pass, int3 origin,
-              enum tile_transfer transfer)
+transfer_rows(struct tile t, enum tile_transfer transfer)
 {
-   const uint attachments = transfer == TILE_CLEAR ? pass->cleared
+   const uint attachments = transfer == TILE_CLEAR ? t.pass->cleared
                             : transfer == TILE_STORE
-                               ? pass->written
-                               : BITFIELD_MASK(pass->attachment_count);
+                               ? t.pass->written
+                               : BITFIELD_MASK(t.pass->attachment_count);
 
    mygpu_warp_barrier();
    for (uint i = 0; attachments >> i; i++) {
       if (transfer == TILE_LOAD || (attachments >> i & 1))
-         transfer_attachment(pass, i, origin, transfer);
+         transfer_attachment(t, i, transfer);
    }
    mygpu_warp_barrier();
 }

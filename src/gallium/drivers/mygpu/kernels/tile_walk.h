@@ -43,7 +43,7 @@ struct walk {
  * has nothing to draw.
  */
 static inline bool
-surely_untouched(constant struct mygpu_pass *pass, uint place)
+surely_untouched(constant struct mygpu_pass *pass, uint2 places)
 {
    const uint groups = group_count(pass);
 
@@ -51,15 +51,14 @@ surely_untouched(constant struct mygpu_pass *pass, uint place)
           !mygpu_any(mygpu_lane() < groups &&
                      group_touches(
                         ((const global uint2 *)pass->group_boxes)[mygpu_lane()],
-                        place));
+                        places));
 }
 
-/* Lists those of the next groups that touch the tile. */
-static inline void
-find_groups(constant struct mygpu_pass *pass, struct walk *w,
-            local struct walk_lists *lists, uint groups, uint place)
+/* A bit for each of a few groups from the first, which is aligned to them. */
+static inline uint
+touching_groups(constant struct mygpu_pass *pass, uint first, uint groups,
+                uint2 places)
 {
-   const uint first = w->next_group + get_local_id(0) * WALK_WIDTH;
    uint touching = 0;
 
    if (first < groups) {
@@ -67,11 +66,22 @@ find_groups(constant struct mygpu_pass *pass, struct walk *w,
          (const global uint4 *)&pass->group_boxes[first];
       const uint4 a = boxes[0], b = boxes[1];
 
-      touching = group_touches(a.lo, place) | group_touches(a.hi, place) << 1 |
-                 group_touches(b.lo, place) << 2 |
-                 group_touches(b.hi, place) << 3;
+      touching =
+         group_touches(a.lo, places) | group_touches(a.hi, places) << 1 |
+         group_touches(b.lo, places) << 2 | group_touches(b.hi, places) << 3;
       touching &= (1u << min(groups - first, (uint)WALK_WIDTH)) - 1;
    }
+
+   return touching;
+}
+
+/* Lists those of the next groups that touch the tile. */
+static inline void
+find_groups(constant struct mygpu_pass *pass, struct walk *w,
+            local struct walk_lists *lists, uint groups, uint2 places)
+{
+   const uint first = w->next_group + get_local_id(0) * WALK_WIDTH;
+   const uint touching = touching_groups(pass, first, groups, places);
 
    w->next_group += WALK_STEP;
    w->groups = (struct walk_cursor){0};
@@ -96,10 +106,34 @@ band_masks(constant struct mygpu_pass *pass, uint axis, uint band, uint chunk)
       pass, (axis ? pass->bands[axis].first : 0) + band, chunk);
 }
 
+/* A tile may have several columns of bands, and not all in the group's box. */
+static inline uint4
+column_masks(constant struct mygpu_pass *pass, uint2 places, uint group,
+             uint chunk)
+{
+   uint4 masks = 0;
+
+   if (places.x == places.y) {
+      masks = band_masks(pass, 0, places.x & 0xff, chunk);
+   } else {
+      const struct mygpu_group_box box = pass->group_boxes[group];
+      const uint last = min(places.y & 0xff, box.last & 0xff);
+
+      /* A few at a time, so that their loads overlap. */
+      for (uint band = max(places.x & 0xff, box.first & 0xff); band <= last;
+           band += 4) {
+         for (uint i = 0; i < 4; i++)
+            masks |= band_masks(pass, 0, min(band + i, last), chunk);
+      }
+   }
+
+   return masks;
+}
+
 /* Finds the tile's slots in the next listed groups. */
 static inline void
 find_slots(constant struct mygpu_pass *pass, struct walk *w,
-           local struct walk_lists *lists, uint place)
+           local struct walk_lists *lists, uint2 places)
 {
    const uint thread = get_local_id(0), first = thread * WALK_WIDTH;
    const uint listed = w->groups.next + first / MYGPU_GROUP_CHUNKS;
@@ -107,12 +141,14 @@ find_slots(constant struct mygpu_pass *pass, struct walk *w,
    uint4 masks = 0;
 
    if (listed < w->groups.end) {
-      chunk = lists->groups[listed] * MYGPU_GROUP_CHUNKS +
-              first % MYGPU_GROUP_CHUNKS;
-      masks = band_masks(pass, 0, place & 0xff, chunk) &
-              band_masks(pass, 1, place >> 8 & 0xff, chunk);
+      const uint group = lists->groups[listed];
+
+      chunk = group * MYGPU_GROUP_CHUNKS + first % MYGPU_GROUP_CHUNKS;
+      masks = band_masks(pass, 1, places.x >> 8 & 0xff, chunk) &
+              column_masks(pass, places, group, chunk);
       if (pass->layers > 1)
-         masks &= band_masks(pass, 2, (place >> 16) % MYGPU_LAYER_BANDS, chunk);
+         masks &=
+            band_masks(pass, 2, (places.x >> 16) % MYGPU_LAYER_BANDS, chunk);
       found = mygpu_bit_count(masks.x) + mygpu_bit_count(masks.y) +
               mygpu_bit_count(masks.z) + mygpu_bit_count(masks.w);
    }
@@ -175,7 +211,7 @@ found_slot(const local struct walk_lists *lists, uint n)
  */
 static inline uint
 walk_next_batch(constant struct mygpu_pass *pass, struct walk *w,
-                local struct walk_lists *lists, uint place, uint *slot)
+                local struct walk_lists *lists, uint2 places, uint *slot)
 {
    const uint groups = group_count(pass);
    uint size = 0;
@@ -200,8 +236,8 @@ walk_next_batch(constant struct mygpu_pass *pass, struct walk *w,
          return size;
 
       if (w->groups.next >= w->groups.end)
-         find_groups(pass, w, lists, groups, place);
+         find_groups(pass, w, lists, groups, places);
       if (w->groups.end)
-         find_slots(pass, w, lists, place);
+         find_slots(pass, w, lists, places);
    }
 }

@@ -1,0 +1,99 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * Records of a pass that only keeps the least or the greatest depth, and of the
+ * tiled state that it can leave a texture in. Shared between C and OpenCL C.
+ */
+
+#pragma once
+
+#include "abi/state.h"
+
+/* Its tiles are square, and it stores whole runs of pixels. */
+#define MYGPU_DEPTH_TILE_SHIFT 6
+#define MYGPU_DEPTH_RUN        4
+
+/* A small triangle, which is drawn straight to memory and needs no slot. */
+struct mygpu_splat {
+   /* In subpixels: the first corner, and the others from there. */
+   int32_t origin[2];
+   int16_t sides[2][2];
+   /* At the first corner, then the gradient. */
+   float depth[3];
+   uint16_t layer, flags;
+} MYGPU_ALIGNED;
+static_assert(sizeof(struct mygpu_splat) == 32, "one sector");
+
+/* A block takes a few strips, each of this many tiles if planes are kept. */
+#define MYGPU_STRIP_TILES  4
+#define MYGPU_BLOCK_STRIPS 4
+
+/* Stands for stencil values that differ, or that only the GPU knows. */
+#define MYGPU_UNKNOWN_STENCIL 1
+
+/* What the pass's blocks tell each other. It starts as zeros. */
+struct mygpu_depth_work {
+   /* These two are also read as one word. Splats past the capacity count. */
+   uint32_t splats, started_blocks;
+   /* The strips that are ready for splats, and the places for more. */
+   uint32_t ready_strips;
+} __attribute__((aligned(8)));
+
+/* The most primitives that a tile can keep as planes. */
+#define MYGPU_TILE_PLANES 15
+
+/* A texel is the best of its base and of those planes that cover it. The base
+ * is the texel in memory, or else the depth that the tile was cleared to.
+ */
+struct mygpu_tile_state {
+   uint16_t planes, in_memory;
+   /* As stored. */
+   uint32_t clear_depth;
+} __attribute__((aligned(8)));
+
+/* A primitive that was not rasterised, from its tile's corner. */
+struct mygpu_tile_plane {
+   /* Three edge functions, each followed by a word: the corner's x and y from
+    * the depth's origin, as floats, and then a box that cuts it or 0.
+    */
+   int32_t edges[3][4];
+   float depth[3];
+} MYGPU_ALIGNED;
+static_assert(sizeof(struct mygpu_tile_plane) == 64, "four wide loads");
+
+/* A texture's states come first, and then room for each tile's planes. */
+static inline uint32_t
+mygpu_tile_planes_offset(uint32_t tiles, uint32_t tile)
+{
+   const uint32_t size = sizeof(struct mygpu_tile_plane);
+
+   return ALIGN_POT(tiles * (uint32_t)sizeof(struct mygpu_tile_state), size) +
+          tile * MYGPU_TILE_PLANES * size;
+}
+
+static inline uint32_t
+mygpu_depth_tiles_across(uint32_t pixels)
+{
+   return DIV_ROUND_UP(pixels, 1u << MYGPU_DEPTH_TILE_SHIFT);
+}
+
+struct mygpu_depth_pass {
+   DEVICE(struct mygpu_depth_work) work;
+   /* For each tile, whether a splat may touch it. These start as zeros too. */
+   DEVICE(uint8_t) splatted;
+   DEVICE(struct mygpu_splat) splats;
+   /* Null unless the attachment is left tiled. */
+   DEVICE(struct mygpu_tile_state) states;
+   /* 0 in a pass of any other kind. */
+   uint32_t splat_capacity;
+   /* In tiles. */
+   uint32_t columns, rows, strip_width;
+   uint32_t strips_in_row;
+   /* The top byte of every sample of Z24_S8, in place. */
+   uint32_t stencil;
+   /* The launch's other blocks draw splats. */
+   uint32_t tile_blocks;
+};

@@ -1,0 +1,84 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* How set-up hands a small triangle of a depth pass over as a splat. */
+
+#pragma once
+
+#include "kernels/setup_triangle.h"
+
+/* In subpixels. The search for spans is exact only up to this extent. */
+#define MAX_SPLAT_EXTENT (127 * PIXEL)
+
+/* The first and last pixel whose centres lie in a triangle's box. */
+static inline int4
+splat_box(int2 a, int2 b, int2 c)
+{
+   return (int4)(min(a, min(b, c)) + PIXEL / 2 - 1,
+                 max(a, max(b, c)) - PIXEL / 2) >>
+          MYGPU_SUBPIXEL_BITS;
+}
+
+static inline void
+mark_splatted(constant struct mygpu_depth_pass *pass, int4 box, uint layer)
+{
+   box >>= MYGPU_DEPTH_TILE_SHIFT;
+
+   for (int2 tile = box.xy; tile.y <= box.w;) {
+      pass->splatted[(layer * pass->rows + tile.y) * pass->columns + tile.x] =
+         true;
+      tile = tile.x < box.z ? (int2)(tile.x + 1, tile.y)
+                            : (int2)(box.x, tile.y + 1);
+   }
+}
+
+/* Takes a triangle of positive area whose box is inside the scissor and not
+ * empty, and its depth from the first corner. Returns whether it became a
+ * splat. The whole warp must call this.
+ */
+static inline bool
+emit_splat(constant struct mygpu_pass *pass, int2 a, int2 b, int2 c,
+           float3 depth, uint flags, uint layer, bool live)
+{
+   const int2 extent = max(a, max(b, c)) - min(a, min(b, c));
+   const int2 u = b - a, v = c - a;
+
+   live &= max(extent.x, extent.y) <= MAX_SPLAT_EXTENT;
+
+   const uint lanes = mygpu_ballot(live);
+   uint first = 0;
+
+   if (lanes && mygpu_lane() == 0)
+      first = atomic_add(&pass->depth.work->splats, mygpu_bit_count(lanes));
+
+   const uint index = mygpu_read_first(first) + mygpu_rank(lanes);
+
+   live &= index < pass->depth.splat_capacity;
+   if (live) {
+      global uint4 *splat = (global uint4 *)&pass->depth.splats[index];
+
+      splat[0] = (uint4)(as_uint2(a), (u.x & 0xffff) | u.y << 16,
+                         (v.x & 0xffff) | v.y << 16);
+      splat[1] = (uint4)(as_uint3(depth), layer | flags << 16);
+      mark_splatted(&pass->depth, splat_box(a, b, c), layer);
+   }
+
+   return live;
+}
+
+/* The same for a triangle that is set up. The whole warp must call this. */
+static inline bool
+splat_triangle(constant struct mygpu_pass *pass, const struct shape *shape,
+               const struct outline *o, float depth_offset, bool live)
+{
+   const struct mygpu_prim *prim = &shape->prim;
+   const uint rare = MYGPU_PRIM_SCISSORED | MYGPU_PRIM_POLYGON_STIPPLE;
+
+   return emit_splat(
+      pass, get_corner(shape, 0), get_corner(shape, 1), get_corner(shape, 2),
+      (float3)(prim->depth.at_origin + depth_offset, prim->depth.dx,
+               prim->depth.dy),
+      prim->flags, prim->layer, live & !o->clipped & !(prim->flags & rare));
+}
