@@ -50,8 +50,6 @@ idep_mygpu_isa = declare_dependency()
 idep_mygpu_compiler = declare_dependency()
 idep_mygpu_kernels = declare_dependency()
 idep_mygpu_winsys = declare_dependency()
-idep_mygpu_texture = declare_dependency()
-idep_mygpu_resource = declare_dependency()
 idep_mygpu_sim = declare_dependency()
 
 dep_mygpu_gl = [dependency('egl'), dependency('opengl')]

@@ -6,12 +6,11 @@ texture_test_args = {
   'include_directories' : [inc_mygpu, inc_mesa],
   'dependencies' : [
     idep_mygpu_app,
-    idep_mygpu_texture,
     idep_nir,
     idep_mesautil,
     dep_m,
   ],
-  'link_with' : [libgallium, libglapi, libmesa],
+  'link_with' : [libmygpu, libgallium, libglapi, libmesa],
   'build_by_default' : false,
 }
 

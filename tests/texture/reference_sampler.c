@@ -134,12 +134,12 @@ read_texel(const struct place *place, const int index[3], int face,
            float rgba[4])
 {
    const struct pipe_sampler_view *view = place->lookup->view;
-   const struct mygpu_resource *rsc = mygpu_resource(view->texture);
-   const struct mygpu_level *level = &rsc->levels[place->level];
+   const struct reference_texture *rsc = (const void *)view->texture;
+   const struct mygpu_level *level = &rsc->layout.levels[place->level];
    const size_t block = util_format_get_blockwidth(view->format);
    const size_t layer = index[2] + place->layer + face;
    const uint8_t *texel =
-      (const uint8_t *)rsc->mem->map + level->offset +
+      (const uint8_t *)rsc->bytes + level->offset +
       layer * level->layer_stride + index[1] / block * level->stride +
       index[0] / block * util_format_get_blocksize(view->format);
 

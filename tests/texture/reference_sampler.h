@@ -7,7 +7,14 @@
 
 #pragma once
 
-#include "resource/mygpu_resource.h"
+#include "layout/mygpu_texture.h"
+
+/* What a lookup's view points to. */
+struct reference_texture {
+   struct pipe_resource base;
+   struct mygpu_layout layout;
+   uint8_t *bytes;
+};
 
 struct reference_lookup {
    const struct pipe_sampler_view *view;

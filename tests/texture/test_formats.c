@@ -9,7 +9,9 @@
 
 #include "util/format/u_format.h"
 
-#include "texture/mygpu_format.h"
+#include "layout/mygpu_format.h"
+#include "shader/mygpu_format_compressed.h"
+#include "shader/mygpu_format_convert.h"
 #include "evaluate.h"
 #include "random.h"
 
@@ -21,7 +23,7 @@ static bool
 supports(enum pipe_format format, enum pipe_texture_target target,
          unsigned bind)
 {
-   return mygpu_is_format_supported(NULL, format, target, 1, 1, bind);
+   return mygpu_format_is_supported(format, target, 1, bind);
 }
 
 static void

@@ -15,6 +15,7 @@
 #include "util/u_resource.h"
 #include "util/u_sampler.h"
 
+#include "shader/mygpu_nir_lower_textures.h"
 #include "evaluate.h"
 #include "random.h"
 #include "reference_sampler.h"
@@ -25,10 +26,9 @@
 #define TOLERANCE 0.015
 
 struct setup {
-   struct mygpu_mem mem;
-   struct mygpu_resource rsc;
+   struct reference_texture texture;
    struct mygpu_sampler_view view;
-   struct mygpu_sampler_state sampler;
+   struct pipe_sampler_state sampler;
    struct reference_lookup lookup;
 };
 
@@ -44,7 +44,7 @@ random_texture(struct setup *setup)
       PIPE_FORMAT_A4B4G4R4_UNORM, PIPE_FORMAT_R16G16B16A16_UNORM,
       PIPE_FORMAT_DXT5_RGBA,      PIPE_FORMAT_Z24_UNORM_S8_UINT,
    };
-   struct pipe_resource *t = &setup->rsc.base;
+   struct pipe_resource *t = &setup->texture.base;
 
    t->target = PIPE_TEXTURE_1D + random_below(PIPE_MAX_TEXTURE_TYPES - 1);
    const unsigned dims = reference_dims(t->target);
@@ -60,29 +60,17 @@ random_texture(struct setup *setup)
    if (t->target != PIPE_TEXTURE_RECT)
       t->last_level = util_logbase2(MAX3(t->width0, t->height0, t->depth0));
 
-   for (unsigned l = 0; l <= t->last_level; l++) {
-      struct mygpu_level *level = &setup->rsc.levels[l];
+   if (!mygpu_layout_init(&setup->texture.layout, t))
+      abort();
 
-      level->offset = setup->mem.size;
-      level->stride =
-         align(util_format_get_stride(t->format, u_minify(t->width0, l)),
-               MYGPU_ROW_ALIGNMENT);
-      level->layer_stride =
-         level->stride *
-         util_format_get_nblocksy(t->format, u_minify(t->height0, l));
-      setup->mem.size += (uint64_t)level->layer_stride * util_num_layers(t, l);
-   }
-
-   setup->mem.map = aligned_alloc(16, setup->mem.size);
-   setup->mem.va = (uintptr_t)setup->mem.map;
-   setup->rsc.mem = &setup->mem;
-   random_bytes(setup->mem.map, setup->mem.size);
+   setup->texture.bytes = aligned_alloc(16, setup->texture.layout.size);
+   random_bytes(setup->texture.bytes, setup->texture.layout.size);
 }
 
 static void
 random_view(struct setup *setup)
 {
-   struct pipe_resource *texture = &setup->rsc.base;
+   struct pipe_resource *texture = &setup->texture.base;
    struct pipe_sampler_view templ;
 
    u_sampler_view_default_template(&templ, texture, texture->format);
@@ -92,13 +80,14 @@ random_view(struct setup *setup)
          templ.u.tex.first_layer = random_below(texture->array_size);
    }
 
-   mygpu_sampler_view_init(&setup->view, texture, &templ);
+   mygpu_sampler_view_init(&setup->view, texture, &setup->texture.layout,
+                           &templ);
 }
 
 static void
 random_sampler(struct setup *setup)
 {
-   struct pipe_sampler_state *state = &setup->sampler.base;
+   struct pipe_sampler_state *state = &setup->sampler;
 
    *state = (struct pipe_sampler_state){
       .wrap_s = random_below(8),
@@ -107,9 +96,10 @@ random_sampler(struct setup *setup)
       .min_img_filter = random_below(2),
       .mag_img_filter = random_below(2),
       .min_mip_filter = random_below(3),
-      .compare_mode = util_format_is_depth_or_stencil(setup->rsc.base.format),
+      .compare_mode =
+         util_format_is_depth_or_stencil(setup->texture.base.format),
       .compare_func = random_below(8),
-      .unnormalized_coords = setup->rsc.base.target == PIPE_TEXTURE_RECT,
+      .unnormalized_coords = setup->texture.base.target == PIPE_TEXTURE_RECT,
       .seamless_cube_map = random_below(2),
       .lod_bias = (float)random_between(-1, 1),
       .min_lod = (float)random_between(-4, 1),
@@ -138,12 +128,12 @@ random_setup(struct setup *setup)
    random_view(setup);
    random_sampler(setup);
 
-   const enum glsl_sampler_dim dim = sampler_dim(setup->rsc.base.target);
+   const enum glsl_sampler_dim dim = sampler_dim(setup->texture.base.target);
    const double range = dim == GLSL_SAMPLER_DIM_RECT ? 8 : 1.2;
    struct reference_lookup *lookup = &setup->lookup;
 
    lookup->view = &setup->view.base;
-   lookup->state = &setup->sampler.base;
+   lookup->state = &setup->sampler;
    lookup->lod = (float)random_between(-1, 3);
    lookup->reference = (float)random_between(0, 1);
 
@@ -202,11 +192,13 @@ run_lookup(struct setup *setup, nir_texop op, float rgba[4])
 
    const struct memory_range ranges[] = {
       {&descriptor, sizeof(descriptor)},
-      {setup->mem.map, setup->mem.size},
+      {setup->texture.bytes, setup->texture.layout.size},
    };
-   struct mygpu_texture_key key;
+   const struct mygpu_texture_key key =
+      mygpu_texture_key(&setup->view, &setup->sampler);
 
-   mygpu_texture_fill(lookup->view, &setup->sampler, &key, &descriptor);
+   mygpu_texture_describe(&setup->view, &setup->sampler, key,
+                          (uintptr_t)setup->texture.bytes, &descriptor);
    mygpu_nir_lower_textures(b->shader, &key, table_address);
    evaluate_end(b->shader, ranges, ARRAY_SIZE(ranges), rgba);
 }
@@ -214,7 +206,7 @@ run_lookup(struct setup *setup, nir_texop op, float rgba[4])
 static bool
 check_filtering(struct setup *setup)
 {
-   const unsigned components = setup->sampler.base.compare_mode ? 1 : 4;
+   const unsigned components = setup->sampler.compare_mode ? 1 : 4;
    double expected[4];
    float got[4];
 
@@ -266,7 +258,7 @@ check_cube_edges(struct setup *setup)
    if (sampler_dim(lookup->view->target) != GLSL_SAMPLER_DIM_CUBE)
       return true;
 
-   setup->sampler.base.seamless_cube_map = true;
+   setup->sampler.seamless_cube_map = true;
    lookup->coord[axis] = random_below(2) ? 4 : -4;
    lookup->coord[other] = random_below(2) ? 4 : -4;
    run_lookup(setup, nir_texop_txl, got);
@@ -299,12 +291,12 @@ check_random_setups(const char *name, bool (*check)(struct setup *))
       random_setup(&setup);
       if (!check(&setup)) {
          printf("# case %u fails: target %u, %s, wraps %u %u\n", i,
-                setup.rsc.base.target,
-                util_format_short_name(setup.rsc.base.format),
-                setup.sampler.base.wrap_s, setup.sampler.base.wrap_t);
+                setup.texture.base.target,
+                util_format_short_name(setup.texture.base.format),
+                setup.sampler.wrap_s, setup.sampler.wrap_t);
          ok = false;
       }
-      free(setup.mem.map);
+      free(setup.texture.bytes);
    }
 
    printf("%s - %s\n", ok ? "ok" : "not ok", name);

@@ -3,9 +3,11 @@
  * SPDX-License-Identifier: MIT
  */
 
+#include "mygpu_caps.h"
+
 #include "util/u_screen.h"
 
-#include "mygpu_shader.h"
+#include "shader/mygpu_nir.h"
 
 #define MAX_ATOMIC_COUNTERS 4096
 
@@ -103,6 +105,7 @@ init_geometry_caps(struct pipe_caps *caps)
    caps->multi_draw_indirect_params = true;
    caps->draw_parameters = true;
    caps->draw_vertex_state = true;
+   caps->signed_vertex_buffer_offset = true;
 
    caps->max_varyings = 32;
    caps->max_shader_patch_varyings = 30;
@@ -240,7 +243,8 @@ mygpu_init_caps(struct mygpu_screen *screen)
    caps->robust_buffer_access_behavior = true;
    caps->device_reset_status_query = true;
    caps->vendor_id = 0x10de;
-   caps->video_memory = mygpu_device_info(screen->dev)->memory_size >> 20;
+   caps->video_memory =
+      mygpu_device_info(screen->shared.dev)->memory_size >> 20;
    caps->dmabuf = 0;
    caps->query_memory_info = true;
    caps->constant_buffer_offset_alignment = 16;

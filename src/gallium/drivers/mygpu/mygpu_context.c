@@ -6,115 +6,19 @@
 #include "mygpu_context.h"
 
 #include "util/u_blitter.h"
-#include "util/u_framebuffer.h"
+#include "util/u_debug_cb.h"
 #include "util/u_upload_mgr.h"
 
-#include "resource/mygpu_resource.h"
-
-void
-mygpu_context_rebind(struct mygpu_context *ctx)
-{
-   ctx->dirty = ~0u;
-   for (unsigned i = 0; i < ARRAY_SIZE(ctx->stages); i++)
-      ctx->stages[i].dirty = ~0u;
-}
-
-void
-mygpu_context_rebind_buffers(struct mygpu_context *ctx)
-{
-   ctx->dirty |=
-      MYGPU_DIRTY_ATTRIBS | (ctx->feedback_count ? MYGPU_DIRTY_FEEDBACK : 0);
-   for (unsigned i = 0; i < ARRAY_SIZE(ctx->stages); i++)
-      ctx->stages[i].dirty |= ~MYGPU_STAGE_DIRTY_SHADER;
-}
-
-bool
-mygpu_context_reserve(struct mygpu_context *ctx, struct mygpu_mem **mem,
-                      uint64_t size)
-{
-   if (*mem && (*mem)->size >= size)
-      return true;
-
-   /* The slack keeps a slowly growing scene from allocating every frame. */
-   mygpu_mem_reference(mem, NULL);
-   *mem =
-      mygpu_mem_create(ctx->screen->dev, MYGPU_HEAP_DEVICE, size + size / 4);
-   return *mem;
-}
-
-bool
-mygpu_provide_scratch(struct mygpu_context *ctx, struct mygpu_launch *launch,
-                      uint64_t max_blocks)
-{
-   uint64_t size =
-      (uint64_t)launch->scratch_size *
-      ALIGN_POT(launch->block[0] * launch->block[1] * launch->block[2],
-                MYGPU_WARP_SIZE);
-
-   if (!size || !launch->grid[0] || !launch->grid[1])
-      return true;
-
-   for (unsigned i = 0; i < 3; i++) {
-      launch->grid[i] = MIN2(launch->grid[i], max_blocks);
-      max_blocks /= launch->grid[i];
-      size *= launch->grid[i];
-   }
-
-   if (!mygpu_context_reserve(ctx, &ctx->scratch, size))
-      return false;
-
-   mygpu_batch_keep(&ctx->batch, ctx->scratch, MYGPU_WRITE);
-   launch->scratch = ctx->scratch->va;
-   return true;
-}
-
-void
-mygpu_blitter_save_for_clear(struct mygpu_context *ctx, bool conditional)
-{
-   struct blitter_context *blitter = ctx->blitter;
-   struct mygpu_stage *fragment = &ctx->stages[MESA_SHADER_FRAGMENT];
-
-   util_blitter_save_vertex_buffers(blitter, ctx->vertex_buffers,
-                                    util_last_bit(ctx->vertex_buffer_mask));
-   util_blitter_save_vertex_elements(blitter, ctx->vertex_elements);
-   util_blitter_save_vertex_shader(blitter,
-                                   ctx->stages[MESA_SHADER_VERTEX].shader);
-   util_blitter_save_tessctrl_shader(blitter,
-                                     ctx->stages[MESA_SHADER_TESS_CTRL].shader);
-   util_blitter_save_tesseval_shader(blitter,
-                                     ctx->stages[MESA_SHADER_TESS_EVAL].shader);
-   util_blitter_save_geometry_shader(blitter,
-                                     ctx->stages[MESA_SHADER_GEOMETRY].shader);
-   util_blitter_save_so_targets(blitter, ctx->feedback_count, ctx->feedback,
-                                MESA_PRIM_UNKNOWN);
-   util_blitter_save_rasterizer(blitter, ctx->rasterizer);
-   util_blitter_save_viewport(blitter, ctx->viewports);
-   util_blitter_save_scissor(blitter, ctx->scissors);
-   util_blitter_save_fragment_shader(blitter, fragment->shader);
-   util_blitter_save_blend(blitter, ctx->blend);
-   util_blitter_save_depth_stencil_alpha(blitter, ctx->depth_stencil);
-   util_blitter_save_stencil_ref(blitter, &ctx->stencil_ref);
-   util_blitter_save_sample_mask(blitter, ctx->sample_mask, ctx->min_samples);
-
-   if (!conditional) {
-      util_blitter_save_render_condition(
-         blitter, (struct pipe_query *)ctx->condition.query,
-         ctx->condition.inverted, ctx->condition.mode);
-   }
-}
-
-void
-mygpu_blitter_save(struct mygpu_context *ctx, bool conditional)
-{
-   struct mygpu_stage *fragment = &ctx->stages[MESA_SHADER_FRAGMENT];
-
-   mygpu_blitter_save_for_clear(ctx, conditional);
-   util_blitter_save_framebuffer(ctx->blitter, &ctx->framebuffer);
-   util_blitter_save_fragment_sampler_states(ctx->blitter, MYGPU_MAX_TEXTURES,
-                                             (void **)fragment->samplers);
-   util_blitter_save_fragment_sampler_views(ctx->blitter, MYGPU_MAX_TEXTURES,
-                                            fragment->views);
-}
+#include "pass/mygpu_launches.h"
+#include "queue/mygpu_writes.h"
+#include "mygpu_fence.h"
+#include "mygpu_pipe_blit.h"
+#include "mygpu_pipe_draw.h"
+#include "mygpu_pipe_query.h"
+#include "mygpu_pipe_resource.h"
+#include "mygpu_pipe_shader.h"
+#include "mygpu_pipe_state.h"
+#include "mygpu_screen.h"
 
 static void
 flush(struct pipe_context *pipe, struct pipe_fence_handle **fence,
@@ -122,25 +26,52 @@ flush(struct pipe_context *pipe, struct pipe_fence_handle **fence,
 {
    struct mygpu_context *ctx = mygpu_context(pipe);
 
-   mygpu_flush(ctx, "a flush");
+   ctx->flushes++;
+   mygpu_end_pass(mygpu_batch_of(pipe), "a flush");
+   mygpu_writes_flush(&ctx->timeline);
 
    if (fence) {
       pipe->screen->fence_reference(pipe->screen, fence, NULL);
-      *fence = mygpu_fence_create(ctx->last_point);
+
+      /* The submission takes in any wait that has no work after it yet. */
+      *fence = mygpu_fence_create(mygpu_queue_submit(ctx->timeline.queue));
    }
 }
 
 static void
-barrier(struct pipe_context *pipe, unsigned flags)
+texture_barrier(struct pipe_context *pipe, unsigned flags)
 {
-   mygpu_flush(mygpu_context(pipe), "a barrier");
+   mygpu_end_pass(mygpu_batch_of(pipe), "a barrier");
 }
 
-/* A fence stands for submitted work, and all contexts share one queue. */
+/* The driver sees all other dependencies itself. */
+static void
+memory_barrier(struct pipe_context *pipe, unsigned flags)
+{
+   if (mygpu_batch_of(pipe)->pass.uses_storage)
+      mygpu_end_pass(mygpu_batch_of(pipe), "a barrier");
+}
+
+/* Recorded work may as well wait too, which saves ending the pass. */
 static void
 fence_server_sync(struct pipe_context *pipe, struct pipe_fence_handle *fence,
                   uint64_t value)
 {
+   mygpu_queue_wait_for(mygpu_context(pipe)->timeline.queue, fence->point);
+}
+
+static void
+set_lost_work_callback(struct pipe_context *pipe,
+                       const struct pipe_lost_work_callback *callback)
+{
+   mygpu_failure_of(pipe)->errors =
+      callback ? *callback : (struct pipe_lost_work_callback){0};
+}
+
+static enum pipe_reset_status
+get_device_reset_status(struct pipe_context *pipe)
+{
+   return mygpu_reset_status(mygpu_failure_of(pipe));
 }
 
 static void
@@ -153,94 +84,81 @@ get_sample_position(struct pipe_context *pipe, unsigned samples, unsigned index,
 }
 
 static void
-release_stage(struct mygpu_stage *stage)
-{
-   for (unsigned i = 0; i < ARRAY_SIZE(stage->ubos); i++)
-      pipe_resource_reference(&stage->ubos[i].buffer, NULL);
-   for (unsigned i = 0; i < ARRAY_SIZE(stage->ssbos); i++)
-      pipe_resource_reference(&stage->ssbos[i].buffer, NULL);
-   for (unsigned i = 0; i < ARRAY_SIZE(stage->views); i++)
-      pipe_sampler_view_reference(&stage->views[i], NULL);
-   for (unsigned i = 0; i < ARRAY_SIZE(stage->images); i++)
-      pipe_resource_reference(&stage->images[i].resource, NULL);
-   util_dynarray_fini(&stage->uniforms);
-}
-
-static void
 destroy(struct pipe_context *pipe)
 {
    struct mygpu_context *ctx = mygpu_context(pipe);
 
    /* The GL context is already gone. */
-   ctx->errors.lost = NULL;
+   set_lost_work_callback(pipe, NULL);
 
    if (ctx->blitter) {
-      mygpu_flush(ctx, "the context's end");
+      mygpu_end_pass(mygpu_batch_of(pipe), "the context's end");
       util_blitter_destroy(ctx->blitter);
    }
 
    if (pipe->stream_uploader)
       u_upload_destroy(pipe->stream_uploader);
 
-   for (unsigned i = 0; i < ARRAY_SIZE(ctx->stages); i++)
-      release_stage(&ctx->stages[i]);
-   for (unsigned i = 0; i < ARRAY_SIZE(ctx->feedback); i++)
-      pipe_so_target_reference(&ctx->feedback[i], NULL);
-   pipe->set_vertex_buffers(pipe, 0, NULL);
-   pipe->set_hw_atomic_buffers(pipe, 0, MYGPU_MAX_COUNTER_BUFFERS, NULL);
-   util_unreference_framebuffer_state(&ctx->framebuffer);
-
-   mygpu_batch_finish(&ctx->batch);
-   util_dynarray_fini(&ctx->writes.targets);
-   mygpu_mem_reference(&ctx->watchdog.flag, NULL);
-   mygpu_mem_reference(&ctx->arena, NULL);
-   mygpu_mem_reference(&ctx->scratch, NULL);
+   mygpu_bound_finish(mygpu_bound_of(pipe));
+   mygpu_batch_finish(mygpu_batch_of(pipe));
+   mygpu_writes_finish(&ctx->timeline);
+   mygpu_shared_leave(ctx->timeline.shared, ctx->timeline.last_point);
+   mygpu_timeline_finish(&ctx->timeline);
    slab_destroy_child(&ctx->transfer_pool);
-   FREE(ctx);
+   FREE_CL(ctx);
+}
+
+static void
+init_functions(struct pipe_context *pipe)
+{
+   pipe->destroy = destroy;
+   pipe->flush = flush;
+   pipe->texture_barrier = texture_barrier;
+   pipe->memory_barrier = memory_barrier;
+   pipe->fence_server_sync = fence_server_sync;
+   pipe->get_sample_position = get_sample_position;
+   pipe->set_debug_callback = u_default_set_debug_callback;
+   pipe->set_lost_work_callback = set_lost_work_callback;
+   pipe->get_device_reset_status = get_device_reset_status;
+
+   mygpu_init_blit_functions(pipe);
+   mygpu_init_draw_functions(pipe);
+   mygpu_init_query_functions(pipe);
+   mygpu_init_resource_functions(pipe);
+   mygpu_init_shader_functions(pipe);
+   mygpu_init_state_functions(pipe);
 }
 
 struct pipe_context *
 mygpu_context_create(struct pipe_screen *pscreen, void *priv, unsigned flags)
 {
    struct mygpu_screen *screen = mygpu_screen(pscreen);
+   struct mygpu_context *ctx = CALLOC_STRUCT_CL(mygpu_context);
 
-   if (!mygpu_screen_init_zeros(screen) || mygpu_device_is_lost(screen->dev))
+   if (!ctx || mygpu_device_is_lost(screen->shared.dev) ||
+       !mygpu_shared_join(&screen->shared)) {
+      FREE_CL(ctx);
       return NULL;
-
-   struct mygpu_context *ctx = CALLOC_STRUCT(mygpu_context);
-   if (!ctx)
-      return NULL;
+   }
 
    struct pipe_context *pipe = &ctx->base;
+   struct mygpu_bound *bound = mygpu_bound_of(pipe);
+
    pipe->screen = pscreen;
    pipe->priv = priv;
-   pipe->destroy = destroy;
-   pipe->flush = flush;
-   pipe->texture_barrier = barrier;
-   pipe->memory_barrier = barrier;
-   pipe->fence_server_sync = fence_server_sync;
-   pipe->get_sample_position = get_sample_position;
-   pipe->resource_release = u_default_resource_release;
+   init_functions(pipe);
 
-   mygpu_init_clear_functions(pipe);
-   mygpu_init_compute_functions(pipe);
-   mygpu_init_draw_functions(pipe);
-   mygpu_init_feedback_functions(pipe);
-   mygpu_init_query_functions(pipe);
-   mygpu_init_resource_functions(pipe);
-   mygpu_init_shader_functions(pipe);
-   mygpu_init_state_functions(pipe);
-   mygpu_init_texture_functions(pipe);
-
-   ctx->screen = screen;
-   ctx->sample_mask = ~0u;
-   ctx->patch_vertices = 3;
-   mygpu_context_rebind(ctx);
+   ctx->flushes = 1;
+   bound->dirty = UINT64_MAX;
+   bound->sample_mask = ~0u;
+   bound->patch_vertices = 3;
+   bound->shape = (struct mygpu_shape){.layers = 1, .samples = 1};
    slab_create_child(&ctx->transfer_pool, &screen->transfer_pool);
 
    pipe->stream_uploader = pipe->const_uploader = u_upload_create_default(pipe);
-   if (pipe->stream_uploader && mygpu_failure_init(ctx) &&
-       mygpu_batch_init(&ctx->batch, screen->dev))
+   if (mygpu_timeline_init(&ctx->timeline, &screen->shared) &&
+       pipe->stream_uploader && mygpu_start_watchdog(mygpu_failure_of(pipe)) &&
+       mygpu_batch_init(mygpu_batch_of(pipe), &ctx->timeline))
       ctx->blitter = util_blitter_create(pipe);
 
    if (!ctx->blitter) {

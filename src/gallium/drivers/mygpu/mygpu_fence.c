@@ -3,17 +3,14 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* A fence is a point on the device's queue. */
+#include "mygpu_fence.h"
+
+#include "util/u_memory.h"
 
 #include "mygpu_screen.h"
 
-struct pipe_fence_handle {
-   struct pipe_reference reference;
-   uint64_t point;
-};
-
 struct pipe_fence_handle *
-mygpu_fence_create(uint64_t point)
+mygpu_fence_create(mygpu_point point)
 {
    struct pipe_fence_handle *fence = CALLOC_STRUCT(pipe_fence_handle);
 
@@ -39,7 +36,8 @@ static bool
 fence_finish(struct pipe_screen *screen, struct pipe_context *pipe,
              struct pipe_fence_handle *fence, uint64_t timeout)
 {
-   return mygpu_point_wait(mygpu_screen(screen)->dev, fence->point, timeout);
+   return mygpu_point_wait(mygpu_screen(screen)->shared.dev, fence->point,
+                           timeout);
 }
 
 void

@@ -7,29 +7,29 @@
 
 #include "mygpu_interop.h"
 
+#include "queue/mygpu_resource.h"
+#include "queue/mygpu_work.h"
 #include "mygpu_screen.h"
-#include "mygpu_submit.h"
-#include "resource/mygpu_resource.h"
 
 /* Its references let it outlive the buffer and the display. */
 struct loan {
    struct mygpu_interop_loan base;
    struct mygpu_device *dev;
-   struct mygpu_mem *mem;
+   struct mygpu_use use;
 };
 
-/* Also makes the host's maps and the memory's reuse wait for the stream. */
+/* Puts the stream's work in order as if it were a write to the storage. */
 static enum mygpu_cuda_status
-order(struct mygpu_device *dev, struct mygpu_mem *mem, void *stream,
+order(struct mygpu_device *dev, struct mygpu_storage *storage, void *stream,
       enum mygpu_order first)
 {
    struct mygpu_queue *queue = mygpu_queue_create(dev);
    if (!queue)
       return MYGPU_CUDA_OUT_OF_MEMORY;
 
-   mygpu_queue_wait_for_mem(queue, mem, true);
+   mygpu_queue_wait_for_mem(queue, storage->mem, true);
    const bool ordered = mygpu_queue_order_stream(queue, stream, first);
-   mygpu_mem_stamp(mem, MYGPU_WRITE, mygpu_queue_submit(queue));
+   mygpu_mem_note_use(storage->mem, mygpu_queue_submit(queue), true);
    mygpu_queue_destroy(queue);
 
    return mygpu_device_is_lost(dev) ? MYGPU_CUDA_DEVICE_LOST
@@ -42,44 +42,67 @@ unmap(struct mygpu_interop_loan *base, void *stream)
 {
    struct loan *loan = (struct loan *)base;
    const enum mygpu_cuda_status status =
-      order(loan->dev, loan->mem, stream, MYGPU_STREAM_FIRST);
+      order(loan->dev, loan->use.storage, stream, MYGPU_STREAM_FIRST);
 
    if (status != MYGPU_CUDA_INVALID_STREAM) {
-      mygpu_mem_reference(&loan->mem, NULL);
+      mygpu_use_release(&loan->use);
       mygpu_device_close(loan->dev);
       FREE(loan);
    }
    return status;
 }
 
+/* Holds the buffer, with nothing left to zero or to write in it. */
+static struct mygpu_use
+hold(struct mygpu_shared *shared, struct mygpu_resource *rsc)
+{
+   struct mygpu_timeline tl;
+   struct mygpu_use use = {0};
+
+   if (mygpu_timeline_init(&tl, shared)) {
+      use = mygpu_resource_hold(rsc, &tl, MYGPU_WRITE, MYGPU_ALL_LEVELS);
+      mygpu_buffer_note_gpu_write(rsc,
+                                  (struct mygpu_span){0, rsc->base.width0});
+      mygpu_work_prepare(&tl, &use, 1);
+   }
+
+   mygpu_timeline_finish(&tl);
+   return use;
+}
+
 static enum mygpu_cuda_status
-map(struct mygpu_device *dev, struct mygpu_resource *rsc,
+map(struct mygpu_shared *shared, struct mygpu_resource *rsc,
     struct mygpu_interop_request *request)
 {
-   const int ordinal = mygpu_device_cuda_ordinal(dev);
+   const int ordinal = mygpu_device_cuda_ordinal(shared->dev);
 
    if (ordinal < 0)
       return MYGPU_CUDA_NOT_CUDA;
    if (rsc->base.target != PIPE_BUFFER)
       return MYGPU_CUDA_INVALID_BUFFER;
-   if (rsc->mem->heap != MYGPU_HEAP_DEVICE)
+   if (mygpu_resource_heap(&rsc->base) != MYGPU_HEAP_DEVICE)
       return MYGPU_CUDA_HOST_BUFFER;
-
-   const enum mygpu_cuda_status status =
-      order(dev, rsc->mem, request->stream, MYGPU_QUEUE_FIRST);
-   if (status)
-      return status;
 
    struct loan *loan = CALLOC_STRUCT(loan);
    if (!loan)
       return MYGPU_CUDA_OUT_OF_MEMORY;
 
-   loan->base = (struct mygpu_interop_loan){
-      {rsc->mem->va, rsc->base.width0, ordinal}, unmap};
-   loan->dev = mygpu_device_share(dev);
-   mygpu_mem_reference(&loan->mem, rsc->mem);
-   mygpu_buffer_mark_valid(rsc, 0, rsc->base.width0);
+   loan->use = hold(shared, rsc);
 
+   const enum mygpu_cuda_status status =
+      loan->use.storage ? order(shared->dev, loan->use.storage, request->stream,
+                                MYGPU_QUEUE_FIRST)
+                        : MYGPU_CUDA_OUT_OF_MEMORY;
+
+   if (status) {
+      mygpu_use_release(&loan->use);
+      FREE(loan);
+      return status;
+   }
+
+   loan->base = (struct mygpu_interop_loan){
+      {loan->use.storage->va, rsc->base.width0, ordinal}, unmap};
+   loan->dev = mygpu_device_share(shared->dev);
    request->loan = &loan->base;
    return MYGPU_CUDA_SUCCESS;
 }
@@ -95,7 +118,7 @@ export_object(struct pipe_screen *screen, struct pipe_resource *resource,
       return 0;
 
    request->status =
-      map(mygpu_screen(screen)->dev, mygpu_resource(resource), request);
+      map(&mygpu_screen(screen)->shared, mygpu_resource(resource), request);
    return size;
 }
 

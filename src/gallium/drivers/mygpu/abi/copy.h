@@ -37,7 +37,8 @@ struct mygpu_fill_pattern {
 };
 
 struct mygpu_write {
-   uint64_t to;
-   /* Of its bytes, from the first record. */
-   uint32_t offset, size;
+   /* These are equal modulo 16, unless the source is 0, which gives zeros. */
+   uint64_t to, from;
+   uint64_t size;
 };
+static_assert(sizeof(struct mygpu_write) == 24, "shared layout");

@@ -37,6 +37,8 @@ struct mygpu_attrib {
    /* Fetches are clamped to this element. */
    uint32_t last;
    uint32_t divisor;
+   /* The element that is at the address, if the key says that it is not 0. */
+   uint32_t first;
 } MYGPU_ALIGNED;
 
 struct mygpu_bindings {

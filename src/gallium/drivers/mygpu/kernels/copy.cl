@@ -70,17 +70,24 @@ mygpu_fill_box(constant struct mygpu_rows *dst,
    }
 }
 
-/* A block makes each. Their bytes follow them, and start on words. */
+/* A block makes each, in any order. */
 KERNEL(MYGPU_COPY_BLOCK)
 mygpu_make_writes(const global struct mygpu_write *writes)
 {
    const struct mygpu_write write = writes[get_group_id(0)];
-   const global uchar *from = (const global uchar *)writes + write.offset;
-   const uint words = write.to % 4 ? 0 : write.size / 4;
+   const uint size = write.size, thread = get_local_id(0);
+   const uint head = min(-(uint)write.to % 16, size);
+   const uint tail = head + (size - head) / 16 * 16;
 
-   for (uint i = get_local_id(0); i < words; i += MYGPU_COPY_BLOCK)
-      ((global uint *)write.to)[i] = ((const global uint *)from)[i];
-   for (uint i = 4 * words + get_local_id(0); i < write.size;
-        i += MYGPU_COPY_BLOCK)
-      ((global uchar *)write.to)[i] = from[i];
+   for (uint at = head + 16 * thread; at < tail; at += 16 * MYGPU_COPY_BLOCK) {
+      *(global uint4 *)(write.to + at) =
+         write.from ? *(const global uint4 *)(write.from + at) : 0;
+   }
+
+   /* A thread takes each byte before and after those. */
+   const uint at = thread < head ? thread : thread - head + tail;
+   if (at < size) {
+      *(global uchar *)(write.to + at) =
+         write.from ? *(const global uchar *)(write.from + at) : 0;
+   }
 }

@@ -11,8 +11,8 @@
 #include "pipe/p_state.h"
 
 #include "abi/pipeline.h"
-#include "texture/mygpu_image.h"
-#include "texture/mygpu_texture.h"
+#include "layout/mygpu_image.h"
+#include "layout/mygpu_texture.h"
 
 /* GL's 16, which take two each if they are wide doubles, and the edge flag. */
 #define MYGPU_MAX_ATTRIBS         PIPE_MAX_ATTRIBS
@@ -27,8 +27,10 @@
 struct mygpu_vertex_key {
    struct mygpu_attrib_key {
       uint8_t format;
-      uint8_t alignment : 7;
+      uint8_t alignment : 6;
       uint8_t instanced : 1;
+      /* The buffer does not start with element 0. */
+      uint8_t windowed : 1;
    } attribs[MYGPU_MAX_ATTRIBS];
 };
 

@@ -19,6 +19,8 @@
  */
 struct mygpu_ubo_extents {
    uint32_t bytes[MYGPU_MAX_UBOS];
+   /* A bit for each block that it may also read elsewhere. */
+   uint32_t unbounded;
 };
 
 void mygpu_nir_lower_bindings(nir_shader *nir, const struct mygpu_key *key,

@@ -10,6 +10,8 @@
  */
 
 #include "shader/mygpu_nir.h"
+#include "shader/mygpu_nir_lower_images.h"
+#include "shader/mygpu_nir_lower_textures.h"
 
 /* Reads a 32- or 64-bit field of the stage's mygpu_bindings. */
 static nir_def *
@@ -214,6 +216,9 @@ load_ubo(nir_builder *b, nir_intrinsic_instr *intr,
 
    if (known_block && (is_buffer || known_offset))
       extents[block] = MAX2(extents[block], reach);
+
+   if (!known_block || !reach)
+      state->extents->unbounded |= known_block ? BITFIELD_BIT(block) : ~0u;
 
    const bool exact = is_buffer && state->some_are_short;
    if (exact || !known_block || !known_offset || !reach)

@@ -13,7 +13,7 @@
 
 #include "mygpu_library.h"
 #include "shader/mygpu_nir.h"
-#include "texture/mygpu_format.h"
+#include "shader/mygpu_format_convert.h"
 
 struct fragment {
    const struct mygpu_fragment_key *key;

@@ -11,7 +11,7 @@
 #include "abi/cull.h"
 #include "mygpu_library.h"
 #include "shader/mygpu_nir.h"
-#include "texture/mygpu_format.h"
+#include "shader/mygpu_format_convert.h"
 
 #define attrib_field(b, attrib, name)                                          \
    mygpu_load_field(b, attrib, struct mygpu_attrib, name)
@@ -32,6 +32,9 @@ fetch_attrib(nir_builder *b, const struct mygpu_vertex_key *key, unsigned i)
                                 attrib_field(b, attrib, divisor)),
                        mygpu_draw_field(b, base_instance));
    }
+
+   if (key->attribs[i].windowed)
+      index = nir_isub(b, index, attrib_field(b, attrib, first));
 
    nir_def *address =
       mygpu_element(b, attrib_field(b, attrib, address),

@@ -1,0 +1,243 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+#include "mygpu_draw.h"
+
+#include "util/u_prim.h"
+
+#include "pass/mygpu_arena.h"
+#include "pass/mygpu_framebuffer.h"
+#include "pass/mygpu_launches.h"
+#include "mygpu_counting.h"
+#include "mygpu_hazards.h"
+
+/* These bound the memory that a pass holds on to. */
+#define MAX_DRAWS          (1u << 18)
+#define MAX_STREAMED_BYTES (256u << 20)
+
+/* An idle GPU starts on a pass once it has this much, and a primitive for so
+ * many samples, since the rest of it will load the tiles once more.
+ */
+#define EARLY_DRAWS   512
+#define EARLY_CHUNKS  2048
+#define EARLY_SAMPLES 16
+
+/* How many draws go by between looks at the GPU. */
+#define EARLY_INTERVAL 128
+
+bool
+mygpu_draw_to_framebuffer(struct mygpu_drawer *drawer)
+{
+   if (mygpu_select_framebuffer(&drawer->batch, &drawer->bound.framebuffer))
+      return true;
+
+   mygpu_end_pass(&drawer->batch, "another framebuffer");
+   return mygpu_select_framebuffer(&drawer->batch, &drawer->bound.framebuffer);
+}
+
+static bool
+should_start_early(const struct mygpu_batch *batch)
+{
+   const struct mygpu_shape *shape = &batch->pass.shape;
+   const unsigned count = mygpu_batch_draw_count(batch);
+
+   if (count % EARLY_INTERVAL || count < EARLY_DRAWS)
+      return false;
+
+   const uint64_t samples =
+      (uint64_t)shape->width * shape->height * shape->layers * shape->samples;
+
+   return batch->pass.chunks >=
+             MAX2(EARLY_CHUNKS, samples / EARLY_SAMPLES / MYGPU_CHUNK_SLOTS) &&
+          mygpu_point_wait(mygpu_batch_shared(batch)->dev,
+                           batch->timeline->last_point, 0);
+}
+
+/* Returns NULL if the draw can join the pass. */
+static const char *
+reason_to_end_pass(const struct mygpu_drawer *drawer,
+                   const struct mygpu_call *call,
+                   const struct mygpu_demand *demand)
+{
+   const struct mygpu_batch *batch = &drawer->batch;
+
+   if (!mygpu_batch_has_work(batch))
+      return NULL;
+   if (mygpu_has_hazard(batch, &drawer->bound, &drawer->derived, call))
+      return "a dependency";
+   if (mygpu_arena_is_full(batch, demand->needed))
+      return "a full arena";
+   if (mygpu_batch_draw_count(batch) >= MAX_DRAWS ||
+       batch->pass.uploaded_bytes + batch->uses.streamed_bytes >
+          MAX_STREAMED_BYTES)
+      return "its size";
+
+   return should_start_early(batch) ? "an idle GPU" : NULL;
+}
+
+static inline void
+list_draw(struct mygpu_batch *batch, enum mygpu_list list, bool wanted)
+{
+   const uint32_t index = mygpu_batch_draw_count(batch);
+
+   if (wanted)
+      mygpu_batch_append(batch, list, &index, sizeof(index));
+}
+
+static void
+add_to_pass(struct mygpu_batch *batch, const struct mygpu_pipeline *pipeline,
+            const struct mygpu_draw *draw)
+{
+   struct mygpu_pass_summary *pass = &batch->pass;
+
+   pass->has_gs |= draw->state.gs != 0;
+   pass->uses_storage |= pipeline->uses_storage;
+
+   list_draw(batch, MYGPU_LIST_UNRESOLVED,
+             draw->indirect || draw->state.counting);
+   list_draw(batch, MYGPU_LIST_RESTARTED, draw->restarts);
+   list_draw(batch, MYGPU_LIST_TESSELLATED, draw->state.tess);
+   list_draw(batch, MYGPU_LIST_COUNTED, draw->state.counting);
+   list_draw(batch, MYGPU_LIST_STIPPLED,
+             pipeline->rasterizes &&
+                (pipeline->setup.flags & MYGPU_SETUP_LINE_STIPPLE));
+
+   mygpu_batch_append(batch, MYGPU_LIST_DRAWS, draw, sizeof(*draw));
+
+   if (!pipeline->rasterizes)
+      return;
+
+   pass->rasterizes = true;
+   pass->effects |= pipeline->effect;
+   mygpu_framebuffer_at(batch, pass->current)->drawn = true;
+   if ((pipeline->used & ~pass->used) | (pipeline->written & ~pass->written))
+      mygpu_use_attachments(batch, pipeline->used, pipeline->written);
+}
+
+/* Brings the drawer up to date with its pass. Returns false if memory runs out.
+ */
+static bool
+enter_pass(struct mygpu_drawer *drawer)
+{
+   if ((drawer->recorded.batch_serial != drawer->batch.serial ||
+        (drawer->derived.changed & MYGPU_DIRTY_FRAMEBUFFER)) &&
+       !mygpu_draw_to_framebuffer(drawer))
+      return false;
+
+   mygpu_check_recorded(&drawer->recorded, &drawer->derived, &drawer->batch);
+   return true;
+}
+
+/* Returns false if memory runs out. */
+static bool
+draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
+{
+   struct mygpu_batch *batch = &drawer->batch;
+   struct mygpu_derived *derived = &drawer->derived;
+   struct mygpu_draw draw;
+
+   if (drawer->bound.dirty &&
+       !mygpu_derive(derived, &drawer->bound,
+                     &mygpu_batch_shared(batch)->programs, call->vertices))
+      return false;
+
+   const struct mygpu_pipeline *pipeline = &derived->current->pipeline;
+   struct mygpu_demand demand = {
+      .cost = pipeline->setup.cost,
+      .patch_cost = pipeline->tess.cost,
+      .known = !mygpu_runs_stage(pipeline, MESA_SHADER_TESS_EVAL) &&
+               !(call->indirect && call->indirect->buffer),
+   };
+
+   mygpu_describe_call(call, &draw);
+   if (!(pipeline->rasterizes || pipeline->has_side_effects ||
+         drawer->bound.feedback_count) ||
+       (demand.known && !(draw.prims && draw.instances)))
+      return true;
+
+   demand.needed =
+      demand.known ? mygpu_arena_needed(batch, &draw, demand.cost) : 0;
+   if (!enter_pass(drawer))
+      return false;
+
+   const char *reason = reason_to_end_pass(drawer, call, &demand);
+   if (reason) {
+      mygpu_end_pass(batch, reason);
+      if (!enter_pass(drawer))
+         return false;
+   }
+
+   mygpu_record_state(&drawer->recorded, derived, &drawer->bound, batch);
+   draw.state = drawer->recorded.state;
+   mygpu_record_call(batch, call, &derived->attribs, drawer->recorded.by_span,
+                     &draw);
+   mygpu_arena_reserve(batch, &draw, &demand);
+   add_to_pass(batch, pipeline, &draw);
+   return true;
+}
+
+/* The corners of the primitives that are rasterised. */
+static unsigned
+output_corners(const struct mygpu_bound *bound, enum mesa_prim mode)
+{
+   const struct mygpu_shader *gs = bound->stages[MESA_SHADER_GEOMETRY].shader;
+   const struct mygpu_shader *tes = bound->stages[MESA_SHADER_TESS_EVAL].shader;
+
+   if (gs)
+      return mygpu_prim_corners(gs->nir->info.gs.output_primitive);
+   if (tes && tes->nir->info.tess.point_mode)
+      return 1;
+
+   return mygpu_prim_corners(
+      tes ? u_tess_prim_from_shader(tes->nir->info.tess._primitive_mode)
+          : mode);
+}
+
+void
+mygpu_record_draws(struct mygpu_drawer *drawer,
+                   const struct pipe_draw_info *info, unsigned first_id,
+                   const struct pipe_draw_indirect_info *indirect,
+                   const struct pipe_draw_start_count_bias *draws,
+                   unsigned draw_count,
+                   const struct mygpu_vertex_state *vertices, uint32_t mask)
+{
+   struct mygpu_bound *bound = &drawer->bound;
+   struct mygpu_attribs *attribs = &drawer->derived.attribs;
+   const uint64_t serial = vertices ? vertices->serial : 0;
+   const unsigned corners = output_corners(bound, info->mode);
+   const bool commands = indirect && indirect->buffer;
+   const struct mygpu_feedback_target *target =
+      indirect ? mygpu_feedback_target(indirect->count_from_stream_output)
+               : NULL;
+
+   if (!bound->stages[MESA_SHADER_VERTEX].shader || (target && !target->stride))
+      return;
+
+   if (corners != bound->corners) {
+      bound->corners = corners;
+      bound->dirty |= MYGPU_DIRTY_PRIM;
+   }
+
+   if (serial != attribs->serial || mask != attribs->mask) {
+      attribs->serial = serial;
+      attribs->mask = mask;
+      bound->dirty |= MYGPU_DIRTY_ATTRIBS;
+   }
+
+   for (unsigned i = 0; i < (commands ? indirect->draw_count : draw_count);
+        i++) {
+      const struct mygpu_call call = {
+         .info = info,
+         .indirect = commands || target ? indirect : NULL,
+         .vertices = vertices,
+         .range = draws[commands ? 0 : i],
+         .draw_id = first_id + (commands || info->increment_draw_id ? i : 0),
+         .index = i,
+      };
+
+      if (!draw_once(drawer, &call))
+         mygpu_out_of_memory(&drawer->batch.timeline->failure, "a draw");
+   }
+}

@@ -1,0 +1,72 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+#include "mygpu_variants.h"
+
+static bool
+has_short_ubo(const struct mygpu_stage *stage,
+              const struct mygpu_variant *variant)
+{
+   for (unsigned i = 1; i < stage->shader->nir->info.num_ubos; i++) {
+      const struct pipe_constant_buffer *ubo = &stage->ubos[i];
+      const unsigned held =
+         mygpu_bytes_held(ubo->buffer, ubo->buffer_offset, ubo->buffer_size);
+
+      if (held && held < variant->extents.bytes[i])
+         return true;
+   }
+
+   return false;
+}
+
+static struct mygpu_texture_key
+texture_key(const struct mygpu_stage *stage, unsigned i)
+{
+   return mygpu_texture_key(mygpu_used_view(stage, i), stage->samplers[i]);
+}
+
+bool
+mygpu_variant_fits(const struct mygpu_variant *variant,
+                   const struct mygpu_stage *stage)
+{
+   for (unsigned i = 0; i < stage->shader->texture_count; i++) {
+      const struct mygpu_texture_key key = texture_key(stage, i);
+
+      if (memcmp(&key, &variant->key.textures[i], sizeof(key)) != 0)
+         return false;
+   }
+
+   for (unsigned i = 0; i < stage->shader->image_count; i++) {
+      const struct mygpu_image_key key = mygpu_image_key(&stage->images[i]);
+
+      if (memcmp(&key, &variant->key.images[i], sizeof(key)) != 0)
+         return false;
+   }
+
+   return has_short_ubo(stage, variant) == variant->key.short_ubos;
+}
+
+const struct mygpu_variant *
+mygpu_find_variant(struct mygpu_programs *programs,
+                   const struct mygpu_stage *stage, struct mygpu_key *key)
+{
+   struct mygpu_shader *shader = stage->shader;
+
+   assert(!key->short_ubos);
+   if (shader->image_count)
+      memset(key->textures, 0, sizeof(key->textures));
+   for (unsigned i = 0; i < shader->texture_count; i++)
+      key->textures[i] = texture_key(stage, i);
+   for (unsigned i = 0; i < shader->image_count; i++)
+      key->images[i] = mygpu_image_key(&stage->images[i]);
+
+   /* Only a variant tells how much of each block the shader reads. */
+   const struct mygpu_variant *variant =
+      mygpu_shader_variant(programs, shader, key);
+
+   key->short_ubos = variant && has_short_ubo(stage, variant);
+   return key->short_ubos ? mygpu_shader_variant(programs, shader, key)
+                          : variant;
+}

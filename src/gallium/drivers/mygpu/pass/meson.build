@@ -1,0 +1,12 @@
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+mygpu_files += files(
+  'mygpu_arena.c',
+  'mygpu_batch.c',
+  'mygpu_clear.c',
+  'mygpu_framebuffer.c',
+  'mygpu_launches.c',
+  'mygpu_stacks.c',
+  'mygpu_tiles.c',
+)

@@ -1,0 +1,260 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* The render pass being recorded: its draws, uploads and the memory it uses. */
+
+#pragma once
+
+#include "abi/pipeline.h"
+#include "queue/mygpu_resource.h"
+#include "queue/mygpu_uses.h"
+
+/* Written by the host, and copied to the device when the pass is submitted. On
+ * a full GPU there is no device memory, and kernels use the host's.
+ */
+struct mygpu_upload_block {
+   struct mygpu_mem *host, *device;
+   size_t used;
+};
+
+/* Arrays that grow as the pass is recorded, and are uploaded at its end. */
+enum mygpu_list {
+   /* struct mygpu_draw. */
+   MYGPU_LIST_DRAWS,
+   /* Indices of the draws that need each of the kernels which few draws do. */
+   MYGPU_LIST_UNRESOLVED,
+   MYGPU_LIST_RESTARTED,
+   MYGPU_LIST_TESSELLATED,
+   MYGPU_LIST_COUNTED,
+   MYGPU_LIST_STIPPLED,
+   /* struct mygpu_move, made before and after the draws. */
+   MYGPU_LIST_BEFORE,
+   MYGPU_LIST_AFTER,
+   MYGPU_LISTS,
+};
+
+/* The kernels that call shaders before rasterisation, and the one after. */
+enum mygpu_caller {
+   MYGPU_CALLER_GEOMETRY,
+   MYGPU_CALLER_TILE,
+   MYGPU_CALLERS,
+};
+
+/* What a draw's fragments do. */
+enum mygpu_effect {
+   MYGPU_KEEPS_LEAST_DEPTH = BITFIELD_BIT(0),
+   MYGPU_KEEPS_GREATEST_DEPTH = BITFIELD_BIT(1),
+   /* More than one of those, or anything else. */
+   MYGPU_NEEDS_ORDER = BITFIELD_BIT(2),
+};
+
+/* What the framebuffers of one pass have in common. It has no padding. */
+struct mygpu_shape {
+   uint32_t width, height, layers;
+   uint16_t samples;
+   /* PIPE_FORMAT_NONE where nothing is attached. */
+   uint16_t formats[MYGPU_ATTACHMENTS];
+};
+
+struct mygpu_framebuffer {
+   /* Holds references to the attachments. */
+   struct pipe_framebuffer_state state;
+   bool drawn;
+
+   /* A mask of the attachments that are cleared as their tiles load. */
+   uint32_t cleared;
+   struct mygpu_clear clears[MYGPU_ATTACHMENTS];
+};
+
+struct mygpu_pass_summary {
+   struct mygpu_shape shape;
+   /* The framebuffer that is being drawn to. */
+   unsigned current;
+
+   bool rasterizes, has_gs;
+   /* A mask of what its draws do. */
+   uint32_t effects;
+
+   /* The GPU shares the arena out. Otherwise the draws have reserved these. */
+   bool planned;
+   uint32_t bytes, chunks;
+
+   /* All that the draws of known size need of the arena. */
+   uint64_t known_size;
+   struct mygpu_cost largest[MYGPU_LEVELS];
+
+   uint64_t uploaded_bytes;
+
+   /* Masks of attachments, for all its framebuffers together. */
+   uint32_t used, written, cleared;
+
+   /* Whether any shader has images or storage buffers. */
+   bool uses_storage;
+
+   /* The most that any shader needs. */
+   struct mygpu_callee_needs {
+      uint32_t registers, scratch_size;
+   } needs[MYGPU_CALLERS];
+};
+
+struct mygpu_batch {
+   struct mygpu_timeline *timeline;
+   /* Changes with each pass, which starts with nothing recorded. */
+   uint64_t serial;
+
+   struct mygpu_uses uses;
+
+   /* The last block is open, and this is the room that is left in it. */
+   struct util_dynarray blocks;
+   struct {
+      uint8_t *map;
+      uint64_t va;
+      size_t size;
+   } room;
+
+   struct util_dynarray lists[MYGPU_LISTS];
+
+   /* struct mygpu_framebuffer. If there are several, each is one layer. */
+   struct util_dynarray framebuffers;
+   struct mygpu_pass_summary pass;
+
+   /* How much of the arena a planned pass has been seen to need. */
+   uint64_t planned_size;
+
+   /* Something could not be recorded, so the pass is lost. */
+   bool out_of_memory;
+};
+
+/* Call finish even if this fails. */
+bool mygpu_batch_init(struct mygpu_batch *batch, struct mygpu_timeline *tl);
+void mygpu_batch_finish(struct mygpu_batch *batch);
+
+/* Forgets all that is recorded. */
+void mygpu_batch_reset(struct mygpu_batch *batch);
+
+/* These note an access and return the address. Hazards are the caller's to look
+ * for beforehand. If memory runs out, that is noted in the batch.
+ */
+uint64_t mygpu_batch_use_storage(struct mygpu_batch *batch,
+                                 struct mygpu_storage *storage,
+                                 enum mygpu_access access);
+uint64_t mygpu_batch_use(struct mygpu_batch *batch, struct mygpu_resource *rsc,
+                         enum mygpu_access access, uint32_t levels);
+
+/* The span is what a buffer's access may reach. */
+uint64_t mygpu_batch_use_span(struct mygpu_batch *batch,
+                              struct mygpu_resource *rsc,
+                              enum mygpu_access access, struct mygpu_span span);
+
+/* The same for the most common access: a read of a texture, or of a span. */
+static inline uint64_t
+mygpu_batch_read(struct mygpu_batch *batch, struct mygpu_resource *rsc,
+                 struct mygpu_span span)
+{
+   const struct mygpu_storage *storage = mygpu_resource_peek(rsc);
+
+   /* The batch holds a storage that it reads, so that one can be followed. */
+   return batch->uses.read[mygpu_uses_slot(storage)] == storage
+             ? storage->va
+             : mygpu_batch_use_span(batch, rsc, MYGPU_READ, span);
+}
+
+static inline bool
+mygpu_batch_hazard(const struct mygpu_batch *batch,
+                   struct pipe_resource *resource, enum mygpu_access access)
+{
+   return resource && mygpu_uses_hazard(
+                         &batch->uses,
+                         mygpu_resource_peek(mygpu_resource(resource)), access);
+}
+
+/* Opens a block with at least this much room. */
+bool mygpu_batch_add_block(struct mygpu_batch *batch, size_t size);
+
+/* Returns memory for the host to fill, and gives the address at which the pass
+ * sees it. If memory runs out, that is noted in the batch and both are null.
+ */
+static inline void *
+mygpu_batch_alloc(struct mygpu_batch *batch, size_t size, uint64_t *address)
+{
+   size = ALIGN_POT(size, 16);
+   *address = 0;
+   if (size > batch->room.size && !mygpu_batch_add_block(batch, size))
+      return NULL;
+
+   void *map = batch->room.map;
+
+   *address = batch->room.va;
+   batch->room.map += size;
+   batch->room.va += size;
+   batch->room.size -= size;
+   return map;
+}
+
+/* Returns the data's address, where zeros pad it to padded_size. */
+static inline uint64_t
+mygpu_batch_upload_padded(struct mygpu_batch *batch, const void *data,
+                          size_t size, size_t padded_size)
+{
+   uint64_t address = 0;
+   uint8_t *to =
+      size || padded_size
+         ? mygpu_batch_alloc(batch, MAX2(size, padded_size), &address)
+         : NULL;
+
+   if (to && size)
+      memcpy(to, data, size);
+   if (to && padded_size > size)
+      memset(to + size, 0, padded_size - size);
+   return address;
+}
+
+static inline uint64_t
+mygpu_batch_upload(struct mygpu_batch *batch, const void *data, size_t size)
+{
+   return mygpu_batch_upload_padded(batch, data, size, size);
+}
+
+static inline void
+mygpu_batch_append(struct mygpu_batch *batch, enum mygpu_list list,
+                   const void *item, size_t size)
+{
+   void *to = util_dynarray_grow_bytes(&batch->lists[list], 1, size);
+
+   if (to)
+      memcpy(to, item, size);
+   else
+      batch->out_of_memory = true;
+}
+
+static inline unsigned
+mygpu_batch_draw_count(const struct mygpu_batch *batch)
+{
+   return util_dynarray_num_elements(&batch->lists[MYGPU_LIST_DRAWS],
+                                     struct mygpu_draw);
+}
+
+static inline bool
+mygpu_batch_has_work(const struct mygpu_batch *batch)
+{
+   return mygpu_batch_draw_count(batch) || batch->pass.cleared ||
+          batch->lists[MYGPU_LIST_BEFORE].size ||
+          batch->lists[MYGPU_LIST_AFTER].size;
+}
+
+static inline struct mygpu_shared *
+mygpu_batch_shared(const struct mygpu_batch *batch)
+{
+   return batch->timeline->shared;
+}
+
+/* Adds a mygpu_watchdog to the batch, and returns its address. */
+uint64_t mygpu_batch_upload_watchdog(struct mygpu_batch *batch);
+
+/* The batch's launches go between these two, once or in several submissions.
+ * The first of those also copies the uploads.
+ */
+void mygpu_batch_begin(struct mygpu_batch *batch, bool first);
+mygpu_point mygpu_batch_end(struct mygpu_batch *batch);

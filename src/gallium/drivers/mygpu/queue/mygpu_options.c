@@ -1,0 +1,42 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+#include "mygpu_options.h"
+
+#include "util/log.h"
+#include "util/strtod.h"
+#include "util/u_debug.h"
+
+static const struct debug_named_value debug_options[] = {
+   {"flush", MYGPU_DEBUG_FLUSH, "Say why each render pass ends"},
+   {"profile", MYGPU_DEBUG_PROFILE | MYGPU_DEBUG_FLUSH,
+    "Also wait for each launch and print its time"},
+   {"nomerge", MYGPU_DEBUG_NO_MERGE, "Give each framebuffer its own pass"},
+   DEBUG_NAMED_VALUE_END,
+};
+
+uint64_t
+mygpu_debug_option(void)
+{
+   return debug_get_flags_option("MYGPU_DEBUG", debug_options, 0);
+}
+
+double
+mygpu_number_option(const char *name, double fallback)
+{
+   const char *text = os_get_option(name);
+   char *end;
+
+   if (!text || !text[0])
+      return fallback;
+
+   const double value = _mesa_strtod(text, &end);
+   if (!*end && value >= 0)
+      return value;
+
+   mesa_loge("mygpu: %s is '%s', not a number from 0 up, so %g is used", name,
+             text, fallback);
+   return fallback;
+}

@@ -1,0 +1,23 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* What the environment can change. */
+
+#pragma once
+
+#include <stdint.h>
+
+#include "util/macros.h"
+
+enum mygpu_debug {
+   MYGPU_DEBUG_FLUSH = BITFIELD_BIT(0),
+   MYGPU_DEBUG_PROFILE = BITFIELD_BIT(1),
+   MYGPU_DEBUG_NO_MERGE = BITFIELD_BIT(2),
+};
+
+uint64_t mygpu_debug_option(void);
+
+/* A variable's value. One that is negative or no number gets a message. */
+double mygpu_number_option(const char *name, double fallback);

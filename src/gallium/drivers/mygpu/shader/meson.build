@@ -1,0 +1,30 @@
+# Copyright 2027 The mygpu authors
+# SPDX-License-Identifier: MIT
+
+mygpu_files += files(
+  'mygpu_blit_kernel.c',
+  'mygpu_format_compressed.c',
+  'mygpu_format_convert.c',
+  'mygpu_nir_bindings.c',
+  'mygpu_nir_common.c',
+  'mygpu_nir_compute.c',
+  'mygpu_nir_division.c',
+  'mygpu_nir_fragment.c',
+  'mygpu_nir_fragment_inputs.c',
+  'mygpu_nir_fragment_outputs.c',
+  'mygpu_nir_geometry.c',
+  'mygpu_nir_lower_images.c',
+  'mygpu_nir_lower_textures.c',
+  'mygpu_nir_outputs.c',
+  'mygpu_nir_tess.c',
+  'mygpu_nir_vertex.c',
+  'mygpu_nir_watchdog.c',
+  'mygpu_program.c',
+  'mygpu_sample.c',
+  'mygpu_sample_cube.c',
+  'mygpu_sample_wrap.c',
+  'mygpu_shader.c',
+  'mygpu_statistics.c',
+  'mygpu_table.c',
+  'mygpu_variant.c',
+)

@@ -1,0 +1,119 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+#include "mygpu_shader.h"
+
+#include "util/blob.h"
+#include "nir_serialize.h"
+#include "nir_xfb_info.h"
+
+static uint64_t
+vertex_slots(const nir_shader *nir)
+{
+   uint64_t slots = nir->info.outputs_written | VARYING_BIT_POS;
+
+   /* Clipping indexes the distances as one array. */
+   if (slots & VARYING_BIT_CLIP_DIST1)
+      slots |= VARYING_BIT_CLIP_DIST0;
+   return slots;
+}
+
+/* Only the stores follow the linker when it moves components about. */
+static bool
+list_feedback_words(struct mygpu_shader *shader)
+{
+   nir_gather_xfb_info_from_intrinsics(shader->nir);
+   const nir_xfb_info *xfb = shader->nir->xfb_info;
+
+   u_foreach_bit(i, xfb->buffers_written) {
+      shader->feedback_strides[i] = xfb->buffers[i].stride;
+      shader->feedback_streams[i] = xfb->buffer_to_stream[i];
+   }
+
+   for (unsigned i = 0; i < xfb->output_count; i++) {
+      const nir_xfb_output_info *out = &xfb->outputs[i];
+
+      if (!(shader->slots & BITFIELD64_BIT(out->location)))
+         continue;
+
+      u_foreach_bit(c, out->component_mask) {
+         const struct mygpu_feedback_word word = {
+            .source = mygpu_slot_offset(shader->slots, out->location) + 4 * c,
+            .buffer = out->buffer,
+            .offset = out->offset + 4 * (c - out->component_offset),
+         };
+         void *place =
+            util_dynarray_grow_bytes(&shader->feedback_words, 1, sizeof(word));
+
+         if (!place)
+            return false;
+         memcpy(place, &word, sizeof(word));
+      }
+   }
+   return true;
+}
+
+static bool
+hash_shader(struct mygpu_shader *shader)
+{
+   struct blob blob;
+
+   blob_init(&blob);
+   nir_serialize(&blob, shader->nir, true);
+   _mesa_blake3_compute(blob.data, blob.size, shader->hash);
+   blob_finish(&blob);
+   return !blob.out_of_memory;
+}
+
+struct mygpu_shader *
+mygpu_shader_create(struct mygpu_programs *programs, nir_shader *nir)
+{
+   struct mygpu_shader *shader = rzalloc(NULL, struct mygpu_shader);
+
+   assert(nir->info.io_lowered || nir->info.stage == MESA_SHADER_COMPUTE);
+   if (!shader) {
+      ralloc_free(nir);
+      return NULL;
+   }
+
+   mygpu_nir_lower_division(nir);
+   shader->ssbo_count = nir->info.num_ssbos;
+   NIR_PASS(_, nir, nir_ext_lower_atomic_counters, shader->ssbo_count);
+
+   ralloc_steal(shader, nir);
+   shader->nir = nir;
+
+   shader->serial = p_atomic_inc_return(&programs->last_serial);
+   shader->texture_count =
+      MIN2(BITSET_LAST_BIT(nir->info.textures_used), MYGPU_MAX_TEXTURES);
+   shader->image_count =
+      MIN2(BITSET_LAST_BIT(nir->info.images_used), MYGPU_MAX_IMAGES);
+   shader->key_size =
+      shader->image_count
+         ? offsetof(struct mygpu_key, images[shader->image_count])
+         : offsetof(struct mygpu_key, textures[shader->texture_count]);
+   shader->slots = vertex_slots(nir);
+   if (nir->info.stage == MESA_SHADER_TESS_CTRL)
+      shader->patch = nir_ext_tcs_layout(nir);
+
+   util_dynarray_init(&shader->feedback_words, shader);
+   simple_mtx_init(&shader->lock, mtx_plain);
+
+   if ((nir->xfb_info && !list_feedback_words(shader)) ||
+       (programs->disk_cache && !hash_shader(shader))) {
+      mygpu_shader_destroy(shader);
+      return NULL;
+   }
+
+   return shader;
+}
+
+void
+mygpu_shader_destroy(struct mygpu_shader *shader)
+{
+   if (shader)
+      simple_mtx_destroy(&shader->lock);
+   ralloc_free(shader);
+}

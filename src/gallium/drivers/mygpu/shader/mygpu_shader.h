@@ -1,0 +1,43 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* Shaders as Gallium gives them. */
+
+#pragma once
+
+#include "util/mesa-blake3.h"
+
+#include "shader/mygpu_nir.h"
+#include "shader/mygpu_program.h"
+
+/* Contexts share these. */
+struct mygpu_shader {
+   nir_shader *nir;
+   /* Tells shaders apart where addresses cannot, as those are used again. */
+   uint64_t serial;
+   blake3_hash hash;
+   unsigned texture_count, image_count;
+   /* Atomic counter buffers follow this many SSBOs. */
+   unsigned ssbo_count;
+   size_t key_size;
+
+   /* What a tessellation control shader writes. */
+   struct nir_ext_patch_layout patch;
+
+   /* For the other stages that make vertices: what a shaded vertex holds, and
+    * what is captured. */
+   uint64_t slots;
+   struct util_dynarray feedback_words;
+   uint16_t feedback_strides[PIPE_MAX_SO_BUFFERS];
+   uint8_t feedback_streams[PIPE_MAX_SO_BUFFERS];
+
+   simple_mtx_t lock;
+   struct set *variants;
+};
+
+/* Takes over the NIR, whose I/O is lowered. Gives NULL if memory runs out. */
+struct mygpu_shader *mygpu_shader_create(struct mygpu_programs *programs,
+                                         nir_shader *nir);
+void mygpu_shader_destroy(struct mygpu_shader *shader);

@@ -1,0 +1,30 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* A shader's code for one key. */
+
+#pragma once
+
+#include "shader/mygpu_shader.h"
+
+struct mygpu_variant {
+   struct mygpu_key key;
+   size_t key_size;
+
+   struct mygpu_loaded program;
+   struct mygpu_ubo_extents extents;
+};
+
+/* Compiles for the variant's key, and sets its extents. */
+void mygpu_compile_variant(const struct mygpu_shader *shader,
+                           struct mygpu_variant *variant,
+                           struct mygpu_binary *binary);
+
+/* Finds or makes it. It lasts as long as the shader, and is NULL if memory
+ * runs out.
+ */
+const struct mygpu_variant *
+mygpu_shader_variant(struct mygpu_programs *programs,
+                     struct mygpu_shader *shader, const struct mygpu_key *key);
