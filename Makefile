@@ -43,7 +43,8 @@ cts: all
 
 bench: test-packages all
 	@ci/build bench-programs
-	bench/bench.py --device $(DEVICE) $(if $(TESTS),--match '$(TESTS)')
+	bench/bench.py --device $(DEVICE) $(if $(TESTS),--match '$(TESTS)') \
+		$(if $(MODEL),--model '$(patsubst ~/%,$(HOME)/%,$(MODEL))') $(OPTIONS)
 
 check-model: test-packages all
 	@ci/build bench-programs model-programs

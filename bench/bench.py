@@ -14,7 +14,17 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import model
-from cases import HOME, NOT_IN_MEAN, RECORDED_NVIDIA, SCENES, WRONG_ON, Case, all_cases
+import throughput
+from cases import (
+    HOME,
+    NOT_IN_MEAN,
+    RECORDED_NVIDIA,
+    SCENES,
+    WRONG_ON,
+    Case,
+    all_cases,
+    model_cases,
+)
 from drivers import VENDORS, Driver, find_drivers, pictures_agree
 from report import bar_chart, print_row
 
@@ -29,6 +39,9 @@ def parse_arguments() -> argparse.Namespace:
         help="such cases; by default all, or on the simulator the small ones",
     )
     add("--recorded", action="store_true", help="the cases with recorded NVIDIA times")
+    add("--model", type=Path, metavar="FILE", help="the cases of this MuJoCo file")
+    add("--size", default="64x64", help="of its pictures")
+    add("--worlds", type=int, default=64, help="how many its last case has in a frame")
     add("--scaling", action="store_true", help="estimate what ten times the work costs")
     add("--beside", choices=VENDORS, help="the only other driver to time")
     add("--wall", action="store_true", help="time even the simulator by the clock")
@@ -39,10 +52,13 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def select(args: argparse.Namespace, simulated: bool) -> list[Case]:
-    cases = [case for case in all_cases() if re.search(args.match or "", case.name)]
+    known = (
+        model_cases(args.model, args.size, args.worlds) if args.model else all_cases()
+    )
+    cases = [case for case in known if re.search(args.match or "", case.name)]
     if args.recorded:
         return [case for case in cases if case.name in RECORDED_NVIDIA]
-    if args.match is not None or not simulated:
+    if args.match is not None or args.model or not simulated:
         return cases
 
     smallest = {case.scene: case for case in reversed(cases)}
@@ -65,6 +81,10 @@ def measure_cases(
         if ours and others and others[0]:
             ratios[case.name] = others[0] / ours
         print_row(case.name, ours, *others, ratios.get(case.name))
+        if case.threads > 1:
+            pictures = 1000 * case.threads * case.worlds
+            rates = (time and f"{pictures / time:.0f}" for time in (ours, *others))
+            print_row("   pictures a second", *rates)
         if case.name in ratios and can_compare(case, drivers):
             agree &= pictures_agree(case, drivers[0], drivers[1])
 
@@ -83,7 +103,12 @@ def estimate_cases(
     print_row("", *times, "share", "limit", "commands", "cold", "warm", "MiB")
 
     for case in cases:
-        if not (e := model.estimate(drivers[0], case, args.frames)):
+        many = None
+        if case.threads > 1:
+            many = throughput.estimate(drivers[0], case, args.frames)
+        if not (
+            e := many.single if many else model.estimate(drivers[0], case, args.frames)
+        ):
             continue
 
         recorded = RECORDED_NVIDIA.get(case.name)
@@ -93,6 +118,8 @@ def estimate_cases(
         sharing = (e.share, f"{e.rate_limit:.0f}", e.commands)
         extras = (*sharing, e.cold_start, e.warm_start, e.peak_mib)
         print_row(case.name, e.host, e.gpu, e.frame, recorded, ratio, *extras)
+        if many:
+            print(f"   {many}")
 
         if can_compare(case, drivers) and drivers[1].run(case, 1):
             agree &= pictures_agree(case, drivers[0], drivers[1])
@@ -125,8 +152,8 @@ def estimate_scaling(simulator: Driver, frames: int) -> None:
 
 def main() -> int:
     args = parse_arguments()
-    if args.frames < 1:
-        sys.exit("--frames must be at least 1")
+    if args.frames < 1 or args.worlds < 1:
+        sys.exit("--frames and --worlds must be at least 1")
 
     args.folder.mkdir(parents=True, exist_ok=True)
     device = "sim" if args.scaling else args.device

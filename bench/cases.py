@@ -3,7 +3,7 @@
 
 """The programs to run, and the frames to time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -37,10 +37,16 @@ RECORDED_NVIDIA = {
 }
 
 # These measure sharing and latency, and are left out of the mean speed.
-NOT_IN_MEAN = {"arms-in-8-processes@128x128", "tiny@84x84"}
+NOT_IN_MEAN = {
+    "arms-in-8-processes@128x128",
+    "humanoid-in-16-threads@84x84",
+    "tiny@84x84",
+}
 
 # llvmpipe 22.3 draws nothing of this one.
 WRONG_ON = {("terrain", "llvmpipe")}
+
+THREADS = 16
 
 
 @dataclass
@@ -49,10 +55,33 @@ class Case:
     size: str
     command: tuple[Path, Path | str]
     processes: int = 1
+    # Only MuJoCo's cases have more of these.
+    threads: int = 1
+    worlds: int = 1
 
     @property
     def name(self) -> str:
         return f"{self.scene}@{self.size}"
+
+    @property
+    def arguments(self) -> list[str]:
+        """The command, up to the number of frames."""
+        options = [f"-t{self.threads}"] * (self.threads > 1)
+        options += [f"-w{self.worlds}"] * (self.worlds > 1)
+        program, subject = map(str, self.command)
+        return [program, *options, subject, *self.size.split("x")]
+
+
+def in_threads(case: Case, worlds: int = 1) -> Case:
+    tiled = f"-{worlds}-worlds" * (worlds > 1)
+    scene = f"{case.scene}{tiled}-in-{THREADS}-threads"
+    return replace(case, scene=scene, threads=THREADS, worlds=worlds)
+
+
+def model_cases(path: Path, size: str, worlds: int) -> list[Case]:
+    """For a MuJoCo file of the user's."""
+    case = Case(path.stem, size, (MUJOCO, path))
+    return [case, *(in_threads(case, count) for count in sorted({1, worlds}))]
 
 
 def all_cases() -> list[Case]:
@@ -76,6 +105,7 @@ def all_cases() -> list[Case]:
         for scene, (path, some) in models.items()
         for size in some.split()
     ]
+    cases.append(in_threads(cases[0]))
     cases.append(Case("arms-in-8-processes", "128x128", (MUJOCO, HERE / "arms.xml"), 8))
     cases += [
         Case(scene, size, (SCENES, scene))

@@ -37,7 +37,7 @@ class Driver:
 
     def run(self, case: Case, frames: int, **variables: str) -> list[str]:
         """Each process's output, or nothing if the GL version is too low."""
-        command = [*self.launcher, *map(str, case.command), *case.size.split("x")]
+        command = [*self.launcher, *case.arguments]
         pictures = [str(self.picture(case)), *[os.devnull] * (case.processes - 1)]
         processes = [
             subprocess.Popen(

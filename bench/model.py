@@ -107,6 +107,14 @@ class Estimate:
     cold_start: float
     warm_start: float
     peak_mib: float
+    readback: float
+    # The frame's launches and copies, with their costs.
+    timed: list[Json]
+
+
+def named_commands(profile: Json) -> list[Json]:
+    names = [kernel["name"] for kernel in profile["kernels"]] + ["(copy)"]
+    return [each | {"name": names[each["kernel"]]} for each in profile["commands"]]
 
 
 def readback_milliseconds(profile: Json) -> float:
@@ -118,14 +126,14 @@ def readback_milliseconds(profile: Json) -> float:
 def run_profile(
     simulator: Driver, case: Case, frames: int, **variables: str
 ) -> Json | None:
-    """With the host's time for the first frame added."""
+    """With the host's time for the first frame added, and the program's output."""
     path = simulator.folder / f"{case.name}-{frames}-frames.json"
     outputs = simulator.run(case, frames, MYGPU_SIM_PROFILE=str(path), **variables)
     if not outputs:
         return None
 
     profile: Json = json.loads(path.read_text())
-    return profile | {"first_frame": times(outputs[0], "host")[0]}
+    return profile | {"first_frame": times(outputs[0], "host")[0], "output": outputs[0]}
 
 
 def time_host(simulator: Driver, case: Case, cache: str) -> float:
@@ -197,4 +205,8 @@ def estimate(simulator: Driver, case: Case, frames: int) -> Estimate | None:
         cold_start=before["first_frame"],
         warm_start=after["first_frame"],
         peak_mib=peak_mib(simulator, case, frames),
+        readback=readback,
+        timed=named_commands(after)[
+            frame.events[0]["commands"] : frame.events[-1]["commands"]
+        ],
     )

@@ -128,10 +128,12 @@ bool sim_launch(struct sim_device *dev, const struct sim_launch *launch);
 /* Names the kernel or function at an address, for launches that cannot. */
 void sim_name_code(struct sim_device *dev, uint64_t code, const char *name);
 
-/* Which thread of the host made a call, and when on that thread's clock. */
+/* Which thread of the host made a call, and when. */
 struct sim_origin {
    unsigned thread;
+   /* That thread's CPU time, and a sim_timestamp(). */
    uint64_t host_ns;
+   uint64_t clock_ns;
 };
 
 struct sim_note {

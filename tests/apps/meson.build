@@ -10,7 +10,7 @@ if fs.exists(mygpu_conda / 'lib/libmujoco.so')
     c_args : [mygpu_c_args, '-idirafter', mygpu_conda / 'include'],
     link_args : mygpu_conda / 'lib/libmujoco.so',
     build_rpath : mygpu_conda / 'lib',
-    dependencies : idep_mygpu_app,
+    dependencies : [idep_mygpu_app, dep_thread],
     build_by_default : false,
   )
 endif

@@ -13,7 +13,7 @@ foreach name : ['Compiler', 'Packages']
   )
 endforeach
 
-foreach name : ['Capture', 'Frames', 'Measurements', 'Scenes']
+foreach name : ['Capture', 'Frames', 'Measurements', 'Scenes', 'Threads']
   test(
     'bench-' + name.to_lower(),
     prog_python,

@@ -20,6 +20,7 @@ import cases  # noqa: E402
 import check_model  # noqa: E402
 import drivers  # noqa: E402
 import model  # noqa: E402
+import throughput  # noqa: E402
 
 
 def scene(name, size):
@@ -125,6 +126,45 @@ class Frames(OnSimulator):
         self.assertAlmostEqual(first.gpu / third.gpu, 1, delta=0.1)
         self.assertTrue(0 < third.share < third.gpu < third.frame)
         self.assertAlmostEqual(third.rate_limit * third.commands * 3.3, 1e6)
+
+
+def thread_frame(queue, job=1, time=400, share=0.1, commands=4, after=None):
+    """100 µs on the host, and then so many on the GPU."""
+    work = [throughput.Command(time / commands, {"issue": share})] * commands
+    return [
+        throughput.Step(100, (queue, job), after=after),
+        throughput.Step(0, (queue, job + 1), work),
+        throughput.Step(0, (queue, job + 1), is_wait=True),
+    ]
+
+
+class Threads(OnSimulator):
+    def assert_rate(self, frames, expected):
+        rate = throughput.Playback(frames, 1, 0).rate()
+        self.assertAlmostEqual(rate / expected, 1, delta=0.03)
+
+    def test_each_limit_is_reached(self):
+        self.assert_rate([thread_frame(i) for i in range(4)], 4e6 / 506)
+        self.assert_rate([thread_frame(i, share=0.5) for i in range(16)], 1e6 / 200)
+        many = [thread_frame(i, commands=40) for i in range(16)]
+        self.assert_rate(many, 1e6 / (40 * model.COMMAND_US))
+
+    def test_a_shared_queue_is_a_loss(self):
+        self.assert_rate([thread_frame(0, 1 + 2 * i) for i in range(16)], 1e6 / 400)
+
+    def test_dependencies_are_a_loss(self):
+        chain = [thread_frame(i, after=(i - 1, 2) if i else None) for i in range(16)]
+        self.assert_rate(chain, 1e6 / 400)
+
+    def test_real_threads(self):
+        self.need(cases.MUJOCO)
+        arms = (cases.MUJOCO, BENCH / "arms.xml")
+        case = cases.Case("arms", "16x16", arms, threads=3, worlds=2)
+        many = throughput.estimate(self.simulator, case, 1)
+
+        self.assertEqual((many.threads, many.dependencies), (3, 0))
+        alone = 2 * 1000 / many.single.frame
+        self.assertTrue(alone < many.rate < 1.05 * many.limit)
 
 
 class Measurements(OnSimulator):

@@ -25,8 +25,8 @@ app_fail(const char *format, ...)
    exit(EXIT_FAILURE);
 }
 
-static EGLDisplay
-open_display(void)
+void *
+app_open_display(void)
 {
    PFNEGLQUERYDEVICESEXTPROC query_devices =
       (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
@@ -74,7 +74,7 @@ app_open_gl(int width, int height, int samples)
    /* clang-format on */
    const EGLint size[] = {EGL_WIDTH, width, EGL_HEIGHT, height, EGL_NONE};
 
-   EGLDisplay display = open_display();
+   EGLDisplay display = app_open_display();
    EGLConfig configs[256], config = NULL;
    EGLint count = 0;
 

@@ -18,7 +18,10 @@
 _Noreturn void app_fail(const char *format, ...)
    __attribute__((format(printf, 1, 2)));
 
-/* Makes a compatibility context current on the first EGL device that works. It
+/* The EGLDisplay of the first EGL device that works. */
+void *app_open_display(void);
+
+/* Makes a compatibility context current on that. It
  * has a pbuffer with depth and stencil, unless the width is 0.
  */
 void app_open_gl(int width, int height, int samples);
@@ -78,6 +81,9 @@ struct app_run {
    int frames;
    const char *output;
 };
+
+/* A number from 1 to the limit. */
+int app_parse_count(const char *text, int limit);
 
 /* From four arguments: WIDTH HEIGHT FRAMES OUTPUT.png. */
 struct app_run app_parse_run(char *const *arguments);

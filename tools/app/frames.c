@@ -17,8 +17,8 @@
 #define MAX_FRAMES 10000
 #define MAX_SIZE   16384
 
-static int
-parse_count(const char *text, int limit)
+int
+app_parse_count(const char *text, int limit)
 {
    char *end;
    const long value = strtol(text, &end, 10);
@@ -32,9 +32,9 @@ struct app_run
 app_parse_run(char *const *arguments)
 {
    return (struct app_run){
-      .image = app_image_create(parse_count(arguments[0], MAX_SIZE),
-                                parse_count(arguments[1], MAX_SIZE)),
-      .frames = parse_count(arguments[2], MAX_FRAMES),
+      .image = app_image_create(app_parse_count(arguments[0], MAX_SIZE),
+                                app_parse_count(arguments[1], MAX_SIZE)),
+      .frames = app_parse_count(arguments[2], MAX_FRAMES),
       .output = arguments[3],
    };
 }

@@ -227,6 +227,7 @@ sim_device_destroy(struct sim_device *dev)
    util_dynarray_fini(&dev->mappings);
    util_dynarray_fini(&dev->kernels);
    util_dynarray_fini(&dev->events);
+   util_dynarray_fini(&dev->commands);
    pthread_mutex_destroy(&dev->code_lock);
    pthread_mutex_destroy(&dev->turn);
    pthread_rwlock_destroy(&dev->lock);
@@ -428,14 +429,9 @@ copy(struct sim_device *dev, uint8_t *dst_host, uint64_t dst,
    bool ok = true;
 
    sim_lock(dev);
-   dev->totals.copies++;
-   dev->totals.copy_bytes += size;
-   if (dev->timing) {
-      const struct sim_cost cost =
-         sim_timing_copy(size, dst_host || src_host || is_remote(dev, dst) ||
-                                  is_remote(dev, src));
-      sim_cost_add(&dev->totals.cost, &cost);
-   }
+   sim_profile_add_copy(dev, size,
+                        dst_host || src_host || is_remote(dev, dst) ||
+                           is_remote(dev, src));
 
    for (uint64_t done = 0, part; ok && done < size; done += part) {
       part = size - done;

@@ -49,6 +49,15 @@ struct sim_event {
    struct sim_totals totals;
 };
 
+/* One launch or copy. */
+struct sim_command {
+   /* An index in the device's kernels, or -1 for a copy. */
+   int kernel;
+   /* Warp instructions, or bytes. */
+   uint64_t work;
+   struct sim_cost cost;
+};
+
 struct sim_device {
    /* Workers hold it for reading, and let go of it when a writer waits. So a
     * launch that never ends stops nothing else.
@@ -85,8 +94,9 @@ struct sim_device {
    struct sim_totals totals;
    /* Of sim_kernel_profile. */
    struct util_dynarray kernels;
-   /* Of sim_event, if there is to be a profile. */
+   /* Of sim_event and sim_command, if there is to be a profile. */
    struct util_dynarray events;
+   struct util_dynarray commands;
 };
 
 /* A launch in progress. */
@@ -225,5 +235,7 @@ void sim_l1_note_write(struct sim_l1 *l1, const struct sim_mapping *mapping,
 
 /* profile.c */
 void sim_profile_add_launch(const struct sim_job *job, uint64_t host_ns);
+void sim_profile_add_copy(struct sim_device *dev, uint64_t size,
+                          bool is_remote);
 /* Writes the profile where the options ask for it. */
 void sim_profile_report(struct sim_device *dev);

@@ -36,6 +36,14 @@ find_kernel(struct sim_device *dev, const char *name)
    return util_dynarray_top_ptr(&dev->kernels, struct sim_kernel_profile);
 }
 
+static void
+add_command(struct sim_device *dev, const struct sim_command *command)
+{
+   sim_cost_add(&dev->totals.cost, &command->cost);
+   if (dev->options.profile)
+      util_dynarray_append(&dev->commands, *command);
+}
+
 void
 sim_profile_add_launch(const struct sim_job *job, uint64_t host_ns)
 {
@@ -59,12 +67,27 @@ sim_profile_add_launch(const struct sim_job *job, uint64_t host_ns)
    kernel->ctas += job->cta_count;
    kernel->host_ns += host_ns;
 
-   if (job->timing) {
-      const struct sim_cost cost = sim_timing_end(job->timing);
+   struct sim_command command = {
+      .kernel = (int)(kernel - (struct sim_kernel_profile *)dev->kernels.data),
+      .work = counts.instructions,
+   };
+   if (job->timing)
+      command.cost = sim_timing_end(job->timing);
 
-      sim_cost_add(&kernel->cost, &cost);
-      sim_cost_add(&dev->totals.cost, &cost);
-   }
+   sim_cost_add(&kernel->cost, &command.cost);
+   add_command(dev, &command);
+}
+
+void
+sim_profile_add_copy(struct sim_device *dev, uint64_t size, bool is_remote)
+{
+   struct sim_command command = {.kernel = -1, .work = size};
+
+   dev->totals.copies++;
+   dev->totals.copy_bytes += size;
+   if (dev->timing)
+      command.cost = sim_timing_copy(size, is_remote);
+   add_command(dev, &command);
 }
 
 bool
@@ -309,6 +332,7 @@ write_json_event(const struct sim_event *event, FILE *file)
            note->origin.thread, note->origin.host_ns,
            note->kind == SIM_NOTE_WAIT ? "true" : "false", note->queue,
            note->job);
+   fprintf(file, ", \"clock_ns\": %" PRIu64, note->origin.clock_ns);
    if (note->kind == SIM_NOTE_DEPENDENCY) {
       fprintf(file, ", \"after\": [%u, %" PRIu64 "]", note->after_queue,
               note->after_job);
@@ -337,6 +361,15 @@ sim_profile_write_json(struct sim_device *dev, FILE *file)
       if (kernel != dev->kernels.data)
          fputc(',', file);
       write_json_kernel(kernel, file);
+   }
+
+   fputs("], \"commands\": [", file);
+   util_dynarray_foreach(&dev->commands, struct sim_command, command) {
+      fprintf(file, "%s\n  {\"kernel\": %d, \"work\": %" PRIu64,
+              command == dev->commands.data ? "" : ",", command->kernel,
+              command->work);
+      write_json_cost(&command->cost, file);
+      fputc('}', file);
    }
 
    fputs("], \"events\": [", file);

@@ -78,7 +78,7 @@ origin(const struct sim_queue *queue)
       return (struct sim_origin){0};
    if (!thread)
       thread = __atomic_add_fetch(&threads, 1, __ATOMIC_RELAXED);
-   return (struct sim_origin){thread - 1, host_time()};
+   return (struct sim_origin){thread - 1, host_time(), sim_timestamp()};
 }
 
 static void
