@@ -96,6 +96,11 @@ class Run(unittest.TestCase):
         self.assertIn(rf'LD_LIBRARY_PATH="{PREFIX}/lib:/a \"b\""', variables)
         self.assertNotIn("LD_PRELOAD", "".join(variables))
 
+    def test_cuda_gets_more_connections_unless_the_user_chose(self):
+        name = "CUDA_DEVICE_MAX_CONNECTIONS"
+        self.assertIn(f"{name}=32\n", run("--env").stdout)
+        self.assertIn(f"{name}=1\n", run("--env", **{name: "1"}).stdout)
+
     def test_check_lists_gpus_and_draws(self):
         result = run("--check", gpus="90,90", CUDA_VISIBLE_DEVICES="1")
         self.assertEqual((result.returncode, result.stderr), (0, ""))

@@ -18,6 +18,7 @@
 
 #include "run.h"
 
+#define CONNECTIONS "CUDA_DEVICE_MAX_CONNECTIONS"
 #define SIM_LIBRARY "libmygpu_sim.so"
 
 static const char usage[] =
@@ -239,6 +240,12 @@ prepare_environment(enum mygpu_target_kind kind)
    select_driver(prefix);
    if (kind == MYGPU_TARGET_SIM)
       preload_simulator(prefix);
+
+   /* CUDA spreads streams over this many hardware queues, 8 by default, and
+    * streams that share one may wait for each other. 32 is the most.
+    */
+   if (kind == MYGPU_TARGET_CUDA || kind == MYGPU_TARGET_AUTO)
+      set(CONNECTIONS, getenv(CONNECTIONS) ?: "32");
    set("MYGPU_DEVICE", mygpu_target_kind_name(kind));
    free(prefix);
 }
