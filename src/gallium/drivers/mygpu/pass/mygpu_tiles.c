@@ -145,7 +145,6 @@ describe_attachment(const struct mygpu_batch *batch,
       .layer_stride = pass->attachments_per_layer ? 0 : level->layer_stride,
       .height = u_minify(rsc->base.height0, surface->level),
       .pixel_shift = util_logbase2(size),
-      .tile_bytes = size << pass->tile_shift,
       .cleared = !(fb->cleared & BITFIELD_BIT(i))   ? MYGPU_NOT_CLEARED
                  : clear->keep[0] || clear->keep[1] ? MYGPU_PARTLY_CLEARED
                                                     : MYGPU_FULLY_CLEARED,
