@@ -26,7 +26,7 @@ flush(struct pipe_context *pipe, struct pipe_fence_handle **fence,
 {
    struct mygpu_context *ctx = mygpu_context(pipe);
 
-   ctx->flushes++;
+   ctx->timeline.flushes++;
    mygpu_end_pass(mygpu_batch_of(pipe), "a flush");
    mygpu_writes_flush(&ctx->timeline);
 
@@ -148,7 +148,6 @@ mygpu_context_create(struct pipe_screen *pscreen, void *priv, unsigned flags)
    pipe->priv = priv;
    init_functions(pipe);
 
-   ctx->flushes = 1;
    bound->dirty = UINT64_MAX;
    bound->sample_mask = ~0u;
    bound->patch_vertices = 3;

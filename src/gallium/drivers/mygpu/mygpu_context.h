@@ -15,9 +15,6 @@ struct mygpu_context {
    struct blitter_context *blitter;
    struct slab_child_pool transfer_pool;
 
-   /* Counts, from 1, the program's flushes and its changes of framebuffer. */
-   uint64_t flushes;
-
    struct mygpu_timeline timeline;
    struct mygpu_drawer drawer;
 };

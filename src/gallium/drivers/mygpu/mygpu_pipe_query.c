@@ -36,7 +36,7 @@ begin_query(struct pipe_context *pipe, struct pipe_query *query)
 static bool
 end_query(struct pipe_context *pipe, struct pipe_query *query)
 {
-   mygpu_query(query)->ended_at = mygpu_context(pipe)->flushes;
+   mygpu_query(query)->ended_at = mygpu_context(pipe)->timeline.flushes;
    return mygpu_query_end(mygpu_batch_of(pipe), mygpu_bound_of(pipe),
                           mygpu_query(query));
 }
@@ -89,7 +89,7 @@ render_condition(struct pipe_context *pipe, struct pipe_query *query,
       query &&
       (mode == PIPE_RENDER_COND_NO_WAIT ||
        mode == PIPE_RENDER_COND_BY_REGION_NO_WAIT) &&
-      mygpu_query(query)->ended_at == mygpu_context(pipe)->flushes;
+      mygpu_query(query)->ended_at == mygpu_context(pipe)->timeline.flushes;
 
    bound->condition.query = too_soon ? NULL : mygpu_query(query);
    bound->condition.inverted = condition;

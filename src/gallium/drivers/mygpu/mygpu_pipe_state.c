@@ -92,7 +92,7 @@ set_framebuffer_state(struct pipe_context *pipe,
    if (util_framebuffer_state_equal(&bound->framebuffer, state))
       return;
 
-   mygpu_context(pipe)->flushes++;
+   mygpu_context(pipe)->timeline.flushes++;
    util_copy_framebuffer_state(&bound->framebuffer, state);
    bound->shape = mygpu_shape_of(state);
    bound->dirty |= MYGPU_DIRTY_FRAMEBUFFER;

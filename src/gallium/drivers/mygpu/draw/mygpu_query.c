@@ -5,6 +5,8 @@
 
 #include "mygpu_query.h"
 
+#include "util/os_time.h"
+
 #include "pass/mygpu_launches.h"
 #include "queue/mygpu_work.h"
 #include "transfer/mygpu_ahead.h"
@@ -172,6 +174,11 @@ mygpu_query_read(struct mygpu_batch *batch, struct mygpu_query *query,
 
    if (mygpu_pass_conflicts(batch, query->result, MYGPU_READ, MYGPU_WHOLE))
       mygpu_end_pass(batch, "a query's result");
+
+   /* Each timer is a submission, and a profiler reads a frame's all at once. */
+   if (wait && is_timer(query) && mygpu_work_is_using(query->result, MYGPU_READ) &&
+       query->ended_at == batch->timeline->flushes)
+      mygpu_point_wait(mygpu_batch_shared(batch)->dev, batch->timeline->last_point, OS_TIMEOUT_INFINITE);
 
    if (wait)
       mygpu_work_wait(batch->timeline, query->result, MYGPU_READ);

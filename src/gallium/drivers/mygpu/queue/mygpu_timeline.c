@@ -12,6 +12,7 @@ mygpu_timeline_init(struct mygpu_timeline *tl, struct mygpu_shared *shared)
       .shared = shared,
       .queue = mygpu_queue_create(shared->dev),
       .serial = mygpu_next_serial(shared),
+      .flushes = 1,
       .failure.dev = shared->dev,
    };
 

@@ -21,6 +21,8 @@ struct mygpu_timeline {
    uint64_t serial;
    /* The end of all that is submitted. */
    mygpu_point last_point;
+   /* Counts, from 1, the program's flushes and its changes of framebuffer. */
+   uint64_t flushes;
 
    struct mygpu_failure failure;
    /* NULL until the first is deferred. */
