@@ -45,12 +45,15 @@ struct mygpu_depth_work {
 /* The most primitives that a tile can keep as planes. */
 #define MYGPU_TILE_PLANES 15
 
-/* A texel is the best of its base and of those planes that cover it. The base
- * is the texel in memory, or else the depth that the tile was cleared to.
+/* A texel is the best of its base and of those planes that cover it. Zeros say
+ * that the tile is just what is in memory.
  */
 struct mygpu_tile_state {
-   uint16_t planes, in_memory;
-   /* As stored. */
+   uint8_t planes;
+   /* Whether the least depth is the best. */
+   uint8_t least;
+   /* If set, the base is the clear's depth, as stored, and not in memory. */
+   uint16_t is_clear;
    uint32_t clear_depth;
 } __attribute__((aligned(8)));
 

@@ -22,7 +22,13 @@ struct mygpu_texture_desc {
    float max_lod;
    union pipe_color_union border;
    /* From the address to the view's first layer in each of its levels. */
-   uint32_t level_offset[MYGPU_MAX_TEXTURE_LEVELS];
+   union {
+      uint32_t level_offset[MYGPU_MAX_TEXTURE_LEVELS];
+      /* A texture that can be tiled has one level. */
+      struct {
+         uint32_t only_level_offset, tile_states_offset;
+      };
+   };
    float max_anisotropy;
 };
 static_assert(sizeof(struct mygpu_texture_desc) == 128, "tables stay aligned");

@@ -162,6 +162,24 @@ record_ssbos(struct mygpu_batch *batch, const struct mygpu_bound *bound,
    }
 }
 
+/* Tiles save writing texels and slow each lookup, which pays only if there are
+ * far more texels than pixels. Otherwise a plain read has the texture expanded.
+ */
+static uint64_t
+read_texture(struct mygpu_batch *batch, struct mygpu_resource *rsc,
+             struct mygpu_texture_key key)
+{
+   const struct mygpu_shape *shape = &batch->pass.shape;
+   const unsigned texels_per_pixel = 4;
+
+   if (key.tiling && (uint64_t)shape->width * shape->height * shape->layers *
+                           texels_per_pixel <=
+                        (uint64_t)rsc->base.width0 * rsc->base.height0)
+      return mygpu_batch_use(batch, rsc, MYGPU_TILED_READ, MYGPU_ALL_LEVELS);
+
+   return mygpu_batch_read(batch, rsc, MYGPU_WHOLE);
+}
+
 static void
 record_textures(struct mygpu_batch *batch, const struct mygpu_stage *stage,
                 const struct mygpu_variant *variant, uint64_t *address)
@@ -173,8 +191,8 @@ record_textures(struct mygpu_batch *batch, const struct mygpu_stage *stage,
    for (unsigned i = 0; table && i < count; i++) {
       const struct mygpu_sampler_view *view = mygpu_used_view(stage, i);
       const uint64_t base =
-         view ? mygpu_batch_read(batch, mygpu_resource(view->base.texture),
-                                 MYGPU_WHOLE)
+         view ? read_texture(batch, mygpu_resource(view->base.texture),
+                             variant->key.textures[i])
               : 0;
 
       mygpu_texture_describe(view, stage->samplers[i], variant->key.textures[i],

@@ -111,6 +111,8 @@ add_to_pass(struct mygpu_batch *batch, const struct mygpu_pipeline *pipeline,
 
    pass->rasterizes = true;
    pass->effects |= pipeline->effect;
+   pass->has_points_or_lines |=
+      pipeline->setup.corners < 3 || pipeline->setup.edges > 1;
    mygpu_framebuffer_at(batch, pass->current)->drawn = true;
    if ((pipeline->used & ~pass->used) | (pipeline->written & ~pass->written))
       mygpu_use_attachments(batch, pipeline->used, pipeline->written);

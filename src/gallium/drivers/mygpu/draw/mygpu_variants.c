@@ -5,6 +5,8 @@
 
 #include "mygpu_variants.h"
 
+#include "queue/mygpu_tiled.h"
+
 static bool
 has_short_ubo(const struct mygpu_stage *stage,
               const struct mygpu_variant *variant)
@@ -24,7 +26,18 @@ has_short_ubo(const struct mygpu_stage *stage,
 static struct mygpu_texture_key
 texture_key(const struct mygpu_stage *stage, unsigned i)
 {
-   return mygpu_texture_key(mygpu_used_view(stage, i), stage->samplers[i]);
+   const struct mygpu_sampler_view *view = mygpu_used_view(stage, i);
+   struct mygpu_texture_key key = mygpu_texture_key(view, stage->samplers[i]);
+
+   /* Each lookup through a tile's state is long, in code and in time. */
+   if (view && !view->desc.last_level && view->desc.tile_states_offset) {
+      key.tiling =
+         !key.anisotropic &&
+         !(stage->shader->busy_textures & BITFIELD_BIT(i)) &&
+         mygpu_wants_tiles(mygpu_resource(view->base.texture)->storage);
+   }
+
+   return key;
 }
 
 bool

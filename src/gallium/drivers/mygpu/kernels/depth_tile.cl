@@ -4,315 +4,216 @@
  */
 
 /*
- * The tile kernel for a pass whose draws only keep the least, or the greatest,
- * depth, as shadow maps do. Order cannot matter then, and rounding to the
- * depth format keeps it, so depths stay floats until the tile is stored.
+ * The kernel for a pass whose draws only keep the least, or the greatest,
+ * depth, as shadow maps do. Its first blocks take tiles, and the rest draw
+ * splats.
  *
- * A lane holds 4x4 pixels in registers for large primitives. A small one is
- * drawn by one lane alone, with atomics on shared memory.
+ * A splat must wait for its tile's clear. A block therefore takes its number
+ * from a counter as it starts, and waits only for blocks with lower numbers.
+ * Those are running or done, in whatever order the GPU starts them.
  */
 
-#include "kernels/tile_entry.h"
-#include "kernels/tile_walk.h"
+#include "kernels/depth_planes.h"
+#include "kernels/depth_raster.h"
+#include "kernels/depth_splats.h"
 
-#define SIDE      (1 << MYGPU_DEPTH_TILE_SHIFT)
-#define RUN       MYGPU_DEPTH_RUN
-#define WARP_AREA ((int2)(8, 4) * RUN)
-
-/* A primitive is small if its box has at most this many runs of pixels. */
-#define SMALL_RUNS 24
-
-#define SIGN 0x80000000u
+#define BLOCK_TILES (MYGPU_BLOCK_STRIPS * MYGPU_STRIP_TILES)
 
 struct depth_shared {
-   struct entry entries[WALK_BATCH];
-   uchar is_large[WALK_BATCH];
-   uint4 small[SIDE][SIDE / RUN];
-   struct walk_lists lists;
+   union {
+      struct raster_shared raster;
+      struct splat_shared splats[BLOCK_WARPS];
+      struct plane_lists planes[MYGPU_BLOCK_STRIPS];
+   };
+
+   /* The block's number, the splats, and the strips that will then be ready. */
+   uint4 start;
+   /* For each tile, its origin, layer and enum raster_job. */
+   int4 jobs[BLOCK_TILES];
 };
 
-/* Keys are the bits of depths from 0 to 1. One with its sign set never wins. */
-static inline uint
-keep(uint a, uint b, bool greatest)
+/* The counters of blocks run on through a pass's rounds. */
+static inline uint4
+start_block(constant struct mygpu_depth_pass *pass)
 {
-   return greatest ? (uint)max((int)a, (int)b) : min(a, b);
+   const uint blocks = get_num_groups(0);
+   const uint2 counts =
+      as_uint2(mygpu_atomic_add64((global ulong *)pass->work, 1ul << 32));
+   const uint round = counts.y / blocks, block = counts.y - round * blocks;
+
+   /* Every block has now read it, and the next round starts a new list. */
+   if (block == blocks - 1)
+      atomic_sub(&pass->work->splats, counts.x);
+
+   return (uint4)(block, min(counts.x, pass->splat_capacity),
+                  (round + 1) * pass->tile_blocks * MYGPU_BLOCK_STRIPS, 0);
 }
 
-static inline uint
-losing_key(bool greatest)
+static inline struct tile
+depth_tile(constant struct mygpu_pass *pass, int2 origin, uint layer,
+           uint format)
 {
-   return as_uint(greatest ? 0.0f : 1.0f);
+   return (struct tile){
+      .pass = pass,
+      .origin = origin,
+      .size = SIDE,
+      .layer = layer,
+      .zs_format = format,
+      .samples = 1,
+      .run = RUN,
+   };
 }
 
+/* One past the last has no tiles. */
+static inline struct strip
+numbered_strip(constant struct mygpu_pass *pass, uint index, uint format)
+{
+   constant struct mygpu_depth_pass *d = &pass->depth;
+   const uint row = index / d->strips_in_row;
+   const uint column = (index - row * d->strips_in_row) * d->strip_width;
+   const uint layer = pass->layers > 1 ? row / d->rows : row >= d->rows;
+
+   return (struct strip){
+      .first = depth_tile(pass, (int2)(column, row - layer * d->rows) * SIDE,
+                          layer, format),
+      .index = row * d->columns + column,
+      .tiles =
+         layer < pass->layers ? min(d->strip_width, d->columns - column) : 0,
+   };
+}
+
+/* One warp writes the tile's clear to memory. */
 static inline void
-apply_edges(const struct entry *entry, int2 pixel, uint flags, int *outside)
+clear_tile(struct tile t)
 {
-   apply_edge(outside, entry->edge0_box.xyz, pixel, 1, RUN);
-   apply_edge(outside, entry->edge1_draw.xyz, pixel, 1, RUN);
-   apply_edge(outside, entry->edge2.xyz, pixel, 1, RUN);
-   if (flags & MYGPU_PRIM_QUAD)
-      apply_edge(outside, entry->edge3.xyz, pixel, 1, RUN);
-}
+   const struct mygpu_attachment a = *depth_attachment(t.pass, t.layer);
+   const uint runs = SIDE / RUN, rows = MYGPU_WARP_SIZE / runs;
+   const int2 first =
+      t.origin + (int2)(mygpu_lane() % runs * RUN, mygpu_lane() / runs);
+   const int end = first.x * mygpu_zs_size(t.zs_format) < a.stride
+                      ? min(t.origin.y + SIDE, (int)a.height)
+                      : 0;
+   global uchar *at = texel_address(&a, first, t.layer, t.zs_format);
 
-static inline void
-find_keys(uint *keys, const struct entry *entry, int2 pixel, int row,
-          const int *outside)
-{
-   const float2 corner = entry->corner + convert_float2(pixel);
+   if (a.cleared == MYGPU_FULLY_CLEARED && end == t.origin.y + SIDE) {
+      const struct zs_pixel zs = repeat_sample(a.clear.value, t.zs_format);
 
-   for (uint i = 0; i < RUN; i++) {
-      const float z = sample_depth(entry->depth_slot.xyz, corner,
-                                   (int2)(i, row) * PIXEL + PIXEL / 2);
+      for (uint y = 0; y < SIDE; y += rows)
+         store_zs(at + y * a.stride, &zs, t.zs_format, RUN);
+   } else {
+      for (int y = first.y; y < end; y += rows, at += rows * a.stride) {
+         const struct zs_pixel zs = load_cleared(&a, at, t.zs_format);
 
-      keys[i] = as_uint(mygpu_saturate(z)) | (outside[i] & SIGN);
-   }
-}
-
-static inline void
-keep_in_shared(local struct depth_shared *shared, const struct entry *entry,
-               int2 pixel, const int *outside, bool greatest)
-{
-   local uint *to = (local uint *)&shared->small[pixel.y][pixel.x / (uint)RUN];
-   uint keys[RUN];
-
-   find_keys(keys, entry, pixel, 0, outside);
-   for (uint i = 0; i < RUN; i++) {
-      if (greatest)
-         atomic_max((local int *)to + i, (int)keys[i]);
-      else
-         atomic_min(to + i, keys[i]);
-   }
-}
-
-static inline void
-draw_small(const struct entry *entry, int4 box,
-           local struct depth_shared *shared, bool greatest)
-{
-   const int first_x = box.x & -RUN;
-
-   for (int2 pixel = (int2)(first_x, box.y); pixel.y <= box.w;) {
-      int outside[RUN] = {0};
-
-      apply_edges(entry, pixel, entry->flags, outside);
-      if (any_inside(outside, RUN))
-         keep_in_shared(shared, entry, pixel, outside, greatest);
-
-      pixel = pixel.x + RUN <= box.z ? (int2)(pixel.x + RUN, pixel.y)
-                                     : (int2)(first_x, pixel.y + 1);
-   }
-}
-
-static inline int2
-warp_corner(void)
-{
-   return (int2)(mygpu_warp() & 1, mygpu_warp() >> 1) * WARP_AREA;
-}
-
-static inline int2
-lane_corner(void)
-{
-   return warp_corner() + (int2)(mygpu_lane() & 7, mygpu_lane() >> 3) * RUN;
-}
-
-static inline void
-cut_keys(uint keys[RUN][RUN], edge_function e, int2 corner)
-{
-   const int first = edge_at(e, corner);
-
-   for (uint y = 0; y < RUN; y++) {
-      const int row = edge_at((int3)(e.xy, first), (int2)(0, y));
-
-      for (uint i = 0; i < RUN; i++)
-         keys[y][i] |= edge_at((int3)(e.xy, row), (int2)(i, 0)) & SIGN;
-   }
-}
-
-/* What else, beside the four edges, may cross a warp's pixels. */
-#define CROSSED_BY_BOX BITFIELD_BIT(4)
-#define CROSSED_RARELY BITFIELD_BIT(5)
-
-static inline void
-draw_large(const local struct entry *entry, uint crossed, uint kept[RUN][RUN],
-           bool greatest)
-{
-   const int2 corner = lane_corner();
-   const edge_function edges[] = {entry->edge0_box.xyz, entry->edge1_draw.xyz,
-                                  entry->edge2.xyz, entry->edge3.xyz};
-   const int none[RUN] = {0};
-   uint keys[RUN][RUN];
-
-   for (uint y = 0; y < RUN; y++)
-      find_keys(keys[y], entry, corner, y, none);
-
-   for (uint i = 0; i < ARRAY_SIZE(edges); i++) {
-      if (crossed & BITFIELD_BIT(i))
-         cut_keys(keys, edges[i], corner);
-   }
-
-   if (crossed & CROSSED_BY_BOX) {
-      for (uint y = 0; y < RUN; y++) {
-         for (uint i = 0; i < RUN; i++)
-            keys[y][i] |= box_margin(entry, corner + (int2)(i, y)) & SIGN;
-      }
-   }
-
-   for (uint y = 0; y < RUN; y++) {
-      for (uint i = 0; i < RUN; i++)
-         kept[y][i] = keep(kept[y][i], keys[y][i], greatest);
-   }
-}
-
-/* These are few, so this favours short code and goes through shared memory. */
-static inline void
-draw_rare(struct tile t, const struct entry *entry,
-          local struct depth_shared *shared, bool greatest)
-{
-   for (int2 pixel = lane_corner(); pixel.y < lane_corner().y + RUN;
-        pixel.y++) {
-      int outside[RUN];
-      uint left = 0;
-
-      for (uint i = 0; i < RUN; i++)
-         left |= (apply_rare_rules(t, entry, pixel + (int2)(i, 0)) & 1) << i;
-      for (uint i = 0; i < RUN; i++)
-         outside[i] = ~left << (31 - i);
-
-      apply_edges(entry, pixel, entry->flags, outside);
-      keep_in_shared(shared, entry, pixel, outside, greatest);
-   }
-}
-
-/* Returns a bit for each edge that crosses the warp's pixels, or the sign set
- * if those are all outside.
- */
-static inline int
-classify(const struct entry *entry)
-{
-   const int2 low = warp_corner(), high = low + WARP_AREA - 1;
-   const int4 box = entry_box(entry);
-   const int2 apart = (box.zw - low) | (high - box.xy);
-   const edge_function edges[] = {entry->edge0_box.xyz, entry->edge1_draw.xyz,
-                                  entry->edge2.xyz, entry->edge3.xyz};
-   int outside = apart.x | apart.y;
-   int crossed = entry->flags & ENTRY_BOX ? CROSSED_BY_BOX : 0;
-
-   for (uint i = 0; i < ARRAY_SIZE(edges); i++) {
-      const int2 range = edge_range(edges[i], low, high, 1);
-
-      outside |= range.y;
-      crossed |= range.x < 0 ? BITFIELD_BIT(i) : 0;
-   }
-
-   return crossed | (outside & SIGN) |
-          (entry->flags & ENTRY_RARE & ~ENTRY_BOX ? CROSSED_RARELY : 0);
-}
-
-static inline void
-draw_batch(struct tile t, local struct depth_shared *shared, uint slot,
-           uint count, uint kept[RUN][RUN], bool greatest)
-{
-   const uint thread = get_local_id(0);
-   struct entry mine;
-   bool large = false;
-
-   if (thread < count && make_entry(t, slot, &mine)) {
-      const int4 box = entry_box(&mine);
-
-      large =
-         (mine.flags & ENTRY_RARE) ||
-         ((box.z >> 2) - (box.x >> 2) + 1) * (box.w - box.y + 1) > SMALL_RUNS;
-      if (large)
-         shared->entries[thread] = mine;
-      else
-         draw_small(&mine, box, shared, greatest);
-   }
-
-   shared->is_large[thread] = large;
-   mygpu_block_barrier();
-
-   for (uint first = 0; first < count; first += MYGPU_WARP_SIZE) {
-      const local struct entry *entries = &shared->entries[first];
-      const int classes = shared->is_large[first + mygpu_lane()]
-                             ? classify(&entries[mygpu_lane()])
-                             : -1;
-
-      for (uint left = mygpu_ballot(classes >= 0); left; left &= left - 1) {
-         const uint i = mygpu_find_lsb(left),
-                    crossed = mygpu_read_lane(classes, i);
-
-         if (crossed & CROSSED_RARELY)
-            draw_rare(t, &entries[i], shared, greatest);
-         else
-            draw_large(&entries[i], crossed, kept, greatest);
-      }
-   }
-   mygpu_block_barrier();
-}
-
-static inline struct zs_pixel
-repeat_sample(const uint *words, uint format)
-{
-   const uint scale = mygpu_depth_scale(format);
-   const uint depth = scale ? words[0] & scale : words[0];
-   const uint stencil = format == MYGPU_ZS_Z24_S8 ? words[0] >> 24 : words[1];
-
-   return (struct zs_pixel){{depth, depth, depth, depth},
-                            {stencil, stencil, stencil, stencil}};
-}
-
-/* A run of the attachment's samples, as the pass's clear leaves them. */
-static inline struct zs_pixel
-load_cleared(struct tile t, const struct mygpu_attachment *a,
-             const global uchar *at)
-{
-   const bool cleared = t.pass->cleared && a->cleared;
-   const struct zs_pixel keep = repeat_sample(a->clear.keep, t.zs_format);
-   struct zs_pixel zs = repeat_sample(a->clear.value, t.zs_format);
-
-   if (!cleared)
-      return load_zs(at, t.zs_format, RUN);
-
-   if (a->cleared == MYGPU_PARTLY_CLEARED) {
-      const struct zs_pixel old = load_zs(at, t.zs_format, RUN);
-
-      for (uint i = 0; i < RUN; i++) {
-         zs.depth[i] |= old.depth[i] & keep.depth[0];
-         zs.stencil[i] |= old.stencil[i] & keep.stencil[0];
-      }
-   }
-
-   return zs;
-}
-
-/* Merges what was kept, if anything, into the attachment. */
-static inline void
-store_kept(struct tile t, local struct depth_shared *shared,
-           uint kept[RUN][RUN], bool greatest, bool drawn)
-{
-   const struct mygpu_attachment a =
-      t.pass->attachments[t.layer * t.pass->attachments_per_layer];
-   const int2 corner = lane_corner(), first = t.origin + corner;
-   const uint x = first.x * mygpu_zs_size(t.zs_format);
-   const int rows = x < a.stride ? a.height - first.y : 0;
-   const uint start = t.layer * a.layer_stride + first.y * a.stride + x;
-
-   for (int y = 0; y < RUN; y++) {
-      global uchar *at = a.address + (start + y * a.stride);
-      uint small[RUN];
-
-      if (y < rows) {
-         struct zs_pixel zs = load_cleared(t, &a, at);
-
-         vstore4(shared->small[corner.y + y][corner.x / (uint)RUN], 0, small);
-         for (uint i = 0; drawn && i < RUN; i++) {
-            const float z = as_float(keep(kept[y][i], small[i], greatest));
-
-            zs.depth[i] =
-               keep(zs.depth[i], scale_depth(z, t.zs_format), greatest);
-         }
          store_zs(at, &zs, t.zs_format, RUN);
       }
    }
+}
+
+/* As this round finds it. Only a pass that clears makes a texture tiled. */
+static inline struct mygpu_tile_state
+first_state(struct tile t, uint index)
+{
+   const global struct mygpu_attachment *a = depth_attachment(t.pass, t.layer);
+   struct mygpu_tile_state state = {
+      .is_clear = t.pass->cleared && a->cleared,
+      .clear_depth = repeat_sample(a->clear.value, t.zs_format).depth[0],
+   };
+
+   if (t.pass->depth.states && !t.pass->cleared)
+      state = t.pass->depth.states[index];
+   return state;
+}
+
+/* Takes a bit for each tile that splats need and that is not in memory. */
+static inline void
+prepare_for_splats(struct strip s, uint tiles)
+{
+   for (uint left = tiles; left; left &= left - 1)
+      clear_tile(tile_of_strip(s, mygpu_find_lsb(left)));
+
+   if (tiles)
+      mygpu_release();
+   mygpu_warp_barrier();
+   if (mygpu_lane() == 0)
+      atomic_inc(&s.first.pass->depth.work->ready_strips);
+}
+
+/* Takes and returns the job of each of the first lanes' tiles. */
+static inline enum raster_job
+keep_planes(struct strip s, struct mygpu_tile_state state, enum raster_job job,
+            local struct plane_lists *lists)
+{
+   const uint planes = add_planes(s, state.planes, lists);
+   const bool fit = planes <= MYGPU_TILE_PLANES;
+
+   state.planes = fit ? planes : state.planes;
+   state.is_clear &= fit && job != RASTER_AMONG_SPLATS;
+   if (mygpu_lane() < s.tiles)
+      s.first.pass->depth.states[s.index + mygpu_lane()] = state;
+
+   return fit || mygpu_lane() >= s.tiles ? RASTER_NOTHING : job;
+}
+
+static_assert(2 * MYGPU_BLOCK_STRIPS == BLOCK_WARPS, "a strip has two warps");
+
+/* For each strip, one warp clears for splats while another keeps planes. The
+ * block then rasterises what is left. Its strips lie far apart, as such tiles
+ * come in clumps.
+ */
+static inline void
+draw_tiles(constant struct mygpu_pass *pass, uint block,
+           local struct depth_shared *shared, uint format, bool greatest)
+{
+   const uint lane = mygpu_lane(), which = mygpu_warp() % MYGPU_BLOCK_STRIPS;
+   const struct strip s =
+      numbered_strip(pass, block + which * pass->depth.tile_blocks, format);
+   enum raster_job job = RASTER_NOTHING;
+   struct mygpu_tile_state state = {0};
+
+   if (lane < s.tiles) {
+      state = first_state(s.first, s.index + lane);
+      job = pass->depth.splatted[s.index + lane] ? RASTER_AMONG_SPLATS
+            : state.is_clear                     ? RASTER_OVER_CLEAR
+                                                 : RASTER_OVER_MEMORY;
+   }
+
+   state.least = !greatest;
+
+   /* Both warps have read the states before one writes them. */
+   mygpu_block_barrier();
+
+   if (mygpu_warp() >= MYGPU_BLOCK_STRIPS) {
+      prepare_for_splats(
+         s, mygpu_ballot(job == RASTER_AMONG_SPLATS && state.is_clear));
+   } else {
+      if (pass->depth.states && s.tiles)
+         job = keep_planes(s, state, job, &shared->planes[which]);
+      if (lane < MYGPU_STRIP_TILES) {
+         shared->jobs[which * MYGPU_STRIP_TILES + lane] =
+            (int4)(tile_of_strip(s, lane).origin, s.first.layer, job);
+      }
+   }
+   mygpu_block_barrier();
+
+   for (uint left = mygpu_ballot(shared->jobs[lane % BLOCK_TILES].w) &
+                    BITFIELD_MASK(BLOCK_TILES);
+        left; left &= left - 1) {
+      const int4 theirs = shared->jobs[mygpu_find_lsb(left)];
+
+      rasterize_tile(depth_tile(pass, theirs.xy, theirs.z, format), theirs.w,
+                     &shared->raster, greatest);
+      mygpu_block_barrier();
+   }
+}
+
+static inline void
+wait_for_tiles(constant struct mygpu_depth_pass *pass, uint ready)
+{
+   if (get_local_id(0) == 0) {
+      while (atomic_or(&pass->work->ready_strips, 0) != ready)
+         ;
+   }
+   mygpu_block_barrier();
 }
 
 /* Its variants are the depth formats but none, and which depth is kept. */
@@ -321,40 +222,21 @@ mygpu_depth_tile(constant struct mygpu_pass *pass, uint format__4,
                  uint greatest__2)
 {
    local struct depth_shared shared;
-   const struct tile t = {
-      .pass = pass,
-      .origin = (int2)(get_group_id(0), get_group_id(1)) * SIDE,
-      .size = SIDE,
-      .layer = get_group_id(2),
-      .zs_format = format__4 + 1,
-      .samples = 1,
-      .run = RUN,
-   };
+   const uint format = format__4 + 1, tile_blocks = pass->depth.tile_blocks;
 
-   const uint place = place_of(pass, t.origin, t.layer);
-   struct walk walk = {0};
-   uint kept[RUN][RUN], slot;
-   uint count = walk_next_batch(pass, &walk, &shared.lists, place, &slot);
-
-   if (!count) {
-      if (pass->cleared)
-         store_kept(t, &shared, kept, greatest__2, false);
-      return;
-   }
-
-   for (uint y = 0; y < RUN; y++) {
-      shared.small[lane_corner().y + y][lane_corner().x / (uint)RUN] =
-         losing_key(greatest__2);
-      for (uint i = 0; i < RUN; i++)
-         kept[y][i] = losing_key(greatest__2);
-   }
+   if (get_local_id(0) == 0)
+      shared.start = start_block(&pass->depth);
    mygpu_block_barrier();
 
-   do {
-      draw_batch(t, &shared, slot, count, kept, greatest__2);
-   } while (
-      count == WALK_BATCH &&
-      (count = walk_next_batch(pass, &walk, &shared.lists, place, &slot)));
+   const uint block = shared.start.x, splats = shared.start.y;
 
-   store_kept(t, &shared, kept, greatest__2, true);
+   if (block < tile_blocks) {
+      draw_tiles(pass, block, &shared, format, greatest__2);
+   } else if ((block - tile_blocks) * BLOCK_WARPS * MIN_SPLATS < splats) {
+      wait_for_tiles(&pass->depth, shared.start.z);
+      draw_splats(pass, splats,
+                  (block - tile_blocks) * BLOCK_WARPS + mygpu_warp(),
+                  ((uint)get_num_groups(0) - tile_blocks) * BLOCK_WARPS,
+                  &shared.splats[mygpu_warp()], format, greatest__2);
+   }
 }

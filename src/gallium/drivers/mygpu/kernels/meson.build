@@ -1,17 +1,20 @@
 # Copyright 2027 The mygpu authors
 # SPDX-License-Identifier: MIT
 
+# The linker gives structs of one layout the first's name, so kernels that take
+# a struct as an argument come before files with private ones.
 mygpu_cl_files = files(
   'copy.cl',
   'amplify.cl',
   'count.cl',
   'cull.cl',
-  'depth_tile.cl',
   'fragment.cl',
   'geometry.cl',
   'texture_decode.cl',
   'plan.cl',
   'restart.cl',
+  'depth_read.cl',
+  'depth_tile.cl',
   'tile.cl',
 )
 

@@ -35,6 +35,24 @@ place_levels(const struct pipe_resource *templ, enum pipe_format format,
    return offset;
 }
 
+/* What a shadow map is. A tiny one has nothing to gain. */
+static bool
+can_be_tiled(const struct pipe_resource *templ,
+             const struct mygpu_layout *layout)
+{
+   const enum mygpu_zs_format format = mygpu_zs_format(templ->format);
+
+   return format != MYGPU_ZS_NONE && (templ->bind & PIPE_BIND_SAMPLER_VIEW) &&
+          (templ->target == PIPE_TEXTURE_2D ||
+           templ->target == PIPE_TEXTURE_RECT) &&
+          templ->last_level == 0 && templ->nr_samples <= 1 &&
+          templ->usage != PIPE_USAGE_STAGING &&
+          MIN2(templ->width0, templ->height0) > 1 << MYGPU_DEPTH_TILE_SHIFT &&
+          layout->levels[0].stride %
+                (MYGPU_DEPTH_RUN * mygpu_zs_size(format)) ==
+             0;
+}
+
 bool
 mygpu_layout_init(struct mygpu_layout *layout,
                   const struct pipe_resource *templ)
@@ -56,6 +74,16 @@ mygpu_layout_init(struct mygpu_layout *layout,
       for (unsigned i = 0; i < layout->decoded_copies; i++)
          size =
             place_levels(templ, decoding->decoded, size, layout->decoded[i]);
+   }
+
+   layout->tile_states = 0;
+   if (can_be_tiled(templ, layout)) {
+      const uint32_t tiles = mygpu_depth_tiles_across(templ->width0) *
+                             mygpu_depth_tiles_across(templ->height0);
+
+      size = layout->tile_states =
+         align64(size, sizeof(struct mygpu_tile_plane));
+      size += mygpu_tile_planes_offset(tiles, tiles);
    }
 
    layout->size = size;

@@ -34,6 +34,9 @@ struct mygpu_layout {
     */
    unsigned decoded_copies;
    struct mygpu_level decoded[2][MYGPU_MAX_TEXTURE_LEVELS];
+
+   /* Where a depth texture has room for the states of its tiles, or 0. */
+   uint32_t tile_states;
 };
 
 /* Returns false if the resource is empty or too large. */

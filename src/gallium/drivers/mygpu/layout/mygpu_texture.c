@@ -115,6 +115,10 @@ mygpu_sampler_view_init(struct mygpu_sampler_view *view,
    for (unsigned i = 0; i < 3; i++)
       view->desc.float_size[i] = (float)view->desc.size[i];
 
+   if (layout->tile_states && templ->target == resource->target &&
+       mygpu_zs_format(templ->format) == mygpu_zs_format(resource->format))
+      view->desc.tile_states_offset = layout->tile_states;
+
    view->filterable = !util_format_is_pure_integer(templ->format);
    view->key = (struct mygpu_texture_key){
       .format = decoding ? decoding->decoded : templ->format,

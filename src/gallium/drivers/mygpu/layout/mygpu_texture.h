@@ -35,7 +35,9 @@ struct mygpu_texture_key {
    uint32_t unnormalized : 1;
    uint32_t seamless : 1;
    uint32_t anisotropic : 1;
-   uint32_t padding : 12;
+   /* The sampler reads the states of a depth texture's tiles. */
+   uint32_t tiling : 1;
+   uint32_t padding : 11;
 };
 static_assert(sizeof(struct mygpu_texture_key) == 8, "keys have no holes");
 

@@ -5,6 +5,7 @@ mygpu_files += files(
   'mygpu_arena.c',
   'mygpu_batch.c',
   'mygpu_clear.c',
+  'mygpu_depth.c',
   'mygpu_framebuffer.c',
   'mygpu_launches.c',
   'mygpu_stacks.c',

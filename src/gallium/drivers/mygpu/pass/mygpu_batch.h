@@ -73,7 +73,7 @@ struct mygpu_pass_summary {
    /* The framebuffer that is being drawn to. */
    unsigned current;
 
-   bool rasterizes, has_gs;
+   bool rasterizes, has_gs, has_points_or_lines;
    /* A mask of what its draws do. */
    uint32_t effects;
 

@@ -9,6 +9,7 @@
 #include "util/os_time.h"
 
 #include "mygpu_arena.h"
+#include "mygpu_depth.h"
 #include "mygpu_framebuffer.h"
 #include "mygpu_kernels.h"
 #include "mygpu_stacks.h"
@@ -32,7 +33,7 @@ struct submission {
    struct mygpu_batch *batch;
    struct mygpu_pass pass;
    struct mygpu_arena arena;
-   struct mygpu_storage *stacks;
+   struct mygpu_storage *stacks, *splats;
    uint64_t lists[MYGPU_LISTS];
    /* Where the host reads a planned pass's progress. */
    struct mygpu_storage *report;
@@ -179,7 +180,7 @@ add_tiles(struct submission *s)
          ? mygpu_shape_zs_format(&summary->shape)
          : MYGPU_ZS_NONE;
    const unsigned kernel =
-      mygpu_pass_only_keeps_depth(s->batch)
+      s->pass.depth.work
          ? MYGPU_DEPTH_TILE(zs - 1,
                             summary->effects == MYGPU_KEEPS_GREATEST_DEPTH)
          : MYGPU_TILE(zs, summary->shape.samples / 4);
@@ -212,7 +213,10 @@ queue_steps(struct submission *s, enum step first, enum step last)
       }
    }
 
-   return mygpu_batch_end(s->batch);
+   const mygpu_point point = mygpu_batch_end(s->batch);
+
+   mygpu_note_depth_pass(s->batch, &s->pass);
+   return point;
 }
 
 /* The host waits only for each round's plan, while the GPU draws that round.
@@ -310,6 +314,7 @@ prepare(struct submission *s)
        (batch->pass.planned && !make_report(s)))
       return false;
 
+   s->splats = mygpu_borrow_splats(batch, &s->pass);
    add_moves(s, STEP_START, MYGPU_LIST_BEFORE);
    add_geometry(s);
    add_tiles(s);
@@ -336,6 +341,7 @@ submit_pass(struct mygpu_batch *batch)
 
    mygpu_arena_return(&s.arena, batch, rounds);
    mygpu_scratch_return(&mygpu_batch_shared(batch)->scratch, s.stacks);
+   mygpu_scratch_return(&mygpu_batch_shared(batch)->scratch, s.splats);
    mygpu_storage_reference(&s.report, NULL);
 }
 

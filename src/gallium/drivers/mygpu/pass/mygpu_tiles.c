@@ -7,6 +7,7 @@
 
 #include "util/format/u_format.h"
 
+#include "mygpu_depth.h"
 #include "mygpu_framebuffer.h"
 
 /* Wider tiles cost less for each pixel, if they leave enough of them and enough
@@ -18,7 +19,8 @@
 /* Tiles this wide give a large primitive a full step in each row. */
 #define FULL_STEP_SHIFT 4
 
-#define MIN_DEPTH_TILES 16
+/* Most blocks for the parts of tiles end at once, but each takes some time. */
+#define MAX_PARTS_PER_SM 40
 
 /* What is left of shared memory beside the kernel's own and the padding. */
 #define MAX_TILE_BYTES (176 * 1024)
@@ -32,69 +34,53 @@ pixel_size(const struct mygpu_batch *batch, unsigned i)
    return shape->samples * util_format_get_blocksize(shape->formats[i]);
 }
 
-bool
-mygpu_pass_only_keeps_depth(const struct mygpu_batch *batch)
+static uint64_t
+tile_count(const struct mygpu_pass *pass, unsigned shift)
 {
-   const struct mygpu_pass_summary *summary = &batch->pass;
-   const unsigned tiles = (summary->shape.width >> MYGPU_DEPTH_TILE_SHIFT) *
-                          (summary->shape.height >> MYGPU_DEPTH_TILE_SHIFT);
-
-   /* Its tiles are large, so a small target would leave most SMs idle. */
-   if (summary->used != BITFIELD_BIT(MYGPU_ZS_ATTACHMENT) ||
-       tiles < MIN_DEPTH_TILES || mygpu_framebuffer_count(batch) > 1)
-      return false;
-
-   const struct pipe_surface *zs = &mygpu_framebuffer_at(batch, 0)->state.zsbuf;
-
-   return (summary->effects == MYGPU_KEEPS_LEAST_DEPTH ||
-           summary->effects == MYGPU_KEEPS_GREATEST_DEPTH) &&
-          mygpu_resource(zs->texture)->layout.levels[zs->level].stride %
-                (MYGPU_DEPTH_RUN * pixel_size(batch, MYGPU_ZS_ATTACHMENT)) ==
-             0;
+   return (uint64_t)DIV_ROUND_UP(pass->width, 1u << shift) *
+          DIV_ROUND_UP(pass->height, MYGPU_TILE_HEIGHT) * pass->layers;
 }
 
-static unsigned
-choose_tile_shift(const struct mygpu_batch *batch,
-                  const struct mygpu_pass *pass)
+static void
+choose_tiles(const struct mygpu_batch *batch, struct mygpu_pass *pass)
 {
-   const unsigned min_tiles =
-      MIN_TILES_PER_SM *
-      mygpu_device_info(mygpu_batch_shared(batch)->dev)->sm_count;
-   const uint64_t columns = (uint64_t)pass->width *
-                            DIV_ROUND_UP(pass->height, MYGPU_TILE_HEIGHT) *
-                            pass->layers;
+   const struct mygpu_shared *shared = mygpu_batch_shared(batch);
+   const uint64_t sms = mygpu_device_info(shared->dev)->sm_count;
    const unsigned widest =
       util_logbase2(MYGPU_MAX_TILE_STEPS / batch->pass.shape.samples);
 
    /* A row is at least a quad, and 16 bytes of each attachment. */
-   unsigned shift = 1;
+   unsigned narrowest = 1;
    unsigned column_bytes = 0;
 
    u_foreach_bit(i, batch->pass.used) {
-      shift =
-         MAX2(shift, util_logbase2(DIV_ROUND_UP(16, pixel_size(batch, i))));
+      narrowest =
+         MAX2(narrowest, util_logbase2(DIV_ROUND_UP(16, pixel_size(batch, i))));
       column_bytes += MYGPU_TILE_HEIGHT * pixel_size(batch, i);
    }
 
-   /* Narrow tiles spread crowded places over more warps, if there are any. */
-   const bool sparse =
-      !batch->pass.planned && batch->pass.chunks * MYGPU_CHUNK_SLOTS < columns;
+   unsigned shift = narrowest;
 
    while (shift < widest &&
-          (columns >> (shift + 1) >= min_tiles ||
-           (sparse && shift < FULL_STEP_SHIFT)) &&
+          (shift < FULL_STEP_SHIFT ||
+           tile_count(pass, shift + 1) >= MIN_TILES_PER_SM * sms) &&
           column_bytes << (shift + 1) <=
              (shift < FULL_STEP_SHIFT ? MAX_TILE_BYTES : MAX_WIDE_TILE_BYTES))
       shift++;
 
-   return shift;
-}
+   pass->tile_shift = shift;
 
-static unsigned
-tile_height(const struct mygpu_batch *batch)
-{
-   return mygpu_pass_only_keeps_depth(batch) ? 1 << MYGPU_DEPTH_TILE_SHIFT
-                                             : MYGPU_TILE_HEIGHT;
+   /* With fewer primitives than this, the search for crowds would not pay. */
+   if ((shared->debug & MYGPU_DEBUG_NO_SPLIT) ||
+       (!batch->pass.planned &&
+        (uint64_t)batch->pass.chunks * MYGPU_CHUNK_SLOTS < tile_count(pass, 0)))
+      return;
+
+   while (pass->tile_splits < MYGPU_MAX_TILE_SPLITS && shift > narrowest &&
+          tile_count(pass, shift - 1) <= MAX_PARTS_PER_SM * sms) {
+      pass->tile_splits++;
+      shift--;
+   }
 }
 
 /* Returns the number of the band after its last. */
@@ -109,17 +95,22 @@ cut_axis(struct mygpu_bands *bands, unsigned first, unsigned pixels,
 }
 
 unsigned
-mygpu_cut_target(const struct mygpu_batch *batch, struct mygpu_pass *pass)
+mygpu_cut_target(struct mygpu_batch *batch, struct mygpu_pass *pass)
 {
-   pass->tile_shift = mygpu_pass_only_keeps_depth(batch)
-                         ? MYGPU_DEPTH_TILE_SHIFT
-                         : choose_tile_shift(batch, pass);
+   unsigned height_shift = util_logbase2(MYGPU_TILE_HEIGHT);
 
-   const unsigned columns =
-      cut_axis(&pass->bands[0], 0, pass->width, pass->tile_shift);
+   if (mygpu_pass_only_keeps_depth(batch)) {
+      pass->tile_shift = height_shift = MYGPU_DEPTH_TILE_SHIFT;
+      mygpu_plan_depth_pass(batch, pass);
+   } else {
+      choose_tiles(batch, pass);
+   }
 
-   pass->bands[2].first = cut_axis(&pass->bands[1], columns, pass->height,
-                                   util_logbase2(tile_height(batch)));
+   const unsigned columns = cut_axis(&pass->bands[0], 0, pass->width,
+                                     pass->tile_shift - pass->tile_splits);
+
+   pass->bands[2].first =
+      cut_axis(&pass->bands[1], columns, pass->height, height_shift);
    return pass->bands[2].first +
           (pass->layers > 1 ? MIN2(pass->layers, MYGPU_LAYER_BANDS) : 0);
 }
@@ -173,12 +164,7 @@ mygpu_lay_out_tiles(struct mygpu_batch *batch, struct mygpu_pass *pass,
                     struct mygpu_launch *launch)
 {
    const struct mygpu_pass_summary *summary = &batch->pass;
-   const unsigned height = tile_height(batch);
    unsigned shared_size = launch->shared_size;
-
-   launch->grid[0] = DIV_ROUND_UP(pass->width, 1 << pass->tile_shift);
-   launch->grid[1] = DIV_ROUND_UP(pass->height, height);
-   launch->grid[2] = pass->layers;
 
    u_foreach_bit(i, summary->used) {
       const unsigned size = pixel_size(batch, i);
@@ -188,7 +174,8 @@ mygpu_lay_out_tiles(struct mygpu_batch *batch, struct mygpu_pass *pass,
          .offset = ALIGN_POT(shared_size, 16),
          .pitch = ALIGN_POT((size << pass->tile_shift) + 64, 128) - 64,
       };
-      shared_size = pass->tiles[i].offset + pass->tiles[i].pitch * height;
+      shared_size =
+         pass->tiles[i].offset + pass->tiles[i].pitch * MYGPU_TILE_HEIGHT;
 
       if (summary->cleared & BITFIELD_BIT(i))
          pass->cleared |= BITFIELD_BIT(pass->attachment_count);
@@ -199,7 +186,14 @@ mygpu_lay_out_tiles(struct mygpu_batch *batch, struct mygpu_pass *pass,
 
    upload_attachments(batch, pass);
 
-   /* The depth kernel keeps its tile in registers. */
-   if (!mygpu_pass_only_keeps_depth(batch))
-      launch->shared_size = shared_size;
+   if (pass->depth.work) {
+      mygpu_size_depth_launch(batch, pass, launch);
+      return;
+   }
+
+   launch->grid[0] =
+      DIV_ROUND_UP(pass->width, 1 << (pass->tile_shift - pass->tile_splits));
+   launch->grid[1] = DIV_ROUND_UP(pass->height, MYGPU_TILE_HEIGHT);
+   launch->grid[2] = pass->layers;
+   launch->shared_size = shared_size;
 }

@@ -9,6 +9,7 @@ mygpu_files += files(
   'mygpu_shared.c',
   'mygpu_spans.c',
   'mygpu_storage.c',
+  'mygpu_tiled.c',
   'mygpu_timeline.c',
   'mygpu_timer.c',
   'mygpu_uses.c',

@@ -14,6 +14,10 @@ static const struct debug_named_value debug_options[] = {
    {"profile", MYGPU_DEBUG_PROFILE | MYGPU_DEBUG_FLUSH,
     "Also wait for each launch and print its time"},
    {"nomerge", MYGPU_DEBUG_NO_MERGE, "Give each framebuffer its own pass"},
+   {"nosplit", MYGPU_DEBUG_NO_SPLIT, "Never split a crowded tile"},
+   {"nosplat", MYGPU_DEBUG_NO_SPLAT,
+    "Draw a depth pass's small triangles in tiles"},
+   {"noplanes", MYGPU_DEBUG_NO_PLANES, "Write every texel of a depth texture"},
    DEBUG_NAMED_VALUE_END,
 };
 

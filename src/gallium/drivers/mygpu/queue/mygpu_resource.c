@@ -9,6 +9,7 @@
 
 #include "shader/mygpu_key.h"
 #include "mygpu_work.h"
+#include "mygpu_tiled.h"
 #include "mygpu_writes.h"
 
 /* Every SM may read all of it across the bus. */
@@ -66,9 +67,17 @@ allocate_zeroed(struct mygpu_shared *shared, const struct mygpu_resource *rsc)
 
    /* Decoded copies lie apart from their levels, so all is zeroed as one. */
    storage->level_count = layout->decoded_copies ? 1 : rsc->base.last_level + 1;
-   storage->stale = BITFIELD_MASK(storage->level_count);
    for (unsigned i = 1; i < storage->level_count; i++)
       storage->level_ends[i - 1] = layout->levels[i].offset;
+
+   /* Without the record, the room for states just goes unused. */
+   if (layout->tile_states && !(shared->debug & MYGPU_DEBUG_NO_PLANES)) {
+      storage->tiled = mygpu_tiled_create(&rsc->base, layout);
+      storage->level_ends[0] = layout->tile_states;
+      storage->level_count = MYGPU_STATES_LEVEL + 1;
+   }
+
+   storage->stale = BITFIELD_MASK(storage->level_count);
    storage->level_ends[storage->level_count - 1] = layout->size;
    return storage;
 }

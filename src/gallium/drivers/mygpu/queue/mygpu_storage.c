@@ -37,6 +37,7 @@ mygpu_storage_reference(struct mygpu_storage **dst, struct mygpu_storage *src)
       assert(!old->writers && !old->deferred);
       mtx_destroy(&old->zero_lock);
       mygpu_mem_reference(&old->mem, NULL);
+      free(old->tiled);
       FREE(old);
    }
    *dst = src;

@@ -26,6 +26,12 @@ enum mygpu_access {
    MYGPU_TILE_READ = BITFIELD_BIT(4),
    /* A read of known bytes of a buffer. */
    MYGPU_SPAN_READ = BITFIELD_BIT(5),
+
+   /* These understand a tiled texture: a sampler's read, and a mark beside the
+    * write of a depth pass. See mygpu_tiled.h.
+    */
+   MYGPU_TILED_READ = BITFIELD_BIT(6),
+   MYGPU_DEPTH_PASS = BITFIELD_BIT(7),
 };
 
 #define MYGPU_ANY_WRITE (MYGPU_WRITE | MYGPU_SHADER_WRITE)
@@ -63,6 +69,9 @@ struct mygpu_storage {
    mtx_t zero_lock;
    unsigned level_count;
    uint32_t level_ends[MYGPU_MAX_TEXTURE_LEVELS];
+
+   /* NULL unless it is a depth texture that can be tiled. */
+   struct mygpu_tiled *tiled;
 };
 
 struct mygpu_use {

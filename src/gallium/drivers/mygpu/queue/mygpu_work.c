@@ -7,6 +7,7 @@
 
 #include "util/os_time.h"
 
+#include "mygpu_tiled.h"
 #include "mygpu_writes.h"
 #include "mygpu_zero.h"
 
@@ -19,6 +20,8 @@ mygpu_work_prepare(struct mygpu_timeline *tl, const struct mygpu_use *uses,
    for (unsigned i = 0; i < count; i++) {
       if (p_atomic_read(&uses[i].storage->deferred))
          mygpu_writes_settle(tl, uses[i].storage);
+      if (uses[i].storage->tiled)
+         mygpu_tiled_prepare(tl, &uses[i]);
       stale |= p_atomic_read(&uses[i].storage->stale) != 0;
    }
 

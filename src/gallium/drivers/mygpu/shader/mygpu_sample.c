@@ -9,6 +9,8 @@
 
 #include "util/format/u_format.h"
 
+#include "layout/mygpu_format.h"
+#include "mygpu_library.h"
 #include "mygpu_format_compressed.h"
 #include "mygpu_format_convert.h"
 #include "mygpu_sample_wrap.h"
@@ -76,6 +78,19 @@ count_blocks(nir_builder *b, nir_def *texels, unsigned block)
    return nir_udiv_imm(b, nir_iadd_imm(b, texels, block - 1), block);
 }
 
+static nir_def *
+row_pitch(const struct mygpu_sampler *s, const struct level *level)
+{
+   nir_builder *b = s->b;
+   const struct util_format_block *block =
+      &util_format_description(s->key.format)->block;
+   nir_def *blocks = nir_ishl_imm(
+      b, count_blocks(b, level->size[0], block->width), s->key.log2_samples);
+
+   return nir_align_imm(b, nir_imul_imm(b, blocks, block->bits / 8),
+                        MYGPU_ROW_ALIGNMENT);
+}
+
 /* Coordinates are in range. The layer follows the axes, or is NULL. */
 static nir_def *
 load_words(const struct mygpu_sampler *s, const struct level *level,
@@ -100,17 +115,48 @@ load_words(const struct mygpu_sampler *s, const struct level *level,
          row = nir_iadd(b, nir_imul(b, coord[2], rows), row);
       }
 
-      nir_def *pitch = nir_ishl_imm(
-         b, count_blocks(b, level->size[0], block->width), s->key.log2_samples);
-      pitch =
-         nir_align_imm(b, nir_imul_imm(b, pitch, bytes), MYGPU_ROW_ALIGNMENT);
-      offset = nir_iadd(b, nir_imul(b, row, pitch), offset);
+      offset = nir_iadd(b, nir_imul(b, row, row_pitch(s, level)), offset);
    }
 
    offset = nir_iadd(b, nir_imul_imm(b, index, bytes), offset);
    return mygpu_format_load_words(
       b, nir_iadd(b, level->address, nir_u2u64(b, offset)), s->key.format,
       bytes & -bytes);
+}
+
+/* The words of two columns by two rows of a tiled depth texture. */
+static void
+load_tiled_words(const struct mygpu_sampler *s, const struct level *level,
+                 nir_def *x, nir_def *y, nir_def *words[4])
+{
+   nir_builder *b = s->b;
+   const enum mygpu_zs_format format = mygpu_zs_format(s->key.format);
+   nir_def *states = mygpu_sampler_field(s, tile_states_offset);
+   nir_def *depths = mygpu_read_tiled_depths(
+      b, nir_iadd(b, level->address, nir_u2u64(b, level->offset)),
+      nir_iadd(b, level->address, nir_u2u64(b, states)),
+      nir_vec2(b, level->size[0], level->size[1]), row_pitch(s, level), x, y,
+      nir_imm_int(b, format));
+
+   for (unsigned i = 0; i < 4; i++) {
+      words[i] = nir_pad_vector_imm_int(b, nir_channel(b, depths, i), 0,
+                                        DIV_ROUND_UP(mygpu_zs_size(format), 4));
+   }
+}
+
+/* The words of one texel. Its coordinates are as for load_words. */
+static nir_def *
+load_texel_words(const struct mygpu_sampler *s, const struct level *level,
+                 nir_def *const coord[3], nir_def *sample)
+{
+   nir_def *words[4];
+
+   if (!s->key.tiling)
+      return load_words(s, level, coord, sample);
+
+   load_tiled_words(s, level, nir_replicate(s->b, coord[0], 2),
+                    nir_replicate(s->b, coord[1], 2), words);
+   return words[0];
 }
 
 static nir_def *
@@ -159,7 +205,7 @@ mygpu_sampler_fetch_words(const struct mygpu_sampler *s, nir_def *coord,
       safe[i] = confine(b, nir_channel(b, coord, i), count, &inside);
    }
 
-   return nir_bcsel(b, inside, load_words(s, &level, safe, sample),
+   return nir_bcsel(b, inside, load_texel_words(s, &level, safe, sample),
                     nir_imm_int(b, 0));
 }
 
@@ -211,6 +257,16 @@ linear_taps(const struct mygpu_sampler *s,
 
    if (s->key.seamless)
       mygpu_cube_cross_edges(s->b, taps, level->size[0]);
+
+   if (s->key.tiling) {
+      nir_def *words[4];
+
+      assert(s->dims == 2 && !s->is_array && !s->is_cube);
+      load_tiled_words(s, level, nir_vec(s->b, spans[0].index, 2),
+                       nir_vec(s->b, spans[1].index, 2), words);
+      for (unsigned i = 0; i < 4; i++)
+         taps[i].words = words[i];
+   }
 }
 
 static nir_def *
@@ -225,7 +281,7 @@ load_tap_words(const struct mygpu_sampler *s,
    else if (s->dims < 3)
       coord[s->dims] = tap->face ? tap->face : point->layer;
 
-   return load_words(s, level, coord, NULL);
+   return tap->words ? tap->words : load_texel_words(s, level, coord, NULL);
 }
 
 static nir_def *

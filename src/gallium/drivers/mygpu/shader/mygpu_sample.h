@@ -39,6 +39,8 @@ struct mygpu_tap {
    /* An integer, with 8 bits of fraction for each axis. */
    nir_def *weight;
    nir_def *is_border;
+   /* Null unless the whole footprint was loaded at once. */
+   nir_def *words;
 };
 
 nir_def *mygpu_sampler_load(const struct mygpu_sampler *s, unsigned offset,

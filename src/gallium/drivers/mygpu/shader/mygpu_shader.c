@@ -67,6 +67,46 @@ hash_shader(struct mygpu_shader *shader)
    return !blob.out_of_memory;
 }
 
+static bool
+is_in_loop(const nir_block *block)
+{
+   const nir_cf_node *node = &block->cf_node;
+
+   while (node && node->type != nir_cf_node_loop)
+      node = node->parent;
+   return node;
+}
+
+static uint32_t
+busy_textures(nir_shader *nir)
+{
+   const unsigned few = 4;
+   unsigned lookups[MYGPU_MAX_TEXTURES] = {0};
+   uint32_t busy = 0;
+
+   if (nir->info.stage != MESA_SHADER_FRAGMENT)
+      return UINT32_MAX;
+
+   nir_foreach_block(block, nir_shader_get_entrypoint(nir)) {
+      nir_foreach_instr(instr, block) {
+         if (instr->type != nir_instr_type_tex)
+            continue;
+
+         const nir_tex_instr *tex = nir_instr_as_tex(instr);
+         const unsigned i = tex->texture_index;
+
+         if (i >= MYGPU_MAX_TEXTURES || nir_tex_instr_is_query(tex))
+            continue;
+         if (nir_tex_instr_src_index(tex, nir_tex_src_texture_offset) >= 0)
+            busy |= UINT32_MAX << i;
+         else if (++lookups[i] > few || is_in_loop(block))
+            busy |= BITFIELD_BIT(i);
+      }
+   }
+
+   return busy;
+}
+
 struct mygpu_shader *
 mygpu_shader_create(struct mygpu_programs *programs, nir_shader *nir)
 {
@@ -94,6 +134,7 @@ mygpu_shader_create(struct mygpu_programs *programs, nir_shader *nir)
       shader->image_count
          ? offsetof(struct mygpu_key, images[shader->image_count])
          : offsetof(struct mygpu_key, textures[shader->texture_count]);
+   shader->busy_textures = busy_textures(nir);
    shader->slots = vertex_slots(nir);
    if (nir->info.stage == MESA_SHADER_TESS_CTRL)
       shader->patch = nir_ext_tcs_layout(nir);

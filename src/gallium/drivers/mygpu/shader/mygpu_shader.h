@@ -19,6 +19,8 @@ struct mygpu_shader {
    uint64_t serial;
    blake3_hash hash;
    unsigned texture_count, image_count;
+   /* A mask of the textures that it may look up more than a few times. */
+   uint32_t busy_textures;
    /* Atomic counter buffers follow this many SSBOs. */
    unsigned ssbo_count;
    size_t key_size;
