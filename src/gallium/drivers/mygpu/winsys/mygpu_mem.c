@@ -105,9 +105,3 @@ mygpu_mem_is_free_for(struct mygpu_mem *mem, struct mygpu_queue *queue)
    }
    return true;
 }
-
-mygpu_point
-mygpu_mem_last_write(struct mygpu_mem *mem)
-{
-   return p_atomic_read(&mygpu_range(mem)->writes.first);
-}

@@ -52,6 +52,3 @@ bool mygpu_mem_wait(struct mygpu_mem *mem, bool writes, uint64_t timeout_ns);
 
 /* Whether the queue follows every noted use that is not done. It polls. */
 bool mygpu_mem_is_free_for(struct mygpu_mem *mem, struct mygpu_queue *queue);
-
-/* One of the noted writes: the last, if only one queue writes. */
-mygpu_point mygpu_mem_last_write(struct mygpu_mem *mem);
