@@ -49,6 +49,28 @@ destroy_vertex_state(struct pipe_screen *screen,
    FREE(state);
 }
 
+/* Display lists mostly have the same buffer and layout. With one state for them
+ * all, going from one to the next changes no attributes.
+ */
+static struct pipe_vertex_state *
+share_vertex_state(struct pipe_screen *screen,
+                   struct pipe_vertex_buffer *buffer,
+                   const struct pipe_vertex_element *elements, unsigned count,
+                   struct pipe_resource *indices, uint32_t mask)
+{
+   return util_vertex_state_cache_get(screen, buffer, elements, count, indices,
+                                      mask,
+                                      &mygpu_screen(screen)->vertex_states);
+}
+
+static void
+release_vertex_state(struct pipe_screen *screen,
+                     struct pipe_vertex_state *state)
+{
+   util_vertex_state_destroy(screen, &mygpu_screen(screen)->vertex_states,
+                             state);
+}
+
 static void
 draw_vertex_state(struct pipe_context *pipe, struct pipe_vertex_state *state,
                   uint32_t mask, struct pipe_draw_vertex_state_info how,
@@ -144,6 +166,10 @@ mygpu_init_draw_functions(struct pipe_context *pipe)
 void
 mygpu_init_vertex_state_functions(struct pipe_screen *screen)
 {
-   screen->create_vertex_state = create_vertex_state;
-   screen->vertex_state_destroy = destroy_vertex_state;
+   struct util_vertex_state_cache *cache = &mygpu_screen(screen)->vertex_states;
+
+   util_vertex_state_cache_init(cache, create_vertex_state,
+                                destroy_vertex_state);
+   screen->create_vertex_state = share_vertex_state;
+   screen->vertex_state_destroy = release_vertex_state;
 }

@@ -174,6 +174,18 @@ set_clip_state(struct pipe_context *pipe, const struct pipe_clip_state *state)
 {
 }
 
+/* Whether only the values of a block's uniforms are new, as for most draws. */
+static bool
+has_copy_to_replace(struct pipe_context *pipe, const struct mygpu_stage *stage,
+                    const struct pipe_constant_buffer *old,
+                    const struct pipe_constant_buffer *new)
+{
+   return new &&new->user_buffer && old->user_buffer &&
+          old->user_buffer == stage->uniforms.data &&
+          old->buffer_size == new->buffer_size &&
+          !mygpu_context(pipe)->blitter->running;
+}
+
 static void
 set_constant_buffer(struct pipe_context *pipe, mesa_shader_stage type,
                     unsigned index, const struct pipe_constant_buffer *buffer)
@@ -181,9 +193,15 @@ set_constant_buffer(struct pipe_context *pipe, mesa_shader_stage type,
    struct mygpu_stage *stage = &mygpu_bound_of(pipe)->stages[type];
    struct pipe_constant_buffer *ubo = &stage->ubos[index];
 
-   util_copy_constant_buffer(ubo, buffer);
    mygpu_bound_of(pipe)->dirty |= MYGPU_STAGE_DIRTY(
       type, index ? MYGPU_STAGE_DIRTY_UBOS : MYGPU_STAGE_DIRTY_UNIFORMS);
+
+   if (has_copy_to_replace(pipe, stage, ubo, buffer)) {
+      memcpy(stage->uniforms.data, buffer->user_buffer, ubo->buffer_size);
+      return;
+   }
+
+   util_copy_constant_buffer(ubo, buffer);
 
    /* The caller's memory need not last until the draw. The blitter's does, and
     * it then binds the copy again, which must be as it was.

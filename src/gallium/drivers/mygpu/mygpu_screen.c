@@ -107,6 +107,7 @@ destroy(struct pipe_screen *pscreen)
 {
    struct mygpu_screen *screen = mygpu_screen(pscreen);
 
+   util_vertex_state_cache_deinit(&screen->vertex_states);
    slab_destroy_parent(&screen->transfer_pool);
    mygpu_shared_finish(&screen->shared);
    glsl_type_singleton_decref();
@@ -150,7 +151,8 @@ create_screen(struct mygpu_device *dev, struct sw_winsys *sw_winsys, int fd)
    mygpu_init_screen_resource_functions(pscreen);
    mygpu_init_vertex_state_functions(pscreen);
 
-   if (!mygpu_shared_init(&screen->shared, dev, create_disk_cache())) {
+   if (!mygpu_shared_init(&screen->shared, dev, create_disk_cache()) ||
+       !screen->vertex_states.set) {
       destroy(pscreen);
       return NULL;
    }

@@ -7,6 +7,7 @@
 
 #include "pipe/p_screen.h"
 #include "util/slab.h"
+#include "util/u_vertex_state_cache.h"
 
 #include "queue/mygpu_shared.h"
 
@@ -20,6 +21,7 @@ struct mygpu_screen {
 
    char name[160];
    struct slab_parent_pool transfer_pool;
+   struct util_vertex_state_cache vertex_states;
 };
 
 static inline struct mygpu_screen *

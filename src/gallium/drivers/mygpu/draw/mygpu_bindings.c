@@ -79,7 +79,7 @@ no_ubo(const struct mygpu_batch *batch)
    return (struct mygpu_range){mygpu_batch_shared(batch)->zeros->va, 0};
 }
 
-static struct mygpu_range
+static ALWAYS_INLINE struct mygpu_range
 ubo_range(struct mygpu_batch *batch, const struct pipe_constant_buffer *ubo,
           const struct mygpu_variant *variant, unsigned i)
 {
@@ -233,6 +233,16 @@ record_images(struct mygpu_batch *batch, const struct mygpu_stage *stage,
 }
 
 void
+mygpu_record_uniforms(struct mygpu_batch *batch,
+                      const struct mygpu_stage *stage,
+                      const struct mygpu_variant *variant,
+                      struct mygpu_bindings *bindings)
+{
+   if (stage->shader->nir->info.num_ubos)
+      bindings->uniforms = ubo_range(batch, &stage->ubos[0], variant, 0);
+}
+
+void
 mygpu_record_bindings(struct mygpu_batch *batch,
                       const struct mygpu_bound *bound, mesa_shader_stage type,
                       unsigned changed, const struct mygpu_variant *variant,
@@ -246,8 +256,8 @@ mygpu_record_bindings(struct mygpu_batch *batch,
    if (changed & MYGPU_STAGE_DIRTY_VARIANT)
       changed |= MYGPU_STAGE_DIRTY_UNIFORMS | MYGPU_STAGE_DIRTY_UBOS;
 
-   if ((changed & MYGPU_STAGE_DIRTY_UNIFORMS) && info->num_ubos)
-      bindings->uniforms = ubo_range(batch, &stage->ubos[0], variant, 0);
+   if (changed & MYGPU_STAGE_DIRTY_UNIFORMS)
+      mygpu_record_uniforms(batch, stage, variant, bindings);
    if ((changed & MYGPU_STAGE_DIRTY_UBOS) && info->num_ubos > 1)
       record_ubos(batch, stage, variant, &bindings->ubos);
    if ((changed & MYGPU_STAGE_DIRTY_SSBOS) && info->num_ssbos)

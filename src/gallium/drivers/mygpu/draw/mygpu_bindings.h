@@ -22,3 +22,9 @@ void mygpu_record_bindings(struct mygpu_batch *batch,
                            mesa_shader_stage type, unsigned changed,
                            const struct mygpu_variant *variant,
                            struct mygpu_bindings *bindings);
+
+/* Only the default uniform block. */
+void mygpu_record_uniforms(struct mygpu_batch *batch,
+                           const struct mygpu_stage *stage,
+                           const struct mygpu_variant *variant,
+                           struct mygpu_bindings *bindings);

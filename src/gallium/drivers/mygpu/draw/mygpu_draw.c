@@ -10,6 +10,7 @@
 #include "pass/mygpu_arena.h"
 #include "pass/mygpu_framebuffer.h"
 #include "pass/mygpu_launches.h"
+#include "mygpu_bindings.h"
 #include "mygpu_counting.h"
 #include "mygpu_hazards.h"
 
@@ -26,6 +27,9 @@
 
 /* How many draws go by between looks at the GPU. */
 #define EARLY_INTERVAL 128
+
+#define UNIFORMS_DIRTY(stage)                                                  \
+   MYGPU_STAGE_DIRTY(stage, MYGPU_STAGE_DIRTY_UNIFORMS)
 
 bool
 mygpu_draw_to_framebuffer(struct mygpu_drawer *drawer)
@@ -59,13 +63,15 @@ should_start_early(const struct mygpu_batch *batch)
 static const char *
 reason_to_end_pass(const struct mygpu_drawer *drawer,
                    const struct mygpu_call *call,
-                   const struct mygpu_demand *demand)
+                   const struct mygpu_demand *demand, bool settled)
 {
    const struct mygpu_batch *batch = &drawer->batch;
 
    if (!mygpu_batch_has_work(batch))
       return NULL;
-   if (mygpu_has_hazard(batch, &drawer->bound, &drawer->derived, call))
+   if (settled
+          ? mygpu_call_hazard(batch, call)
+          : mygpu_has_hazard(batch, &drawer->bound, &drawer->derived, call))
       return "a dependency";
    if (mygpu_arena_is_full(batch, demand->needed))
       return "a full arena";
@@ -90,11 +96,6 @@ static void
 add_to_pass(struct mygpu_batch *batch, const struct mygpu_pipeline *pipeline,
             const struct mygpu_draw *draw)
 {
-   struct mygpu_pass_summary *pass = &batch->pass;
-
-   pass->has_gs |= draw->state.gs != 0;
-   pass->uses_storage |= pipeline->uses_storage;
-
    list_draw(batch, MYGPU_LIST_UNRESOLVED,
              draw->indirect || draw->state.counting);
    list_draw(batch, MYGPU_LIST_RESTARTED, draw->restarts);
@@ -103,8 +104,19 @@ add_to_pass(struct mygpu_batch *batch, const struct mygpu_pipeline *pipeline,
    list_draw(batch, MYGPU_LIST_STIPPLED,
              pipeline->rasterizes &&
                 (pipeline->setup.flags & MYGPU_SETUP_LINE_STIPPLE));
+   batch->draws.count++;
+}
 
-   mygpu_batch_append(batch, MYGPU_LIST_DRAWS, draw, sizeof(*draw));
+/* What follows from the state alone. */
+static void
+add_state_to_pass(struct mygpu_batch *batch,
+                  const struct mygpu_pipeline *pipeline,
+                  const struct mygpu_draw_state *state)
+{
+   struct mygpu_pass_summary *pass = &batch->pass;
+
+   pass->has_gs |= state->gs != 0;
+   pass->uses_storage |= pipeline->uses_storage;
 
    if (!pipeline->rasterizes)
       return;
@@ -132,17 +144,56 @@ enter_pass(struct mygpu_drawer *drawer)
    return true;
 }
 
+/* Most draws have all the state of the one before, but for uniforms. There is
+ * then nothing to derive, and none of that state can be a hazard.
+ */
+static bool
+is_settled(const struct mygpu_drawer *drawer)
+{
+   return !(drawer->bound.dirty & ~(UNIFORMS_DIRTY(MESA_SHADER_VERTEX) |
+                                    UNIFORMS_DIRTY(MESA_SHADER_FRAGMENT))) &&
+          drawer->settled_in == drawer->batch.serial &&
+          drawer->recorded.renames ==
+             mygpu_timeline_renames(drawer->batch.timeline);
+}
+
+static ALWAYS_INLINE void
+record_new_uniforms(struct mygpu_drawer *drawer, mesa_shader_stage type,
+                    struct mygpu_bindings *bindings)
+{
+   /* A stage that does not run keeps its flag until it does. */
+   if ((drawer->bound.dirty & UNIFORMS_DIRTY(type)) &&
+       mygpu_runs_stage(&drawer->derived.current->pipeline, type)) {
+      drawer->bound.dirty &= ~UNIFORMS_DIRTY(type);
+      mygpu_record_uniforms(&drawer->batch, &drawer->bound.stages[type],
+                            drawer->derived.variants[type], bindings);
+   }
+}
+
+/* Returns false if memory runs out. */
+static bool
+derive(struct mygpu_drawer *drawer, const struct mygpu_call *call)
+{
+   drawer->settled_in = 0;
+   return !drawer->bound.dirty ||
+          mygpu_derive(&drawer->derived, &drawer->bound,
+                       &mygpu_batch_shared(&drawer->batch)->programs,
+                       call->vertices);
+}
+
 /* Returns false if memory runs out. */
 static bool
 draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
 {
    struct mygpu_batch *batch = &drawer->batch;
    struct mygpu_derived *derived = &drawer->derived;
-   struct mygpu_draw draw;
+   bool settled = is_settled(drawer);
 
-   if (drawer->bound.dirty &&
-       !mygpu_derive(derived, &drawer->bound,
-                     &mygpu_batch_shared(batch)->programs, call->vertices))
+   if (!settled && !(derive(drawer, call) && enter_pass(drawer)))
+      return false;
+
+   struct mygpu_draw *draw = mygpu_batch_next_draw(batch);
+   if (!draw)
       return false;
 
    const struct mygpu_pipeline *pipeline = &derived->current->pipeline;
@@ -153,30 +204,42 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
                !(call->indirect && call->indirect->buffer),
    };
 
-   mygpu_describe_call(call, &draw);
+   mygpu_describe_call(call, draw);
    if (!(pipeline->rasterizes || pipeline->has_side_effects ||
          drawer->bound.feedback_count) ||
-       (demand.known && !(draw.prims && draw.instances)))
+       (demand.known && !(draw->prims && draw->instances)))
       return true;
 
    demand.needed =
-      demand.known ? mygpu_arena_needed(batch, &draw, demand.cost) : 0;
-   if (!enter_pass(drawer))
-      return false;
+      demand.known ? mygpu_arena_needed(batch, draw, demand.cost) : 0;
 
-   const char *reason = reason_to_end_pass(drawer, call, &demand);
+   const char *reason = reason_to_end_pass(drawer, call, &demand, settled);
    if (reason) {
       mygpu_end_pass(batch, reason);
-      if (!enter_pass(drawer))
+      settled = false;
+      if (!derive(drawer, call) || !enter_pass(drawer) ||
+          !(draw = mygpu_batch_next_draw(batch)))
          return false;
+
+      mygpu_describe_call(call, draw);
    }
 
-   mygpu_record_state(&drawer->recorded, derived, &drawer->bound, batch);
-   draw.state = drawer->recorded.state;
+   if (settled) {
+      record_new_uniforms(drawer, MESA_SHADER_VERTEX,
+                          &drawer->recorded.state.vertex_bindings);
+      record_new_uniforms(drawer, MESA_SHADER_FRAGMENT,
+                          &drawer->recorded.state.fragment_bindings);
+   } else {
+      mygpu_record_state(&drawer->recorded, derived, &drawer->bound, batch);
+      add_state_to_pass(batch, pipeline, &drawer->recorded.state);
+      drawer->settled_in = batch->serial;
+   }
+
+   draw->state = drawer->recorded.state;
    mygpu_record_call(batch, call, &derived->attribs, drawer->recorded.by_span,
-                     &draw);
-   mygpu_arena_reserve(batch, &draw, &demand);
-   add_to_pass(batch, pipeline, &draw);
+                     draw);
+   mygpu_arena_reserve(batch, draw, &demand);
+   add_to_pass(batch, pipeline, draw);
    return true;
 }
 

@@ -13,6 +13,8 @@ struct mygpu_drawer {
    struct mygpu_batch batch;
    struct mygpu_bound bound;
    struct mygpu_recorded recorded;
+   /* The batch's serial, if its last draw was the last to derive anything. */
+   uint64_t settled_in;
    struct mygpu_derived derived;
 };
 

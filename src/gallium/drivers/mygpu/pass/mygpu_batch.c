@@ -9,8 +9,11 @@
 
 #include "queue/mygpu_work.h"
 
-#define MIN_BLOCK_SIZE (64 * 1024)
-#define MAX_BLOCK_SIZE (4 * 1024 * 1024)
+/* These bound a block's room for uploads, and the draws that it is made for. */
+#define MIN_BLOCK_SIZE  (48 * 1024)
+#define MAX_BLOCK_SIZE  (4 * 1024 * 1024)
+#define MIN_DRAWS       32
+#define MAX_USUAL_DRAWS 8192
 
 bool
 mygpu_batch_init(struct mygpu_batch *batch, struct mygpu_timeline *tl)
@@ -30,9 +33,20 @@ mygpu_batch_finish(struct mygpu_batch *batch)
       util_dynarray_fini(&batch->lists[i]);
 }
 
+/* Follows a larger pass at once, and smaller ones by and by. */
+static size_t
+follow(size_t usual, size_t last, size_t limit)
+{
+   return MIN2(MAX2(last, usual - usual / 16), limit);
+}
+
 void
 mygpu_batch_reset(struct mygpu_batch *batch)
 {
+   batch->usual.draws =
+      follow(batch->usual.draws, batch->draws.count, MAX_USUAL_DRAWS);
+   memset(&batch->draws, 0, sizeof(batch->draws));
+
    mygpu_uses_clear(&batch->uses);
 
    util_dynarray_foreach(&batch->blocks, struct mygpu_upload_block, block) {
@@ -109,19 +123,26 @@ close_block(struct mygpu_batch *batch)
       struct mygpu_upload_block *block =
          util_dynarray_top_ptr(&batch->blocks, struct mygpu_upload_block);
 
-      block->used = batch->room.va - block_address(block);
-      assert(block->used <= block->host->size);
+      block->start = batch->room.size;
+      assert(block->start <= block->end);
    }
 }
 
-bool
-mygpu_batch_add_block(struct mygpu_batch *batch, size_t needed)
+/* A block with room for draws takes over the ones so far. */
+static bool
+open_block(struct mygpu_batch *batch, size_t needed, unsigned draws)
 {
    struct mygpu_device *dev = mygpu_batch_shared(batch)->dev;
    const unsigned count =
       util_dynarray_num_elements(&batch->blocks, struct mygpu_upload_block);
+   const size_t likely =
+      MAX2(MIN_BLOCK_SIZE << MIN2(2 * count, 8), batch->usual.bytes * 3 / 2);
+   const size_t draws_size = ALIGN_POT(draws * sizeof(struct mygpu_draw), 16);
+
+   /* Few sizes make freed blocks easy to use again. */
    const size_t size =
-      MAX2(needed, MIN2(MIN_BLOCK_SIZE << MIN2(2 * count, 8), MAX_BLOCK_SIZE));
+      MAX2(ALIGN_POT(needed, 16) + draws_size,
+           MIN2(util_next_power_of_two64(likely + draws_size), MAX_BLOCK_SIZE));
    struct mygpu_mem *host = mygpu_mem_create(dev, MYGPU_HEAP_HOST, size);
 
    close_block(batch);
@@ -136,13 +157,70 @@ mygpu_batch_add_block(struct mygpu_batch *batch, size_t needed)
       return false;
    }
 
+   const size_t middle = size - draws_size;
+
    *block = (struct mygpu_upload_block){
-      host, mygpu_mem_create(dev, MYGPU_HEAP_DEVICE, size)};
-   batch->room.map = host->map;
-   batch->room.va = block_address(block);
-   batch->room.size = size;
+      host, mygpu_mem_create(dev, MYGPU_HEAP_DEVICE, size), middle, middle};
+   batch->room.map = (uint8_t *)host->map + middle;
+   batch->room.va = block_address(block) + middle;
+   batch->room.size = middle;
    batch->pass.uploaded_bytes += size;
+
+   if (draws) {
+      assert(draws > batch->draws.count);
+      if (batch->draws.count)
+         memcpy(batch->room.map, batch->draws.records,
+                batch->draws.count * sizeof(struct mygpu_draw));
+
+      batch->draws.records = (struct mygpu_draw *)batch->room.map;
+      batch->draws.va = batch->room.va;
+      batch->draws.capacity = draws;
+      batch->draws.block = count;
+   }
+
    return true;
+}
+
+static unsigned
+more_draws(const struct mygpu_batch *batch)
+{
+   return MAX3(MIN_DRAWS, batch->usual.draws * 3 / 2,
+               batch->draws.capacity * (batch->draws.capacity < 1024 ? 4 : 2));
+}
+
+bool
+mygpu_batch_add_block(struct mygpu_batch *batch, size_t needed)
+{
+   return open_block(batch, needed,
+                     batch->draws.capacity ? 0 : more_draws(batch));
+}
+
+bool
+mygpu_batch_grow_draws(struct mygpu_batch *batch)
+{
+   return open_block(batch, 0, more_draws(batch));
+}
+
+static void
+queue_uploads(struct mygpu_batch *batch)
+{
+   struct mygpu_upload_block *blocks = batch->blocks.data;
+   size_t bytes = 0;
+
+   close_block(batch);
+   util_dynarray_foreach(&batch->blocks, struct mygpu_upload_block, block) {
+      bytes += block->end - block->start;
+      if (block == &blocks[batch->draws.block])
+         block->end += batch->draws.count * sizeof(struct mygpu_draw);
+
+      assert(block->end <= block->host->size);
+      if (block->device && block->end > block->start)
+         mygpu_queue_copy(
+            batch->timeline->queue, block->device->va + block->start,
+            block->host->va + block->start, block->end - block->start);
+   }
+
+   batch->usual.bytes = follow(batch->usual.bytes, bytes, MAX_BLOCK_SIZE);
 }
 
 uint64_t
@@ -168,12 +246,7 @@ mygpu_batch_begin(struct mygpu_batch *batch, bool first)
    if (!first)
       return;
 
-   close_block(batch);
-   util_dynarray_foreach(&batch->blocks, struct mygpu_upload_block, block) {
-      if (block->device)
-         mygpu_queue_copy(tl->queue, block->device->va, block->host->va,
-                          block->used);
-   }
+   queue_uploads(batch);
 }
 
 mygpu_point

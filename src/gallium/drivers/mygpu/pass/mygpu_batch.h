@@ -16,13 +16,14 @@
  */
 struct mygpu_upload_block {
    struct mygpu_mem *host, *device;
-   size_t used;
+   /* The bytes in use. Uploads grow down and draws grow up, so that one copy
+    * takes both and nothing more.
+    */
+   size_t start, end;
 };
 
 /* Arrays that grow as the pass is recorded, and are uploaded at its end. */
 enum mygpu_list {
-   /* struct mygpu_draw. */
-   MYGPU_LIST_DRAWS,
    /* Indices of the draws that need each of the kernels which few draws do. */
    MYGPU_LIST_UNRESOLVED,
    MYGPU_LIST_RESTARTED,
@@ -106,13 +107,26 @@ struct mygpu_batch {
 
    struct mygpu_uses uses;
 
-   /* The last block is open, and this is the room that is left in it. */
+   /* The last block is open, and so much room is left below this point. */
    struct util_dynarray blocks;
    struct {
       uint8_t *map;
       uint64_t va;
       size_t size;
    } room;
+
+   /* These are written in place, above the uploads of one of the blocks. */
+   struct {
+      struct mygpu_draw *records;
+      uint64_t va;
+      unsigned count, capacity, block;
+   } draws;
+
+   /* What recent passes have taken, so that one block is enough for most. */
+   struct {
+      size_t bytes;
+      unsigned draws;
+   } usual;
 
    struct util_dynarray lists[MYGPU_LISTS];
 
@@ -184,13 +198,11 @@ mygpu_batch_alloc(struct mygpu_batch *batch, size_t size, uint64_t *address)
    if (size > batch->room.size && !mygpu_batch_add_block(batch, size))
       return NULL;
 
-   void *map = batch->room.map;
-
-   *address = batch->room.va;
-   batch->room.map += size;
-   batch->room.va += size;
+   batch->room.map -= size;
+   batch->room.va -= size;
    batch->room.size -= size;
-   return map;
+   *address = batch->room.va;
+   return batch->room.map;
 }
 
 /* Returns the data's address, where zeros pad it to padded_size. */
@@ -232,8 +244,23 @@ mygpu_batch_append(struct mygpu_batch *batch, enum mygpu_list list,
 static inline unsigned
 mygpu_batch_draw_count(const struct mygpu_batch *batch)
 {
-   return util_dynarray_num_elements(&batch->lists[MYGPU_LIST_DRAWS],
-                                     struct mygpu_draw);
+   return batch->draws.count;
+}
+
+/* Moves the draws to a block with room for more. */
+bool mygpu_batch_grow_draws(struct mygpu_batch *batch);
+
+/* The place of the next record, which counts once the caller adds 1 to the
+ * count. If memory runs out, that is noted in the batch and this is NULL.
+ */
+static inline struct mygpu_draw *
+mygpu_batch_next_draw(struct mygpu_batch *batch)
+{
+   if (batch->draws.count == batch->draws.capacity &&
+       !mygpu_batch_grow_draws(batch))
+      return NULL;
+
+   return &batch->draws.records[batch->draws.count];
 }
 
 static inline bool

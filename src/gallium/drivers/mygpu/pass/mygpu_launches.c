@@ -297,7 +297,7 @@ prepare(struct submission *s)
          mygpu_batch_upload(batch, batch->lists[i].data, batch->lists[i].size);
 
    s->pass = (struct mygpu_pass){
-      .draws = s->lists[MYGPU_LIST_DRAWS],
+      .draws = batch->draws.va,
       .progress = mygpu_batch_upload(batch, progress, sizeof(progress)),
 
       .watchdog = mygpu_batch_upload_watchdog(batch),
