@@ -88,6 +88,9 @@ exact_quotients(void)
                        abs(mod(a, n)) + abs(mod(b, 41.0)),
                        abs(mod(double(a), double(n))) + fract((a + n) / n),
                        abs(int(b / 41.0) - k) + float(!isinf(floor(n / zero))));
+
+         /* A quotient that overflows makes no NaN. */
+         result.y += float(isnan(mod(3e38 + zero, 0.3 + zero)));
       }
    );
 

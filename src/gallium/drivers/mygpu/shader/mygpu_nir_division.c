@@ -105,14 +105,13 @@ refine_division(nir_builder *b, nir_alu_instr *alu, void *data)
    nir_def *rough = nir_fmul(b, x, reciprocal);
    nir_def *fine =
       nir_ffma(b, nir_ffma(b, rough, minus_y, x), reciprocal, rough);
-   nir_def *result;
 
-   if (alu->op == nir_op_fdiv) {
-      /* The step turns an infinity anywhere into NaN. */
-      result = nir_bcsel(b, nir_feq(b, fine, fine), fine, rough);
-   } else {
+   /* The step turns an infinity anywhere into NaN. */
+   nir_def *result = nir_bcsel(b, nir_feq(b, fine, fine), fine, rough);
+
+   if (alu->op != nir_op_fdiv) {
       nir_def *whole =
-         alu->op == nir_op_fmod ? nir_ffloor(b, fine) : nir_ftrunc(b, fine);
+         alu->op == nir_op_fmod ? nir_ffloor(b, result) : nir_ftrunc(b, result);
 
       result = nir_ffma(b, whole, minus_y, x);
    }
