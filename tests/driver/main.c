@@ -29,13 +29,16 @@ static const struct {
    {"lenience", lenience_tests},
    {"limits", limits_tests},
    {"lines", lines_tests},
+   {"memory", memory_tests},
    {"offsets", offsets_tests},
+   {"passes", passes_tests},
    {"raster", raster_tests},
    {"robustness", robustness_tests},
    {"rounds", rounds_tests},
    {"state", state_tests},
    {"tessellation", tessellation_tests},
    {"tiles", tiles_tests},
+   {"updates", updates_tests},
 };
 
 static int

@@ -13,17 +13,20 @@ driver_test_groups = [
   'lenience',
   'limits',
   'lines',
+  'memory',
   'offsets',
+  'passes',
   'raster',
   'robustness',
   'rounds',
   'state',
   'tessellation',
   'tiles',
+  'updates',
 ]
 
 driver_test_files = ['harness.c', 'hostile_programs.c', 'hostile_state.c',
-                     'main.c']
+                     'main.c', 'profile.c']
 foreach group : driver_test_groups
   driver_test_files += group + '.c'
 endforeach
