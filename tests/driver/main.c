@@ -18,27 +18,17 @@ static const struct {
    const char *name;
    const struct test *tests;
 } groups[] = {
-   {"assembly", assembly_tests},
-   {"capacity", capacity_tests},
-   {"compute", compute_tests},
-   {"effects", effects_tests},
-   {"failure", failure_tests},
-   {"hostile", hostile_tests},
-   {"interpolation", interpolation_tests},
-   {"invariance", invariance_tests},
-   {"lenience", lenience_tests},
-   {"limits", limits_tests},
-   {"lines", lines_tests},
-   {"memory", memory_tests},
-   {"offsets", offsets_tests},
-   {"passes", passes_tests},
-   {"raster", raster_tests},
-   {"robustness", robustness_tests},
-   {"rounds", rounds_tests},
-   {"state", state_tests},
-   {"tessellation", tessellation_tests},
-   {"tiles", tiles_tests},
-   {"updates", updates_tests},
+   {"assembly", assembly_tests},     {"capacity", capacity_tests},
+   {"compute", compute_tests},       {"culling", culling_tests},
+   {"effects", effects_tests},       {"failure", failure_tests},
+   {"hostile", hostile_tests},       {"interpolation", interpolation_tests},
+   {"invariance", invariance_tests}, {"lenience", lenience_tests},
+   {"limits", limits_tests},         {"lines", lines_tests},
+   {"memory", memory_tests},         {"offsets", offsets_tests},
+   {"passes", passes_tests},         {"raster", raster_tests},
+   {"robustness", robustness_tests}, {"rounds", rounds_tests},
+   {"state", state_tests},           {"tessellation", tessellation_tests},
+   {"tiles", tiles_tests},           {"updates", updates_tests},
 };
 
 static int

@@ -5,6 +5,7 @@ driver_test_groups = [
   'assembly',
   'capacity',
   'compute',
+  'culling',
   'effects',
   'failure',
   'hostile',

@@ -10,6 +10,7 @@
 #include "util/u_upload_mgr.h"
 
 #include "pass/mygpu_launches.h"
+#include "pass/mygpu_rounds.h"
 #include "queue/mygpu_writes.h"
 #include "mygpu_fence.h"
 #include "mygpu_pipe_blit.h"
@@ -28,6 +29,7 @@ flush(struct pipe_context *pipe, struct pipe_fence_handle **fence,
 
    ctx->timeline.flushes++;
    mygpu_end_pass(mygpu_batch_of(pipe), "a flush");
+   mygpu_timeline_settle(&ctx->timeline);
    mygpu_writes_flush(&ctx->timeline);
 
    if (fence) {
@@ -100,6 +102,7 @@ destroy(struct pipe_context *pipe)
       u_upload_destroy(pipe->stream_uploader);
 
    mygpu_bound_finish(mygpu_bound_of(pipe));
+   mygpu_rounds_destroy(mygpu_batch_of(pipe));
    mygpu_batch_finish(mygpu_batch_of(pipe));
    mygpu_writes_finish(&ctx->timeline);
    mygpu_shared_leave(ctx->timeline.shared, ctx->timeline.last_point);

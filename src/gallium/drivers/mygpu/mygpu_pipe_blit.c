@@ -113,6 +113,7 @@ flush_resource(struct pipe_context *pipe, struct pipe_resource *resource)
                             mygpu_resource_peek(mygpu_resource(resource)),
                             MYGPU_READ, MYGPU_WHOLE))
       mygpu_end_pass(batch, "resource shared");
+   mygpu_timeline_settle(batch->timeline);
 }
 
 static void

@@ -131,6 +131,8 @@ struct mygpu_indirect {
    /* The draw is skipped unless this is above its index. */
    DEVICE(const uint32_t) draw_count;
    uint32_t index;
+   /* How many more draws the same call has. */
+   uint32_t later_draws;
    /* If not 0, the command is a count of bytes with this many in a vertex. */
    uint32_t feedback_stride;
 };
@@ -158,6 +160,10 @@ struct mygpu_draw {
     */
    uint32_t prims;
    struct mygpu_share shares[MYGPU_LEVELS];
+   /* If the draw is past its call's count, so are this many after it. Planning
+    * may jump to the last of them, and then only that has a share.
+    */
+   uint32_t skipped_draws;
    uint32_t run_count;
 
    uint32_t restarts;
@@ -183,8 +189,7 @@ struct mygpu_progress {
    uint32_t first_draw, end_draw, chunks;
 
    /* Where the next round starts. */
-   uint32_t next_draw;
-   uint64_t next_item;
+   uint32_t next_draw, next_instance, next_item;
 };
 
 /* What a round's plan tells the host. */
@@ -232,6 +237,14 @@ struct mygpu_stipple {
    int16_t start;
    uint16_t restarts;
 } __attribute__((aligned(8)));
+
+/*
+ * A scan along a long draw is cut into parts, which are the grid's rows. One
+ * launch sums each part up, in this many bytes, and a second does the work. A
+ * scan in one part needs only the second.
+ */
+#define MYGPU_MAX_PARTS 256
+#define MYGPU_PART_SIZE 48
 
 /* Turns each 16 bytes of an attachment into (bytes & keep) | value. */
 struct mygpu_clear {
@@ -329,6 +342,17 @@ struct mygpu_pass {
    uint32_t cleared, written;
    struct mygpu_tile_layout tiles[MYGPU_ATTACHMENTS];
    struct mygpu_depth_pass depth;
+};
+
+/* The geometry kernel's variants. Each can do all that the last can, but needs
+ * more registers and instructions.
+ */
+enum mygpu_geometry_kind {
+   /* Filled triangles that are rasterised, and not captured or splatted. */
+   MYGPU_GEOMETRY_PLAIN,
+   MYGPU_GEOMETRY_GENERAL,
+   /* With tessellation or geometry shaders too. */
+   MYGPU_GEOMETRY_AMPLIFIED,
 };
 
 /* The part of the arena that the GPU shares out at one level. */

@@ -101,6 +101,8 @@ record_indirect(struct mygpu_batch *batch, const struct mygpu_call *call,
    if (from->indirect_draw_count) {
       const uint64_t at = from->indirect_draw_count_offset;
 
+      assert(call->index < from->draw_count);
+      indirect.later_draws = from->draw_count - 1 - call->index;
       indirect.draw_count =
          read_bytes(batch, from->indirect_draw_count, at, sizeof(uint32_t)) +
          at;

@@ -8,6 +8,7 @@
 #include "util/u_prim.h"
 
 #include "pass/mygpu_arena.h"
+#include "pass/mygpu_culling.h"
 #include "pass/mygpu_framebuffer.h"
 #include "pass/mygpu_launches.h"
 #include "mygpu_bindings.h"
@@ -24,6 +25,9 @@
 #define EARLY_DRAWS   512
 #define EARLY_CHUNKS  2048
 #define EARLY_SAMPLES 16
+
+/* A draw from feedback reserves for a full buffer only up to this many. */
+#define MAX_RESERVED_PRIMS 4096
 
 /* How many draws go by between looks at the GPU. */
 #define EARLY_INTERVAL 128
@@ -53,7 +57,7 @@ should_start_early(const struct mygpu_batch *batch)
    const uint64_t samples =
       (uint64_t)shape->width * shape->height * shape->layers * shape->samples;
 
-   return batch->pass.chunks >=
+   return mygpu_known_room(&batch->pass).chunks >=
              MAX2(EARLY_CHUNKS, samples / EARLY_SAMPLES / MYGPU_CHUNK_SLOTS) &&
           mygpu_point_wait(mygpu_batch_shared(batch)->dev,
                            batch->timeline->last_point, 0);
@@ -73,7 +77,7 @@ reason_to_end_pass(const struct mygpu_drawer *drawer,
           ? mygpu_call_hazard(batch, call)
           : mygpu_has_hazard(batch, &drawer->bound, &drawer->derived, call))
       return "a dependency";
-   if (mygpu_arena_is_full(batch, demand->needed))
+   if (mygpu_arena_is_full(batch, demand))
       return "a full arena";
    if (mygpu_batch_draw_count(batch) >= MAX_DRAWS ||
        batch->pass.uploaded_bytes + batch->uses.streamed_bytes >
@@ -96,6 +100,12 @@ static void
 add_to_pass(struct mygpu_batch *batch, const struct mygpu_pipeline *pipeline,
             const struct mygpu_draw *draw)
 {
+   if (draw->restarts) {
+      batch->pass.longest_restarted =
+         MAX2(batch->pass.longest_restarted,
+              draw->indirect ? draw->index_limit : draw->count);
+   }
+
    list_draw(batch, MYGPU_LIST_UNRESOLVED,
              draw->indirect || draw->state.counting);
    list_draw(batch, MYGPU_LIST_RESTARTED, draw->restarts);
@@ -115,6 +125,8 @@ add_state_to_pass(struct mygpu_batch *batch,
 {
    struct mygpu_pass_summary *pass = &batch->pass;
 
+   pass->geometry = MAX3(pass->geometry, pipeline->geometry,
+                         state->counting ? MYGPU_GEOMETRY_GENERAL : 0);
    pass->has_gs |= state->gs != 0;
    pass->uses_storage |= pipeline->uses_storage;
 
@@ -181,6 +193,26 @@ derive(struct mygpu_drawer *drawer, const struct mygpu_call *call)
                        call->vertices);
 }
 
+/* Returns whether the draw is listed. Without memory for that, it goes whole.
+ */
+static bool
+try_culling(struct mygpu_drawer *drawer, const struct mygpu_draw *draw)
+{
+   struct mygpu_batch *batch = &drawer->batch;
+
+   if (draw->state.counting || !mygpu_should_cull(batch, draw))
+      return false;
+
+   const struct mygpu_variant *variant =
+      mygpu_culling_variant(&mygpu_batch_shared(batch)->programs,
+                            drawer->bound.stages[MESA_SHADER_VERTEX].shader,
+                            drawer->derived.variants[MESA_SHADER_VERTEX]);
+
+   if (variant)
+      mygpu_list_culled(batch, draw, &variant->program);
+   return variant;
+}
+
 /* Returns false if memory runs out. */
 static bool
 draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
@@ -210,8 +242,14 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
        (demand.known && !(draw->prims && draw->instances)))
       return true;
 
-   demand.needed =
-      demand.known ? mygpu_arena_needed(batch, draw, demand.cost) : 0;
+   if (call->indirect &&
+       (uint64_t)draw->prims * draw->instances > MAX_RESERVED_PRIMS)
+      demand.known = false;
+   if (demand.known)
+      demand.most = mygpu_most_room(draw, demand.cost);
+
+   /* A guess, until the draw is recorded. */
+   demand.culled = pipeline->can_cull && batch->pass.short_spans;
 
    const char *reason = reason_to_end_pass(drawer, call, &demand, settled);
    if (reason) {
@@ -238,6 +276,7 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
    draw->state = drawer->recorded.state;
    mygpu_record_call(batch, call, &derived->attribs, drawer->recorded.by_span,
                      draw);
+   demand.culled = pipeline->can_cull && try_culling(drawer, draw);
    mygpu_arena_reserve(batch, draw, &demand);
    add_to_pass(batch, pipeline, draw);
    return true;

@@ -27,6 +27,26 @@ derive_effects(struct mygpu_pipeline *pipeline, const struct mygpu_bound *bound)
       pipeline->has_side_effects |= mygpu_is_counting(bound, i);
 }
 
+static void
+derive_geometry(struct mygpu_pipeline *pipeline,
+                const struct mygpu_bound *bound)
+{
+   const struct mygpu_setup_state *setup = &pipeline->setup;
+   const shader_info *vs = &bound->stages[MESA_SHADER_VERTEX].shader->nir->info;
+
+   if (mygpu_last_stage(bound) != MESA_SHADER_VERTEX)
+      pipeline->geometry = MYGPU_GEOMETRY_AMPLIFIED;
+   else if (setup->corners < 3 || setup->edges > 1 || !pipeline->rasterizes)
+      pipeline->geometry = MYGPU_GEOMETRY_GENERAL;
+   else
+      pipeline->geometry = MYGPU_GEOMETRY_PLAIN;
+
+   /* Culling runs the shader more often, and beside other vertices. */
+   pipeline->can_cull = pipeline->geometry == MYGPU_GEOMETRY_PLAIN &&
+                        !setup->viewport_offset && !vs->writes_memory &&
+                        !vs->uses_wide_subgroup_intrinsics;
+}
+
 void
 mygpu_pipeline_init(struct mygpu_pipeline *pipeline,
                     const struct mygpu_bound *bound)
@@ -45,4 +65,5 @@ mygpu_pipeline_init(struct mygpu_pipeline *pipeline,
    mygpu_derive_fragment(pipeline, bound);
    mygpu_derive_setup(pipeline, bound);
    derive_effects(pipeline, bound);
+   derive_geometry(pipeline, bound);
 }

@@ -22,6 +22,11 @@ struct mygpu_pipeline {
    bool has_side_effects;
    /* Whether a shader that runs has images or storage buffers. */
    bool uses_storage;
+   /* The least enum mygpu_geometry_kind, and whether the cull kernel can take
+    * its draws. Neither allows for a mygpu_counting.
+    */
+   uint8_t geometry;
+   bool can_cull;
    /* The attachments that a draw reads and writes. */
    uint32_t used, written;
 

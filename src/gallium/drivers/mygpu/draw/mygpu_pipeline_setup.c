@@ -101,12 +101,8 @@ describe_viewport(const struct mygpu_bound *bound, unsigned i,
 
 /* The margin is for rounding. */
 static float
-safe_reach(const struct mygpu_setup_state *s,
-           const struct mygpu_clip_limits *guard)
+safe_reach(const struct mygpu_clip_limits *guard)
 {
-   if (s->edges > 1 || s->planes >> MYGPU_FRUSTUM_PLANES)
-      return 0;
-
    return 0.99f * MAX2(MIN4(-guard->x0, guard->x1, -guard->y0, guard->y1), 0);
 }
 
@@ -230,6 +226,6 @@ mygpu_add_viewports(struct mygpu_setup_state *s,
 {
    for (unsigned i = 0; i < mygpu_viewport_count(s); i++) {
       describe_viewport(bound, i, &s->viewports[i]);
-      s->viewports[i].safe_reach = safe_reach(s, &s->viewports[i].guard);
+      s->viewports[i].safe_reach = safe_reach(&s->viewports[i].guard);
    }
 }

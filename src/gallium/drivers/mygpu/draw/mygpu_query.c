@@ -176,13 +176,15 @@ mygpu_query_read(struct mygpu_batch *batch, struct mygpu_query *query,
       mygpu_end_pass(batch, "a query's result");
 
    /* Each timer is a submission, and a profiler reads a frame's all at once. */
-   if (wait && is_timer(query) && mygpu_work_is_using(query->result, MYGPU_READ) &&
+   if (wait && is_timer(query) &&
+       mygpu_work_is_using(batch->timeline, query->result, MYGPU_READ) &&
        query->ended_at == batch->timeline->flushes)
-      mygpu_point_wait(mygpu_batch_shared(batch)->dev, batch->timeline->last_point, OS_TIMEOUT_INFINITE);
+      mygpu_point_wait(mygpu_batch_shared(batch)->dev,
+                       batch->timeline->last_point, OS_TIMEOUT_INFINITE);
 
    if (wait)
       mygpu_work_wait(batch->timeline, query->result, MYGPU_READ);
-   else if (mygpu_work_is_using(query->result, MYGPU_READ))
+   else if (mygpu_work_is_using(batch->timeline, query->result, MYGPU_READ))
       return false;
 
    *value = *(const uint64_t *)query->result->map;

@@ -39,6 +39,7 @@ struct shaded {
    const global struct mygpu_viewport *viewport;
    const global uchar *arena;
    uint3 at;
+   uint viewport_index;
 };
 
 static inline float

@@ -115,41 +115,6 @@ mygpu_count(constant struct mygpu_pass *pass, const global uint *list,
    }
 }
 
-/* A warp turns the lengths of a draw's lines into stipple counters. */
-KERNEL(MYGPU_WARP_SIZE)
-mygpu_run_stipple(constant struct mygpu_pass *pass, const global uint *list)
-{
-   if (!draw_is_in_round(pass, MYGPU_BACK, list[get_group_id(0)]))
-      return;
-
-   global struct mygpu_draw *draw = &pass->draws[list[get_group_id(0)]];
-   const uint slots =
-      draw->shares[MYGPU_BACK].count * draw->state.setup->cost.slots;
-   const uint lane = mygpu_lane();
-   uint carried = draw->stipple_counter;
-
-   for (uint first = 0; first < slots; first += MYGPU_WARP_SIZE) {
-      const bool live = first + lane < slots;
-      global struct mygpu_stipple *mine =
-         (global struct mygpu_stipple *)(pass->arena +
-                                         extra_offset(draw, first + lane));
-      const struct mygpu_stipple line =
-         live ? *mine : (struct mygpu_stipple){0};
-
-      const uint sum = carried + mygpu_scan_add(line.pixels);
-      const uint restarts = mygpu_ballot(line.restarts) & ((2u << lane) - 1);
-      const uint at_restart = mygpu_shuffle(sum, mygpu_find_msb(restarts | 1));
-      const uint counter = sum - (restarts ? at_restart : 0);
-
-      if (live)
-         mine->pixels = counter;
-      carried = mygpu_shuffle(counter + line.pixels, MYGPU_WARP_SIZE - 1);
-   }
-
-   if (lane == 0)
-      draw->stipple_counter = carried;
-}
-
 KERNEL(MYGPU_WARP_SIZE)
 mygpu_make_moves(const global struct mygpu_move *moves, uint count)
 {

@@ -15,6 +15,7 @@
 #include "kernels/assemble.h"
 #include "kernels/cull_filter.h"
 #include "kernels/plan.h"
+#include "kernels/splat.h"
 
 /* A vertex shader's culling variant ends in this. */
 uint
@@ -41,6 +42,49 @@ may_cover(struct cull_filter f, int2 a, int2 b, int2 c, bool live)
                                    high, f.slack, f.samples);
 }
 
+static inline struct window_point
+unqueue_corner(struct shaded v, struct queued_corner corner)
+{
+   const struct clip_point point = {(float4)(0, 0, corner.z, corner.w)};
+
+   return (struct window_point){corner.xy - as_int(SNAP_BIAS),
+                                project(v.viewport, point).z};
+}
+
+/* Sets a triangle of a depth pass up as the geometry kernel would, and returns
+ * whether it became a splat. The whole warp must call this.
+ */
+static inline bool
+splat_queued(constant struct mygpu_pass *pass,
+             const global struct mygpu_setup_state *state,
+             struct queued_corner a, struct queued_corner b,
+             struct queued_corner c, bool live)
+{
+   const struct shaded v = {state, state->viewports};
+   struct shape shape = new_shape(state);
+   struct outline o;
+
+   /* These need outputs other than the position. */
+   if (has_user_planes(state) | state->cull_planes | state->layer_offset)
+      live = false;
+
+   outline_triangle(&o, unqueue_corner(v, a), unqueue_corner(v, b),
+                    unqueue_corner(v, c));
+
+   const int area = small_area(o.a.xy, o.b.xy, o.c.xy);
+   float offset = 0;
+
+   live = setup_solid(&shape, v, &o, area,
+                      live & (fmax(a.w, fmax(b.w, c.w)) < HUGE_W));
+   shape.prim.layer = state->first_layer;
+   set_triangle_planes(&shape, &o, area);
+   if (state->offset_fills & BITFIELD_BIT(MYGPU_FILL_SOLID))
+      offset = polygon_offset(state, shape.prim.depth, &o);
+   shape.prim.depth.at_origin += offset;
+
+   return splat_triangle(pass, &shape.prim, live);
+}
+
 /* Gives some queued triangles the second test, with a lane for each. Lists
  * those that pass, and returns how many did.
  */
@@ -58,6 +102,8 @@ sift_queued(constant struct mygpu_pass *pass, global struct mygpu_draw *draw,
                               c = warp->corners[2][at];
    bool covers = may_cover(warp->filter, a.xy, b.xy, c.xy, live && !untested);
 
+   if (pass->depth.splat_capacity)
+      covers &= !splat_queued(pass, draw->state.setup, a, b, c, covers);
    if (untested)
       draw->survivors.may_be_clipped = true;
 
@@ -156,32 +202,37 @@ cull_span(constant struct mygpu_pass *pass,
    global struct mygpu_draw *draw = &pass->draws[culled.draw];
    const uint2 place = locate_span(draw, span - culled.first_span, shift);
    const uint prims = min(draw->prims - place.y, 1u << shift);
-   const uint last_chunk = (prims - 1) / MYGPU_CHUNK_SLOTS;
+   const uint chunks = DIV_ROUND_UP(prims, MYGPU_CHUNK_SLOTS);
    const struct corner_walk walk = walk_corners(draw, place.y, prims);
    uint head = 0, tail = 0, listed = span << shift;
 
    warp->filter = make_filter(draw->state.setup);
 
-   for (uint chunk = 0; chunk <= last_chunk; chunk++) {
-      const local uint4 *staged =
-         &warp->staged[chunk % STAGED_CHUNKS][mygpu_lane()];
+   for (uint first = 0; first < chunks; first += STAGED_CHUNKS) {
+      uint staged = (size_t)&warp->staged[0][mygpu_lane()];
+      uint left = min(chunks - first, (uint)STAGED_CHUNKS);
 
-      if (chunk % STAGED_CHUNKS == 0)
-         stage_chunks(draw, walk, chunk, prims, warp);
+      stage_chunks(draw, walk, first, prims, warp);
 
-      mygpu_warp_barrier();
-      tail = mygpu_read_first(mygpu_call(
-         culled.shader, (uint8)(as_uint2((ulong)draw), (size_t)staged, place.x,
-                                (size_t)warp, tail, 0, 0)));
-      mygpu_warp_barrier();
+      do {
+         mygpu_warp_barrier();
+         tail = mygpu_read_first(mygpu_call(
+            culled.shader, (uint8)(as_uint2((ulong)draw), staged, place.x,
+                                   (size_t)warp, tail, 0, 0)));
+         mygpu_warp_barrier();
 
-      while (tail - head > (chunk < last_chunk ? MYGPU_WARP_SIZE - 1 : 0)) {
-         const uint count = min(tail - head, (uint)MYGPU_WARP_SIZE);
+         if (tail - head >= MYGPU_WARP_SIZE) {
+            listed += sift_queued(pass, draw, warp, head, MYGPU_WARP_SIZE,
+                                  &culling->survivors[listed]);
+            head += MYGPU_WARP_SIZE;
+         }
+         staged += sizeof(warp->staged[0]);
+      } while (--left);
+   }
 
-         listed += sift_queued(pass, draw, warp, head, count,
-                               &culling->survivors[listed]);
-         head += count;
-      }
+   if (tail != head) {
+      listed += sift_queued(pass, draw, warp, head, tail - head,
+                            &culling->survivors[listed]);
    }
 
    mygpu_warp_barrier();

@@ -32,6 +32,12 @@
       (first) = (condition) ? i : (first);                                     \
    }
 
+static inline uint
+first_chunk_of(const global struct mygpu_draw *draw, uint level)
+{
+   return draw[draw->skipped_draws].shares[level].first_chunk;
+}
+
 /* The last draw that starts at or before a chunk. */
 static inline uint
 draw_of_chunk(constant struct mygpu_pass *pass, uint level, uint chunk)
@@ -39,7 +45,7 @@ draw_of_chunk(constant struct mygpu_pass *pass, uint level, uint chunk)
    uint draw = pass->progress[level].first_draw;
 
    WARP_SEARCH(draw, pass->progress[level].end_draw - draw, i,
-               pass->draws[i].shares[level].first_chunk <= chunk);
+               first_chunk_of(&pass->draws[i], level) <= chunk);
    return draw;
 }
 
@@ -200,6 +206,17 @@ instances_in_round(constant struct mygpu_pass *pass,
                    const global struct mygpu_draw *draw)
 {
    return draw->state.tess || has_windows(pass, draw) ? 1 : draw->instances;
+}
+
+/* The start and the end of one of a range's equal parts. The last may be empty.
+ */
+static inline uint2
+part_of(uint2 range, uint part, uint parts)
+{
+   const uint length = range.y - range.x, size = length / parts + 1;
+   const uint start = min((ulong)part * size, (ulong)length);
+
+   return range.x + (uint2)(start, start + min(size, length - start));
 }
 
 static inline void

@@ -15,6 +15,13 @@
 #include "kernels/shade_vertices.h"
 #include "kernels/splat.h"
 
+/* What a draw's slots may become. In a plain pass these are constants. */
+struct topology {
+   /* As in mygpu_setup_state. */
+   uint corners, edges;
+   bool splats;
+};
+
 /* A slot's primitive, with its vertices shaded. */
 struct source {
    struct assembly assembly;
@@ -26,16 +33,15 @@ struct source {
 
 static inline struct source
 shade_source(const global struct mygpu_draw *draw, global uchar *arena,
-             uint first_slot, uint prim, bool amplified,
+             uint first_slot, uint prim, uint corners, bool amplified,
              local struct vertex_table *table)
 {
-   const global struct mygpu_setup_state *state = draw->state.setup;
    const bool live = prim < draw->shares[MYGPU_BACK].count;
    const struct assembly a = assemble(draw, arena, live ? prim : 0, amplified);
 
    return (struct source){
       .assembly = a,
-      .at = shade_vertices(draw, a.ids, a.input, live ? state->corners : 0,
+      .at = shade_vertices(draw, a.ids, a.input, live ? corners : 0,
                            input_vertices_offset(draw, first_slot), table),
       .live = live,
       .in_stream = prim,
@@ -110,12 +116,11 @@ edge_is_drawn(struct shaded v, struct assembly a, uint mode, uint edge)
 }
 
 static inline int4
-store_shape(constant struct mygpu_pass *pass, uint slot, struct shape *shape,
-            float depth_offset)
+store_shape(constant struct mygpu_pass *pass, uint slot,
+            const struct shape *shape)
 {
    const int4 box = (int4)(shape->low, shape->high);
 
-   shape->prim.depth.at_origin += depth_offset;
    pass->prims[slot] = shape->prim;
    pass->slot_boxes[slot] = pack_box(box);
    return box;
@@ -127,16 +132,32 @@ struct wide_slot {
    float depth_offset;
 };
 
+/*
+ * Returns the box, unless the triangle turns out to need no slot. The tests
+ * come after the store, which frees enough registers for another block on each
+ * SM. Culling has tested the samples of its survivors. The whole warp must call
+ * this.
+ */
 static inline int4
 store_triangle(constant struct mygpu_pass *pass, uint slot, struct shape *shape,
-               struct shaded v, const struct outline *o, float depth_offset)
+               struct shaded v, const struct outline *o, float depth_offset,
+               bool live, bool survivor, bool splats)
 {
-   const int4 box = store_shape(pass, slot, shape, depth_offset);
+   shape->prim.depth.at_origin += depth_offset;
+   if (live)
+      store_shape(pass, slot, shape);
+
+   if (!survivor)
+      live = live && solid_may_hit(shape);
 
    /* The vote keeps the other tests out of the way of small triangles. */
-   if (mygpu_any(o->clipped || !(shape->prim.flags & MYGPU_PRIM_SMALL)))
+   const bool rough = o->clipped || !(shape->prim.flags & MYGPU_PRIM_SMALL);
+
+   if (mygpu_any(live && rough) && live)
       refine_planes(&pass->prims[slot], v, o);
-   return box;
+   if (splats)
+      live &= !splat_triangle(pass, &pass->prims[slot], live && !o->clipped);
+   return live ? (int4)(shape->low, shape->high) : NO_BOX;
 }
 
 /* Stores the triangle if it is filled, and returns its box. The whole warp must
@@ -144,19 +165,22 @@ store_triangle(constant struct mygpu_pass *pass, uint slot, struct shape *shape,
  */
 static inline int4
 setup_triangle(constant struct mygpu_pass *pass, uint slot, struct shape shape,
-               struct shaded v, bool live, bool first_edge,
+               struct shaded v, bool live, struct topology t, bool first_edge,
                struct wide_slot *wide, local union polygon *polygon)
 {
    const global struct mygpu_setup_state *state = v.state;
    const global struct mygpu_draw *draw = &pass->draws[shape.prim.draw];
-   global int2 *clipped = has_extra_bytes(draw)
-                             ? (global int2 *)(pass->arena + shape.prim.extra +
-                                               sizeof(struct mygpu_stipple))
-                             : NULL;
+   const struct clip_memory memory = {
+      (global struct clipped_outline *)&pass->prims[slot],
+      has_extra_bytes(draw) ? (global int2 *)(pass->arena + shape.prim.extra +
+                                              sizeof(struct mygpu_stipple))
+                            : NULL,
+   };
+   const bool filled = t.edges == 1;
    struct outline o;
    int4 box = NO_BOX;
 
-   live = find_outline(&o, v, live, clipped, polygon);
+   live = find_outline(&o, v, live, filled, memory, polygon);
 
    const long area = triangle_area(o.a.xy, o.b.xy, o.c.xy);
    const uint fill = live ? triangle_fill(state, area) : MYGPU_FILL_CULL;
@@ -166,18 +190,15 @@ setup_triangle(constant struct mygpu_pass *pass, uint slot, struct shape shape,
    shape.prim.flags |= wide->flags;
 
    live =
-      setup_solid(&shape, v, &o, area, fill == MYGPU_FILL_SOLID && first_edge,
-                  draw->survivors.spans);
+      setup_solid(&shape, v, &o, area, fill == MYGPU_FILL_SOLID && first_edge);
 
-   if (state->edges > 1 || mygpu_any(live)) {
+   if (!filled || mygpu_any(live)) {
       set_triangle_planes(&shape, &o, area);
       set_vertices(&shape, v.at);
       if (state->offset_fills & BITFIELD_BIT(fill))
          wide->depth_offset = polygon_offset(state, shape.prim.depth, &o);
-      if (pass->depth.splat_capacity)
-         live &= !splat_triangle(pass, &shape, &o, wide->depth_offset, live);
-      if (live)
-         box = store_triangle(pass, slot, &shape, v, &o, wide->depth_offset);
+      box = store_triangle(pass, slot, &shape, v, &o, wide->depth_offset, live,
+                           draw->survivors.spans, t.splats);
    }
 
    return box;
@@ -191,11 +212,11 @@ setup_triangle(constant struct mygpu_pass *pass, uint slot, struct shape shape,
  */
 static inline int4
 setup_slot(constant struct mygpu_pass *pass, uint slot, struct shape shape,
-           struct shaded v, struct assembly a, uint mode, uint edge, bool live,
-           struct mygpu_stipple *stipple, local union polygon *polygon)
+           struct shaded v, struct topology t, struct assembly a, uint mode,
+           uint edge, bool live, struct mygpu_stipple *stipple,
+           local union polygon *polygon)
 {
-   const global struct mygpu_setup_state *state = v.state;
-   const uint corners = state->corners;
+   const uint corners = t.corners;
    struct wide_slot wide = {corners == 1 ? MYGPU_FILL_POINT : MYGPU_FILL_LINE,
                             MYGPU_PRIM_FRONT};
    int4 box = NO_BOX;
@@ -204,23 +225,25 @@ setup_slot(constant struct mygpu_pass *pass, uint slot, struct shape shape,
    live = live && !is_culled(v, corners);
 
    if (corners == 3) {
-      box =
-         setup_triangle(pass, slot, shape, v, live, edge == 0, &wide, polygon);
+      box = setup_triangle(pass, slot, shape, v, live, t, edge == 0, &wide,
+                           polygon);
    }
-   if (corners == 3 && state->edges > 1) {
+   if (corners == 3 && t.edges > 1) {
       live = live && edge_is_drawn(v, a, mode, edge);
       v.at = (uint3)(pick(v.at, edge), pick(v.at.yzx, edge), pick(v.at, edge));
    }
 
-   if (corners < 3 || state->edges > 1) {
+   if (corners < 3 || t.edges > 1) {
       shape.prim.flags |= wide.flags;
       stipple->restarts = a.restarts_stipple && edge == 0;
 
-      if (live && wide.fill == MYGPU_FILL_LINE &&
-          setup_line(&shape, v, stipple))
-         box = store_shape(pass, slot, &shape, wide.depth_offset);
-      if (live && wide.fill == MYGPU_FILL_POINT && setup_point(&shape, v))
-         box = store_shape(pass, slot, &shape, wide.depth_offset);
+      live =
+         live && (wide.fill == MYGPU_FILL_LINE
+                     ? setup_line(&shape, v, stipple)
+                     : wide.fill == MYGPU_FILL_POINT && setup_point(&shape, v));
+      shape.prim.depth.at_origin += wide.depth_offset;
+      if (live)
+         box = store_shape(pass, slot, &shape);
    }
 
    return box;
@@ -245,16 +268,17 @@ choose_target(struct shape *shape, struct shaded *v, uint provoking)
       const uint index =
          as_uint(shaded_float(*v, provoking, state->viewport_offset));
 
-      shape->prim.viewport = index < MYGPU_VIEWPORTS ? index : 0;
-      v->viewport += shape->prim.viewport;
+      v->viewport_index = index < MYGPU_VIEWPORTS ? index : 0;
+      v->viewport += v->viewport_index;
+      shape->prim.viewport = v->viewport_index;
    }
 }
 
 /* Returns the box of this lane's slot, and sets its layer if it has one. */
 static inline int4
-process_chunk(constant struct mygpu_pass *pass, uint chunk, bool amplified,
-              local struct vertex_table *table, local union polygon *polygon,
-              uint *layer)
+process_chunk(constant struct mygpu_pass *pass, uint chunk,
+              enum mygpu_geometry_kind kind, local struct vertex_table *table,
+              local union polygon *polygon, uint *layer)
 {
    const uint index = draw_of_chunk(pass, MYGPU_BACK, chunk);
    const global struct mygpu_draw *draw = &pass->draws[index];
@@ -265,20 +289,26 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk, bool amplified,
    if (first_slot >= share->count * state->cost.slots)
       return NO_BOX;
 
+   const bool plain = kind == MYGPU_GEOMETRY_PLAIN;
+   const bool amplified = kind == MYGPU_GEOMETRY_AMPLIFIED;
+   const struct topology t = {plain ? 3 : state->corners,
+                              plain ? 1 : state->edges,
+                              !plain && pass->depth.splat_capacity};
    const uint slot = first_slot + mygpu_lane();
-   const uint prim = state->edges == 1 ? slot : slot / 3;
-   const uint edge = slot - prim * state->edges;
+   const uint prim = t.edges == 1 ? slot : slot / 3;
+   const uint edge = slot - prim * t.edges;
    const struct source source =
       amplified && draw->state.gs
          ? emitted_source(draw, pass->arena, prim)
-         : shade_source(draw, pass->arena, first_slot, prim, amplified, table);
+         : shade_source(draw, pass->arena, first_slot, prim, t.corners,
+                        amplified, table);
    struct shaded v = {state, state->viewports, pass->arena, source.at};
 
-   if (source.live && edge == 0 &&
+   if (!plain && source.live && edge == 0 &&
        source.in_stream < draw->captured[source.stream])
       capture(draw, source.stream, source.in_stream, v);
 
-   if (state->flags & MYGPU_SETUP_DISCARD)
+   if (!plain && (state->flags & MYGPU_SETUP_DISCARD))
       return NO_BOX;
 
    struct shape shape = new_shape(state);
@@ -294,18 +324,19 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk, bool amplified,
       choose_target(&shape, &v, pick(v.at, source.assembly.provoking));
       *layer = shape.prim.layer;
       box =
-         setup_slot(pass, chunk * MYGPU_CHUNK_SLOTS + mygpu_lane(), shape, v,
+         setup_slot(pass, chunk * MYGPU_CHUNK_SLOTS + mygpu_lane(), shape, v, t,
                     source.assembly, draw->mode, edge, live, &stipple, polygon);
    }
 
-   if ((state->flags & MYGPU_SETUP_LINE_STIPPLE) &&
+   if (!plain && (state->flags & MYGPU_SETUP_LINE_STIPPLE) &&
        slot < share->count * state->cost.slots)
       *extra = stipple;
    return box;
 }
 
+/* Its variants are an enum mygpu_geometry_kind. */
 KERNEL(MYGPU_CALLER_THREADS)
-mygpu_geometry(constant struct mygpu_pass *pass, uint amplified__2)
+mygpu_geometry(constant struct mygpu_pass *pass, uint kind__3)
 {
    local struct vertex_table tables[MYGPU_GROUP_CHUNKS];
    local union polygon polygons[MYGPU_GROUP_CHUNKS];
@@ -319,10 +350,10 @@ mygpu_geometry(constant struct mygpu_pass *pass, uint amplified__2)
         group += get_num_groups(0), set ^= 1) {
       const uint chunk = group * MYGPU_GROUP_CHUNKS + warp;
       uint layer = 0;
-      const int4 box =
-         chunk < chunks ? process_chunk(pass, chunk, amplified__2,
-                                        &tables[warp], &polygons[warp], &layer)
-                        : NO_BOX;
+      const int4 box = chunk < chunks
+                          ? process_chunk(pass, chunk, kind__3, &tables[warp],
+                                          &polygons[warp], &layer)
+                          : NO_BOX;
 
       bin_group(pass, group, box, layer, &bounds[set]);
    }

@@ -13,6 +13,7 @@ mygpu_cl_files = files(
   'texture_decode.cl',
   'plan.cl',
   'restart.cl',
+  'stipple.cl',
   'depth_read.cl',
   'depth_tile.cl',
   'tile.cl',

@@ -8,7 +8,7 @@
 #include "kernels/plan.h"
 
 static inline void
-read_command(global struct mygpu_draw *draw)
+read_command(global struct mygpu_draw *draw, uint later_in_pass)
 {
    const struct mygpu_indirect indirect = *draw->indirect;
    const global uint *words = indirect.command;
@@ -28,8 +28,10 @@ read_command(global struct mygpu_draw *draw)
    if (draw->restarts)
       draw->count = min(draw->count, draw->index_limit);
 
-   if (indirect.draw_count && indirect.index >= *indirect.draw_count)
+   if (indirect.draw_count && indirect.index >= *indirect.draw_count) {
       draw->instances = 0;
+      draw->skipped_draws = min(indirect.later_draws, later_in_pass);
+   }
 }
 
 /* Reads what each listed draw's size depends on. */
@@ -40,10 +42,11 @@ mygpu_resolve_draws(constant struct mygpu_pass *pass, const global uint *list,
    if (get_global_id(0) >= count)
       return;
 
-   global struct mygpu_draw *draw = &pass->draws[list[get_global_id(0)]];
+   const uint index = list[get_global_id(0)];
+   global struct mygpu_draw *draw = &pass->draws[index];
 
    if (draw->indirect)
-      read_command(draw);
+      read_command(draw, pass->draw_count - 1 - index);
    if (draw->state.counting && condition_fails(draw->state.counting->condition))
       draw->instances = 0;
    if (!draw->instances)

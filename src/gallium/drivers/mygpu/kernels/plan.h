@@ -72,12 +72,16 @@ share_out(constant struct mygpu_pass *pass, uint level,
 
    for (uint first = last.next_draw; first < end && !cut;
         first += MYGPU_CALLER_THREADS) {
+      first += pass->draws[first].skipped_draws;
+
       const uint i = first + thread;
       const struct demand d =
          demand_of(pass, &pass->draws[min(i, end - 1)], level);
-      const ulong done = i == last.next_draw ? last.next_item : 0;
+      const uint2 start =
+         i == last.next_draw ? (uint2)(last.next_instance, last.next_item) : 0;
       const ulong wanted =
-         i < end ? (ulong)d.per_instance * d.instances - done : 0;
+         i < end ? (ulong)d.per_instance * (d.instances - start.x) - start.y
+                 : 0;
 
       /* First as if it were alone, then in what the others leave. The sums can
        * wrap only after the first draw that does not fit.
@@ -92,21 +96,27 @@ share_out(constant struct mygpu_pass *pass, uint level,
       if (block_scan(count < wanted, sums, &cut) || i >= end)
          continue;
 
-      pass->draws[i].shares[level] = (struct mygpu_share){
-         .instance = done ? done / d.per_instance : 0,
-         .first = done ? done % d.per_instance : 0,
+      global struct mygpu_share *share = &pass->draws[i].shares[level];
+
+      *share = (struct mygpu_share){
+         .instance = start.x,
+         .first = start.y,
          .count = count,
          .first_chunk = my_chunk,
          .memory = budget.memory + my_byte,
       };
 
       if (count < wanted || i == end - 1) {
+         const uint2 next =
+            count < wanted ? locate_item(share, count, d.per_instance) : 0;
+
          *progress = (struct mygpu_progress){
             .first_draw = last.next_draw,
             .end_draw = count < wanted && !count ? i : i + 1,
             .chunks = my_chunk + mygpu_chunk_count(d.cost, count),
             .next_draw = count < wanted ? i : end,
-            .next_item = count < wanted ? done + count : 0,
+            .next_instance = next.x,
+            .next_item = next.y,
          };
       }
    }

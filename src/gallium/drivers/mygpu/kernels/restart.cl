@@ -9,15 +9,30 @@
 
 #define RUN_THREADS 256
 
-/* The fewest indices that are worth a thread. */
-#define MIN_SHARE 16u
+static_assert(MYGPU_MAX_PARTS <= RUN_THREADS, "a thread sums each part");
 
-/* What one thread found in its share of a draw's indices. */
+/* The indices that a thread looks at in each step of the search for one. */
+#define SEARCH_STEP 16
+
+#define NO_RESTART UINT_MAX
+
+/* What a stretch of a draw's indices holds. Without a restart, it is zeros but
+ * for the first member.
+ */
 struct segment {
-   /* The first restart, if before the share's end, and the last run's start. */
+   /* Its first restart, and where its last run starts. */
    uint first_restart, open_start;
+   /* Of the runs between those. */
    uint prims, runs, primitive_ids, vertices;
 };
+
+/* A block's part, and what the first launch found of the whole round. */
+struct run_part {
+   struct segment sum;
+   uint2 range;
+   uint primitive_id;
+};
+static_assert(sizeof(struct run_part) <= MYGPU_PART_SIZE, "it has room");
 
 /* Ends a run, listing it if there is a table. */
 static inline void
@@ -46,23 +61,62 @@ next_restart(const global struct mygpu_draw *draw, uint from, uint end)
    return from;
 }
 
+/* Ends a run at each restart from the first, which is known, to an end. */
 static inline void
-close_runs(const global struct mygpu_draw *draw, struct segment *s, uint end,
-           global struct mygpu_run *runs)
+close_runs(const global struct mygpu_draw *draw, struct segment *s, uint first,
+           uint end, global struct mygpu_run *runs)
 {
-   for (uint at = s->first_restart; at < end;
-        at = next_restart(draw, at + 1, end))
+   for (uint at = first; at < end; at = next_restart(draw, at + 1, end))
       close_run(s, draw->mode, at, runs);
 }
 
-/* The start and the end of this thread's part of a range. */
-static inline uint2
-share_of(uint2 range, uint share)
+static inline struct segment
+find_segment(const global struct mygpu_draw *draw, uint2 range)
 {
-   const uint start =
-      range.x + min((uint)get_local_id(0) * share, range.y - range.x);
+   const uint first = next_restart(draw, range.x, range.y);
+   struct segment s = {NO_RESTART};
 
-   return (uint2)(start, start + min(share, range.y - start));
+   if (first < range.y) {
+      s = (struct segment){first, first};
+      close_runs(draw, &s, first, range.y, NULL);
+   }
+   return s;
+}
+
+/* The stretch that two neighbours make. */
+static inline struct segment
+join(struct segment a, struct segment b, uint mode)
+{
+   if (a.first_restart == NO_RESTART) {
+      a = b;
+   } else if (b.first_restart != NO_RESTART) {
+      close_run(&a, mode, b.first_restart, NULL);
+      a.open_start = b.open_start;
+      a.prims += b.prims;
+      a.runs += b.runs;
+      a.primitive_ids += b.primitive_ids;
+      a.vertices += b.vertices;
+   }
+   return a;
+}
+
+/* Leaves in each thread's place its segment joined to all those before it. */
+static inline void
+scan_segments(local struct segment *segments, struct segment mine, uint mode)
+{
+   const uint thread = get_local_id(0);
+
+   for (uint step = 1; step < RUN_THREADS; step *= 2) {
+      mygpu_block_barrier();
+      segments[thread] = mine;
+      mygpu_block_barrier();
+      if (thread >= step)
+         mine = join(segments[thread - step], mine, mode);
+   }
+
+   mygpu_block_barrier();
+   segments[thread] = mine;
+   mygpu_block_barrier();
 }
 
 /* The whole block looks for the next restart, or the draw's end. */
@@ -74,7 +128,10 @@ find_end_of_run(const global struct mygpu_draw *draw, uint from,
 
    *found = end;
    while (from < end) {
-      const uint2 mine = share_of((uint2)(from, end), MIN_SHARE);
+      const uint next =
+         min(add_sat(from, (uint)RUN_THREADS * SEARCH_STEP), end);
+      const uint2 mine =
+         part_of((uint2)(from, next), get_local_id(0), RUN_THREADS);
       const uint restart = next_restart(draw, mine.x, mine.y);
 
       mygpu_block_barrier();
@@ -83,7 +140,7 @@ find_end_of_run(const global struct mygpu_draw *draw, uint from,
       mygpu_block_barrier();
 
       end = *found;
-      from = add_sat(from, RUN_THREADS * MIN_SHARE);
+      from = next;
    }
 
    return end;
@@ -107,33 +164,22 @@ window_range(constant struct mygpu_pass *pass,
    return (uint2)(start, start > last ? 0 : find_end_of_run(draw, last, found));
 }
 
-/* Leaves in each segment the state at its start, and returns that at the end.
- */
-static inline struct segment
-join_segments(local struct segment *segments, uint count, uint mode,
-              struct segment sum)
+static inline void
+finish_draw(constant struct mygpu_pass *pass, global struct mygpu_draw *draw,
+            struct segment all)
 {
-   for (uint i = 0; i < count; i++) {
-      const struct segment next = segments[i];
-
-      sum.first_restart = next.first_restart;
-      segments[i] = sum;
-      if (next.first_restart != UINT_MAX) {
-         close_run(&sum, mode, next.first_restart, NULL);
-         sum.open_start = next.open_start;
-         sum.prims += next.prims;
-         sum.runs += next.runs;
-         sum.primitive_ids += next.primitive_ids;
-         sum.vertices += next.vertices;
-      }
-   }
-
-   return sum;
+   draw->run_count = all.runs;
+   draw->next_run_start = all.open_start;
+   draw->next_primitive_id = all.primitive_ids;
+   set_prim_count(draw, all.prims);
+   add_to_counter(draw, MYGPU_COUNT_VERTICES,
+                  (ulong)all.vertices * instances_in_round(pass, draw));
 }
 
-/* A block lists the runs of a draw that has primitive restart. */
+/* A block lists the runs that end in one part of a draw's indices. */
 KERNEL(RUN_THREADS)
-mygpu_find_runs(constant struct mygpu_pass *pass, const global uint *list)
+mygpu_find_runs(constant struct mygpu_pass *pass, const global uint *list,
+                global uchar *sums, uint summing)
 {
    local struct segment segments[RUN_THREADS];
    local uint found;
@@ -142,45 +188,53 @@ mygpu_find_runs(constant struct mygpu_pass *pass, const global uint *list)
       return;
 
    global struct mygpu_draw *draw = &pass->draws[list[get_group_id(0)]];
-   global struct mygpu_run *runs = draw_runs(draw, pass->arena);
-   const uint2 range = window_range(pass, draw, &found);
-   const uint thread = get_local_id(0);
+   const uint thread = get_local_id(0), mode = draw->mode;
+   const uint part = get_group_id(1), part_count = get_num_groups(1);
+   global struct run_part *parts =
+      (global struct run_part *)sums + get_group_id(0) * part_count;
+   struct run_part round;
 
-   if (range.x > range.y) {
+   /* The second launch changes what the draw carries from round to round. */
+   if (summing || part_count == 1) {
+      round.range = window_range(pass, draw, &found);
+      round.primitive_id = round.range.x ? draw->next_primitive_id : 0;
+   } else {
+      round = parts[part];
+   }
+
+   const bool empty = round.range.x > round.range.y;
+   const uint2 range =
+      part_of(part_of(empty ? (uint2)(0) : round.range, part, part_count),
+              thread, RUN_THREADS);
+   const struct segment mine = find_segment(draw, range);
+
+   /* As if a restart came just before the round's first index. */
+   struct segment before = {.open_start = round.range.x,
+                            .primitive_ids = round.primitive_id};
+
+   if (!summing && part) {
+      scan_segments(segments, parts[min(thread, part)].sum, mode);
+      before = join(before, segments[part - 1], mode);
+   }
+
+   scan_segments(segments, mine, mode);
+
+   if (summing) {
+      round.sum = segments[RUN_THREADS - 1];
+      if (thread == 0)
+         parts[part] = round;
+   } else if (empty) {
       draw->prims = 0;
-      return;
+   } else {
+      global struct mygpu_run *runs = draw_runs(draw, pass->arena);
+
+      if (thread)
+         before = join(before, segments[thread - 1], mode);
+      close_runs(draw, &before, mine.first_restart, range.y, runs);
+
+      if (part == part_count - 1 && thread == RUN_THREADS - 1) {
+         close_run(&before, mode, round.range.y, runs);
+         finish_draw(pass, draw, before);
+      }
    }
-
-   const uint share = max((range.y - range.x) / RUN_THREADS + 1, MIN_SHARE);
-   const uint2 part = share_of(range, share);
-
-   /* Count the runs that lie wholly in the share. */
-   const uint first = next_restart(draw, part.x, part.y);
-   struct segment mine = {first, first};
-   close_runs(draw, &mine, part.y, NULL);
-   mine.first_restart = first < part.y ? first : UINT_MAX;
-   segments[thread] = mine;
-   mygpu_block_barrier();
-
-   if (thread == 0) {
-      struct segment sum = {
-         .open_start = range.x,
-         .primitive_ids = range.x ? draw->next_primitive_id : 0,
-      };
-
-      sum = join_segments(segments, (range.y - range.x) / share + 1, draw->mode,
-                          sum);
-      close_run(&sum, draw->mode, range.y, runs);
-
-      draw->run_count = sum.runs;
-      draw->next_run_start = sum.open_start;
-      draw->next_primitive_id = sum.primitive_ids;
-      set_prim_count(draw, sum.prims);
-      add_to_counter(draw, MYGPU_COUNT_VERTICES,
-                     (ulong)sum.vertices * instances_in_round(pass, draw));
-   }
-   mygpu_block_barrier();
-
-   mine = segments[thread];
-   close_runs(draw, &mine, part.y, runs);
 }

@@ -16,6 +16,9 @@
 /* In subpixels: a corner this far off is a poor origin for what is in view. */
 #define HUGE_EXTENT (2048 * PIXEL)
 
+/* A position in the view whose w is less has a finite sum. */
+#define HUGE_W 1e30f
+
 /* A triangle in the window, or the polygon that clipping left of it. */
 struct outline {
    /* The triangle, or the largest in the polygon's fan. */
@@ -83,34 +86,74 @@ project_polygon(local union polygon *polygon, uint count,
    mygpu_warp_barrier();
 }
 
-/* Also writes all the corners to memory, for the tiles. */
+/* What clipping leaves of a triangle. It waits in the slot's record while the
+ * warp clips others, as there are not the registers for both.
+ */
+struct clipped_outline {
+   struct window_point a, b, c;
+   int2 low, high;
+   float max_z;
+   uint count;
+};
+static_assert(sizeof(struct clipped_outline) <= sizeof(struct mygpu_prim),
+              "it fits a slot");
+
+/* Where a slot keeps its clipped polygon. */
+struct clip_memory {
+   global struct clipped_outline *outline;
+   /* These stay, for the tiles. They are null if culling saw nothing to clip,
+    * which only memory that has changed since can belie.
+    */
+   global int2 *corners;
+};
+
 static inline void
-outline_polygon(struct outline *o, const local struct window_point *polygon,
-                uint count, global int2 *corners)
+store_polygon(struct clip_memory to, const local struct window_point *polygon,
+              uint count)
 {
-   struct window_point last = polygon[2];
+   int2 low = polygon[0].xy, high = low;
+   float max_z = polygon[0].z;
+   long largest = -1;
+   uint third = 2;
 
-   outline_triangle(o, polygon[0], polygon[1], last);
-   o->count = count;
-   o->clipped = true;
-   for (uint i = 0; i < 3; i++)
-      corners[i] = o->corners[i];
+   for (uint i = 0; i < count; i++) {
+      const int2 xy = polygon[i].xy;
+      const long area =
+         abs(triangle_area(polygon[0].xy, polygon[max(i, 1u) - 1].xy, xy));
 
-   for (uint i = 3; i < count; i++) {
-      const struct window_point p = polygon[i];
-
-      if (abs(triangle_area(o->a.xy, last.xy, p.xy)) >
-          abs(triangle_area(o->a.xy, o->b.xy, o->c.xy))) {
-         o->b = last;
-         o->c = p;
+      if (i >= 2 && area > largest) {
+         largest = area;
+         third = i;
       }
 
-      o->corners[3] = corners[i] = p.xy;
-      o->low = min(o->low, p.xy);
-      o->high = max(o->high, p.xy);
-      o->max_z = fmax(o->max_z, p.z);
-      last = p;
+      to.corners[i] = xy;
+      low = min(low, xy);
+      high = max(high, xy);
+      max_z = fmax(max_z, polygon[i].z);
    }
+
+   *to.outline = (struct clipped_outline){
+      polygon[0], polygon[third - 1], polygon[third], low, high, max_z, count,
+   };
+}
+
+static inline void
+load_polygon(struct outline *o, struct clip_memory from)
+{
+   const struct clipped_outline c = *from.outline;
+
+   *o = (struct outline){
+      .a = c.a,
+      .b = c.b,
+      .c = c.c,
+      .count = c.count,
+      .corners = {from.corners[0], from.corners[1], from.corners[2],
+                  from.corners[c.count > 3 ? c.count - 1 : 0]},
+      .low = c.low,
+      .high = c.high,
+      .max_z = c.max_z,
+      .clipped = true,
+   };
 }
 
 /* Whether a vertex is so far inside that no plane of the frustum need be looked
@@ -123,29 +166,22 @@ is_well_inside(struct shaded v, float4 p)
    const float near = v.state->flags & MYGPU_SETUP_HALF_Z ? 0.0f : -p.w;
 
    return (fabs(p.x) < reach) & (fabs(p.y) < reach) & (p.z >= near) &
-          (p.z <= p.w) & (p.w < 1e30f);
+          (p.z <= p.w) & (p.w < HUGE_W);
 }
 
-/* Returns whether any of it is visible. The corners are null if culling saw
- * nothing to clip, which only memory that has changed since can belie. The
- * whole warp must call this.
- */
-static inline bool
-find_outline(struct outline *o, struct shaded v, bool live,
-             global int2 *corners, local union polygon *polygon)
+enum visibility {
+   HIDDEN,
+   WHOLE,
+   CLIPPED,
+};
+
+/* The whole warp must call this. */
+static inline enum visibility
+clip_triangles(struct shaded v, bool live, bool inside,
+               struct clip_memory memory, local union polygon *polygon)
 {
    const global struct mygpu_setup_state *state = v.state;
    uint all_outside = ~0u, planes = 0;
-   bool inside = state->edges == 1 && !has_user_planes(state);
-
-   outline_triangle(o, project(v.viewport, shaded_point(v, 0)),
-                    project(v.viewport, shaded_point(v, 1)),
-                    project(v.viewport, shaded_point(v, 2)));
-
-   for (uint i = 0; i < 3; i++)
-      inside &= is_well_inside(v, shaded_point(v, i).position);
-   if (mygpu_all(inside || !live))
-      return live;
 
    for (uint i = 0; i < 3; i++) {
       const float4 position = shaded_point(v, i).position;
@@ -155,14 +191,16 @@ find_outline(struct outline *o, struct shaded v, bool live,
       all_outside &= frustum_outcode(v, position, v.viewport->view) | user;
       planes |= frustum_outcode(v, position, v.viewport->guard) | user;
    }
-   live &= inside || (!all_outside && (corners || !planes));
+   live &= inside || (!all_outside && (memory.corners || !planes));
+
+   enum visibility result = live && !planes ? WHOLE : HIDDEN;
 
    for (uint left = mygpu_ballot(live && planes); left; left &= left - 1) {
       const uint owner = mygpu_find_lsb(left);
       struct shaded theirs = v;
 
-      theirs.viewport = &state->viewports[mygpu_shuffle(
-         (uint)(v.viewport - state->viewports), owner)];
+      theirs.viewport =
+         &state->viewports[mygpu_shuffle(v.viewport_index, owner)];
       theirs.at =
          (uint3)(mygpu_shuffle(v.at.x, owner), mygpu_shuffle(v.at.y, owner),
                  mygpu_shuffle(v.at.z, owner));
@@ -171,14 +209,35 @@ find_outline(struct outline *o, struct shaded v, bool live,
          clip_triangle(theirs, mygpu_shuffle(planes, owner), polygon->points);
 
       project_polygon(polygon, count, theirs.viewport);
-      if (mygpu_lane() == owner) {
-         live = count >= 3;
-         if (live)
-            outline_polygon(o, polygon->projected, count, corners);
+      if (mygpu_lane() == owner && count >= 3) {
+         store_polygon(memory, polygon->projected, count);
+         result = CLIPPED;
       }
    }
 
-   return live;
+   return result;
+}
+
+/* Returns whether any of it is visible. The whole warp must call this. */
+static inline bool
+find_outline(struct outline *o, struct shaded v, bool live, bool filled,
+             struct clip_memory memory, local union polygon *polygon)
+{
+   bool inside = filled & !has_user_planes(v.state);
+   enum visibility visibility = live ? WHOLE : HIDDEN;
+
+   for (uint i = 0; i < 3; i++)
+      inside &= is_well_inside(v, shaded_point(v, i).position);
+   if (!mygpu_all(inside || !live))
+      visibility = clip_triangles(v, live, inside, memory, polygon);
+
+   outline_triangle(o, project(v.viewport, shaded_point(v, 0)),
+                    project(v.viewport, shaded_point(v, 1)),
+                    project(v.viewport, shaded_point(v, 2)));
+   if (visibility == CLIPPED)
+      load_polygon(o, memory);
+
+   return visibility != HIDDEN;
 }
 
 static inline void
@@ -333,26 +392,32 @@ bound_solid(struct shape *shape, struct shaded v, const struct outline *o,
    return scissor_shape(shape, v.viewport->scissored_view);
 }
 
-/* A survivor of culling has had its samples tested. */
+/* Returns whether it is live, and may cover a pixel. */
 static inline bool
 setup_solid(struct shape *shape, struct shaded v, const struct outline *o,
-            long area, bool live, bool survivor)
+            long area, bool live)
 {
    if (v.state->flags & MYGPU_SETUP_POLYGON_STIPPLE)
       shape->prim.flags |= MYGPU_PRIM_POLYGON_STIPPLE;
 
-   if (!(bound_solid(shape, v, o, area) & live & (area != 0)))
-      return false;
-   if (o->count == 3) {
-      return survivor || !(shape->prim.flags & MYGPU_PRIM_SMALL) ||
-             may_hit_a_sample(get_corner(shape, 0), get_corner(shape, 1),
-                              get_corner(shape, 2), shape->low, shape->high, 0,
-                              shape->samples);
-   }
+   live &= bound_solid(shape, v, o, area) & (area != 0);
 
-   shape->prim.corner_count = o->count;
-   shape->prim.flags |= o->count == 4 && quad_is_convex(shape)
-                           ? MYGPU_PRIM_QUAD
-                           : MYGPU_PRIM_POLYGON;
-   return true;
+   if (o->count != 3) {
+      shape->prim.corner_count = o->count;
+      shape->prim.flags |= o->count == 4 && quad_is_convex(shape)
+                              ? MYGPU_PRIM_QUAD
+                              : MYGPU_PRIM_POLYGON;
+   }
+   return live;
+}
+
+static inline bool
+solid_may_hit(const struct shape *shape)
+{
+   const uint kind = MYGPU_PRIM_SMALL | MYGPU_PRIM_QUAD | MYGPU_PRIM_POLYGON;
+
+   return (shape->prim.flags & kind) != MYGPU_PRIM_SMALL ||
+          may_hit_a_sample(get_corner(shape, 0), get_corner(shape, 1),
+                           get_corner(shape, 2), shape->low, shape->high, 0,
+                           shape->samples);
 }

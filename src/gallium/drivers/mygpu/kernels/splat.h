@@ -68,17 +68,21 @@ emit_splat(constant struct mygpu_pass *pass, int2 a, int2 b, int2 c,
    return live;
 }
 
-/* The same for a triangle that is set up. The whole warp must call this. */
+/* The same for a triangle that is set up, and not clipped. The whole warp must
+ * call this.
+ */
 static inline bool
-splat_triangle(constant struct mygpu_pass *pass, const struct shape *shape,
-               const struct outline *o, float depth_offset, bool live)
+splat_triangle(constant struct mygpu_pass *pass, const struct mygpu_prim *prim,
+               bool live)
 {
-   const struct mygpu_prim *prim = &shape->prim;
    const uint rare = MYGPU_PRIM_SCISSORED | MYGPU_PRIM_POLYGON_STIPPLE;
+   int2 corners[3];
+
+   for (uint i = 0; i < 3; i++)
+      corners[i] = (int2)(prim->corners[i][0], prim->corners[i][1]);
 
    return emit_splat(
-      pass, get_corner(shape, 0), get_corner(shape, 1), get_corner(shape, 2),
-      (float3)(prim->depth.at_origin + depth_offset, prim->depth.dx,
-               prim->depth.dy),
-      prim->flags, prim->layer, live & !o->clipped & !(prim->flags & rare));
+      pass, corners[0], corners[1], corners[2],
+      (float3)(prim->depth.at_origin, prim->depth.dx, prim->depth.dy),
+      prim->flags, prim->layer, live & !(prim->flags & rare));
 }

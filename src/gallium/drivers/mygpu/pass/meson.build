@@ -5,9 +5,11 @@ mygpu_files += files(
   'mygpu_arena.c',
   'mygpu_batch.c',
   'mygpu_clear.c',
+  'mygpu_culling.c',
   'mygpu_depth.c',
   'mygpu_framebuffer.c',
   'mygpu_launches.c',
+  'mygpu_rounds.c',
   'mygpu_stacks.c',
   'mygpu_tiles.c',
 )

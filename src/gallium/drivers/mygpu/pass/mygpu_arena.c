@@ -5,11 +5,25 @@
 
 #include "mygpu_arena.h"
 
+#include "abi/cull.h"
+#include "mygpu_depth.h"
+
 /* The least room for a draw's runs. With more, it takes fewer rounds. */
 #define MIN_RUNS_SIZE 4096
 
-/* A context's first arena for planned passes. It grows when one overflows. */
-#define MIN_PLANNED_SIZE (16u << 20)
+/* What draws of unknown size get, until a pass has overflowed. */
+#define FIRST_SIZE             (4u << 20)
+#define FIRST_TESSELLATED_SIZE (16u << 20)
+
+/* A culled pass reserves its worst case up to this, and then needs no report.
+ */
+#define SURE_SIZE (16u << 20)
+
+/* Until a pass has overflowed, it is taken that one triangle in so many
+ * survives culling, or else one for so many samples, but no more than half.
+ */
+#define TRIANGLES_PER_SURVIVOR 16
+#define SAMPLES_PER_SURVIVOR   3
 
 /* Keeps the number of primitives from a round's patches within 32 bits. */
 #define MAX_FRONT_CHUNKS 16000
@@ -17,22 +31,81 @@
 /* On a nearly full GPU, a planned pass makes do with as little as this. */
 #define LEAST_SIZE (64u << 10)
 
+/* For when the target's bands are not yet chosen. */
+#define MOST_BANDS (2 * MYGPU_MAX_BANDS + MYGPU_LAYER_BANDS)
+
+static uint64_t
+size_of(struct mygpu_room room, unsigned bands)
+{
+   const uint32_t chunk_size =
+      MYGPU_CHUNK_SLOTS *
+         (sizeof(struct mygpu_prim) + sizeof(struct mygpu_box)) +
+      bands * sizeof(uint32_t) + sizeof(struct mygpu_group_box);
+
+   return room.bytes + room.chunks * chunk_size;
+}
+
+static struct mygpu_room
+room_for(struct mygpu_cost cost, uint64_t prims)
+{
+   return (struct mygpu_room){
+      prims * cost.bytes,
+      DIV_ROUND_UP(prims * cost.slots, MYGPU_CHUNK_SLOTS),
+   };
+}
+
+static struct mygpu_room
+add_rooms(struct mygpu_room a, struct mygpu_room b)
+{
+   return (struct mygpu_room){a.bytes + b.bytes, a.chunks + b.chunks};
+}
+
+static struct mygpu_room
+larger_room(struct mygpu_room a, struct mygpu_room b)
+{
+   return (struct mygpu_room){MAX2(a.bytes, b.bytes), MAX2(a.chunks, b.chunks)};
+}
+
+static struct mygpu_room
+scale_room(struct mygpu_room room, double factor)
+{
+   return (struct mygpu_room){room.bytes * factor, room.chunks * factor};
+}
+
 static uint64_t
 runs_size(const struct mygpu_draw *draw)
 {
    return draw->restarts ? mygpu_runs_size(draw->mode, draw->count) : 0;
 }
 
-uint64_t
-mygpu_arena_needed(const struct mygpu_batch *batch,
-                   const struct mygpu_draw *draw, struct mygpu_cost cost)
+struct mygpu_room
+mygpu_most_room(const struct mygpu_draw *draw, struct mygpu_cost cost)
 {
-   const uint64_t prims = MIN2((uint64_t)draw->prims * draw->instances,
-                               mygpu_batch_shared(batch)->arena_limit);
+   struct mygpu_room room =
+      room_for(cost, MIN2((uint64_t)draw->prims * draw->instances, UINT32_MAX));
 
-   return runs_size(draw) + prims * cost.bytes +
-          DIV_ROUND_UP(prims * cost.slots, MYGPU_CHUNK_SLOTS) *
-             MYGPU_CHUNK_SIZE;
+   room.bytes += runs_size(draw);
+   return room;
+}
+
+/* Culled draws count for what is likely to survive. */
+static uint64_t
+likely_size(struct mygpu_room whole, struct mygpu_room culled)
+{
+   return size_of(whole, MOST_BANDS) +
+          size_of(culled, MOST_BANDS) / TRIANGLES_PER_SURVIVOR;
+}
+
+bool
+mygpu_arena_is_full(const struct mygpu_batch *batch,
+                    const struct mygpu_demand *demand)
+{
+   const uint32_t limit = mygpu_batch_shared(batch)->arena_limit;
+   const uint64_t used = likely_size(batch->pass.whole, batch->pass.culled);
+   const uint64_t needed = size_of(demand->most, MOST_BANDS) /
+                           (demand->culled ? TRIANGLES_PER_SURVIVOR : 1);
+
+   return used && needed <= limit && used + needed > limit;
 }
 
 static void
@@ -47,78 +120,124 @@ mygpu_arena_reserve(struct mygpu_batch *batch, struct mygpu_draw *draw,
                     const struct mygpu_demand *demand)
 {
    struct mygpu_pass_summary *pass = &batch->pass;
-   const struct mygpu_cost cost = demand->cost;
+   const struct mygpu_room before = mygpu_known_room(pass);
+   struct mygpu_room *total = demand->culled ? &pass->culled : &pass->whole;
 
-   note_cost(&pass->largest[MYGPU_BACK], cost);
+   assert(demand->known || !(demand->culled || demand->most.chunks));
+
+   note_cost(&pass->largest[MYGPU_BACK], demand->cost);
    note_cost(&pass->largest[MYGPU_FRONT],
              draw->restarts ? (struct mygpu_cost){MIN_RUNS_SIZE, 0}
                             : demand->patch_cost);
+   pass->has_unknown_sizes |= !demand->known;
+   *total = add_rooms(*total, demand->most);
 
-   pass->known_size += demand->needed;
-   pass->planned |=
-      !demand->known || demand->needed > mygpu_batch_shared(batch)->arena_limit;
-   if (pass->planned)
-      return;
-
-   const uint32_t prims = draw->prims * draw->instances;
-
-   draw->shares[MYGPU_FRONT].memory = pass->bytes;
-   pass->bytes += runs_size(draw);
-
-   draw->shares[MYGPU_BACK] = (struct mygpu_share){
-      .count = prims,
-      .first_chunk = pass->chunks,
-      .memory = pass->bytes,
-   };
-   pass->bytes += prims * cost.bytes;
-   pass->chunks += mygpu_chunk_count(cost, prims);
+   /* These wrap only in a pass that is too large to go unplanned. */
+   if (demand->known) {
+      draw->shares[MYGPU_FRONT].memory = before.bytes;
+      draw->shares[MYGPU_BACK] = (struct mygpu_share){
+         .count = MIN2((uint64_t)draw->prims * draw->instances, UINT32_MAX),
+         .first_chunk = before.chunks,
+         .memory = before.bytes + runs_size(draw),
+      };
+   }
 }
 
+static struct mygpu_room
+likely_survivors(const struct mygpu_batch *batch)
+{
+   const struct mygpu_pass_summary *pass = &batch->pass;
+   const double triangles = pass->culled.chunks * MYGPU_CHUNK_SLOTS;
+   const double samples =
+      (double)pass->shape.width * pass->shape.height * pass->shape.samples;
+
+   /* The small triangles of a depth pass take no slots. */
+   const double visible = mygpu_pass_only_keeps_depth(batch)
+                             ? 0
+                             : samples / SAMPLES_PER_SURVIVOR / triangles;
+
+   struct mygpu_room room = scale_room(
+      pass->culled, CLAMP(visible, 1.0 / TRIANGLES_PER_SURVIVOR, 0.5));
+
+   /* Each draw's survivors start a chunk, however few they are. */
+   room.chunks += util_dynarray_num_elements(&batch->lists[MYGPU_LIST_CULLED],
+                                             struct mygpu_culled_draw);
+   return room;
+}
+
+/* What a planned pass would like for its primitives. */
+static struct mygpu_room
+expected_room(const struct mygpu_batch *batch, bool culls)
+{
+   const struct mygpu_pass_summary *pass = &batch->pass;
+   const struct mygpu_room known = mygpu_known_room(pass);
+   struct mygpu_room room =
+      culls ? add_rooms(pass->whole, likely_survivors(batch)) : known;
+
+   if (pass->has_unknown_sizes) {
+      const struct mygpu_room chunk =
+         room_for(pass->largest[MYGPU_BACK], MYGPU_CHUNK_SLOTS);
+      const double size = batch->lists[MYGPU_LIST_TESSELLATED].size
+                             ? FIRST_TESSELLATED_SIZE
+                             : FIRST_SIZE;
+
+      room = add_rooms(room, scale_room(chunk, size / size_of(chunk, 0)));
+      return larger_room(room, batch->seen_room);
+   }
+
+   room = larger_room(room, batch->seen_room);
+   return (struct mygpu_room){MIN2(room.bytes, known.bytes),
+                              MIN2(room.chunks, known.chunks)};
+}
+
+/* Fits that into a size, but with room for one item of any draw. */
 static void
 plan_budgets(struct mygpu_budget budgets[MYGPU_LEVELS],
-             const struct mygpu_pass_summary *summary, uint32_t size)
+             const struct mygpu_pass_summary *pass, struct mygpu_room room,
+             uint64_t size, unsigned bands)
 {
-   const struct mygpu_cost front = summary->largest[MYGPU_FRONT];
-   const struct mygpu_cost back = summary->largest[MYGPU_BACK];
-   const uint32_t front_size = front.bytes ? ROUND_DOWN_TO(size / 8, 16) : 0;
+   const struct mygpu_cost front = pass->largest[MYGPU_FRONT];
+   const uint64_t front_size = front.bytes ? size / 8 : 0;
 
-   /* The back's two parts are sized for the costliest primitives. */
-   const uint64_t slot_bytes =
-      (uint64_t)back.slots * MYGPU_CHUNK_SIZE / MYGPU_CHUNK_SLOTS;
-   const uint32_t for_slots = MAX2(
-      (size - front_size) * slot_bytes / (slot_bytes + back.bytes), size / 8);
-   const uint32_t for_bytes = ROUND_DOWN_TO(size - front_size - for_slots, 16);
+   room = scale_room(
+      room, MIN2((double)(size - front_size) / size_of(room, bands), 1));
+   room = larger_room(room, room_for(pass->largest[MYGPU_BACK], 1));
 
-   /* Each level has room for at least one item of any draw. */
-   budgets[MYGPU_FRONT] =
-      (struct mygpu_budget){0, MAX2(front_size, front.bytes), MAX_FRONT_CHUNKS};
+   budgets[MYGPU_FRONT] = (struct mygpu_budget){
+      .bytes = ALIGN_POT(MAX2(front_size, front.bytes), 16),
+      .chunks = MAX_FRONT_CHUNKS,
+   };
    budgets[MYGPU_BACK] = (struct mygpu_budget){
       .memory = budgets[MYGPU_FRONT].bytes,
-      .bytes = MAX2(for_bytes, back.bytes),
-      .chunks = MAX2(for_slots / MYGPU_CHUNK_SIZE, mygpu_chunk_count(back, 1)),
+      .bytes = room.bytes,
+      .chunks = room.chunks,
    };
 }
 
 static bool
 lay_out(struct mygpu_arena *arena, struct mygpu_batch *batch,
-        struct mygpu_pass *pass, unsigned bands)
+        struct mygpu_pass *pass, unsigned bands, uint32_t culling_size)
 {
    struct mygpu_shared *shared = mygpu_batch_shared(batch);
    const struct mygpu_budget *back = &arena->budgets[MYGPU_BACK];
-   const unsigned groups = mygpu_arena_groups(arena);
-   const size_t slots = (size_t)groups * MYGPU_GROUP_SLOTS;
+   const size_t groups = mygpu_arena_groups(arena);
+   const size_t slots = groups * MYGPU_GROUP_SLOTS;
+
    const size_t prims = ALIGN_POT(back->memory + back->bytes, 128);
    const size_t slot_boxes = prims + slots * sizeof(struct mygpu_prim);
    const size_t band_masks = slot_boxes + slots * sizeof(struct mygpu_box);
    const size_t group_boxes =
       band_masks + slots / MYGPU_CHUNK_SLOTS * bands * sizeof(uint32_t);
+   const size_t lists =
+      group_boxes + ALIGN_POT(groups, 4) * sizeof(struct mygpu_group_box);
+   const size_t size = lists + culling_size;
 
-   assert(slots <= 1u << MYGPU_SLOT_BITS);
+   assert(slots <= 1u << MYGPU_SLOT_BITS && lists % 16 == 0);
 
-   arena->storage = mygpu_scratch_borrow(
-      &shared->scratch, batch->timeline->queue,
-      group_boxes + ALIGN_POT(groups, 4) * sizeof(struct mygpu_group_box),
-      shared->arena_limit);
+   /* An estimate has slack of its own. */
+   arena->storage =
+      mygpu_scratch_borrow(&shared->scratch, batch->timeline->queue, size,
+                           arena->may_overflow ? size : shared->arena_limit);
    if (!arena->storage)
       return false;
 
@@ -128,33 +247,45 @@ lay_out(struct mygpu_arena *arena, struct mygpu_batch *batch,
    pass->band_masks = pass->arena + band_masks;
    pass->band_stride = slots / MYGPU_CHUNK_SLOTS;
    pass->group_boxes = pass->arena + group_boxes;
+   arena->for_culling = pass->arena + lists;
    return true;
 }
 
 bool
 mygpu_arena_borrow(struct mygpu_arena *arena, struct mygpu_batch *batch,
-                   struct mygpu_pass *pass, unsigned bands)
+                   struct mygpu_pass *pass, unsigned bands,
+                   uint32_t culling_size)
 {
-   struct mygpu_pass_summary *summary = &batch->pass;
-   uint32_t size =
-      MIN2(MAX3(batch->planned_size, summary->known_size, MIN_PLANNED_SIZE),
-           mygpu_batch_shared(batch)->arena_limit);
+   const struct mygpu_pass_summary *summary = &batch->pass;
+   const struct mygpu_room known = mygpu_known_room(summary);
+   const bool culls = culling_size;
+   const bool has_front = summary->largest[MYGPU_FRONT].bytes;
+   const uint64_t limit = mygpu_batch_shared(batch)->arena_limit - culling_size;
 
-   if (!summary->planned) {
+   assert(culling_size <= mygpu_batch_shared(batch)->arena_limit / 4);
+
+   /* A plan would give the draws' reserved runs away. */
+   if (!summary->has_unknown_sizes && !(culls && has_front) &&
+       size_of(known, bands) <= (culls ? MIN2(SURE_SIZE, limit) : limit)) {
       arena->budgets[MYGPU_BACK] =
-         (struct mygpu_budget){0, summary->bytes, summary->chunks};
-      pass->room_for_runs = summary->bytes;
-      if (lay_out(arena, batch, pass, bands))
+         (struct mygpu_budget){0, known.bytes, known.chunks};
+      arena->planned = culls;
+      arena->may_overflow = false;
+      pass->room_for_runs = known.bytes;
+      if (lay_out(arena, batch, pass, bands, culling_size))
          return true;
-
-      summary->planned = true;
-      size = MAX2(summary->known_size / 2, LEAST_SIZE);
    }
 
-   for (; size >= LEAST_SIZE; size /= 2) {
-      plan_budgets(arena->budgets, summary, size);
+   const struct mygpu_room room = expected_room(batch, culls);
+   const uint64_t wanted = size_of(room, bands) * (has_front ? 8 / 7.0 : 1);
+
+   arena->planned = arena->may_overflow = true;
+
+   for (uint64_t size = CLAMP(wanted, LEAST_SIZE, limit); size >= LEAST_SIZE;
+        size /= 2) {
+      plan_budgets(arena->budgets, summary, room, size, bands);
       pass->room_for_runs = arena->budgets[MYGPU_FRONT].bytes;
-      if (lay_out(arena, batch, pass, bands))
+      if (lay_out(arena, batch, pass, bands, culling_size))
          return true;
    }
 
@@ -162,15 +293,27 @@ mygpu_arena_borrow(struct mygpu_arena *arena, struct mygpu_batch *batch,
 }
 
 void
-mygpu_arena_return(struct mygpu_arena *arena, struct mygpu_batch *batch,
-                   uint64_t rounds)
+mygpu_arena_note_overflow(const struct mygpu_arena *arena,
+                          struct mygpu_batch *batch,
+                          const struct mygpu_report *report, unsigned fronts)
 {
-   struct mygpu_shared *shared = mygpu_batch_shared(batch);
+   const struct mygpu_budget *back = &arena->budgets[MYGPU_BACK];
+   const uint32_t limit = mygpu_batch_shared(batch)->arena_limit;
 
-   mygpu_scratch_return(&shared->scratch, arena->storage);
-   if (rounds > 1) {
-      batch->planned_size =
-         MIN2(MAX2(batch->planned_size, MIN_PLANNED_SIZE) * rounds,
-              shared->arena_limit);
+   /* The slack keeps a scene that grows slowly from overflowing each frame. */
+   const double slack = 1.125;
+   double bytes = report->bytes * slack, chunks = report->chunks * slack;
+
+   /* The front level's share is in proportion to the back's. */
+   if (fronts > 1) {
+      bytes = MAX2(bytes, back->bytes) * fronts;
+      chunks = MAX2(chunks, back->chunks) * fronts;
    }
+
+   const double most =
+      MAX2(bytes, chunks * MYGPU_CHUNK_SLOTS * sizeof(struct mygpu_prim));
+   const double scale = MIN2(limit / most, 1);
+
+   batch->seen_room = larger_room(
+      batch->seen_room, (struct mygpu_room){bytes * scale, chunks * scale});
 }

@@ -242,10 +242,16 @@ mygpu_batch_begin(struct mygpu_batch *batch, bool first)
    struct mygpu_timeline *tl = batch->timeline;
 
    assert(!batch->out_of_memory);
-   mygpu_work_begin(tl, batch->uses.list.data, mygpu_uses_count(&batch->uses));
-   if (!first)
-      return;
 
+   /* Writes that have been deferred since the first must come after the last.
+    */
+   if (!first) {
+      mygpu_timeline_begin(tl, batch->uses.list.data,
+                           mygpu_uses_count(&batch->uses));
+      return;
+   }
+
+   mygpu_work_begin(tl, batch->uses.list.data, mygpu_uses_count(&batch->uses));
    queue_uploads(batch);
 }
 

@@ -30,6 +30,8 @@ enum mygpu_list {
    MYGPU_LIST_TESSELLATED,
    MYGPU_LIST_COUNTED,
    MYGPU_LIST_STIPPLED,
+   /* struct mygpu_culled_draw. */
+   MYGPU_LIST_CULLED,
    /* struct mygpu_move, made before and after the draws. */
    MYGPU_LIST_BEFORE,
    MYGPU_LIST_AFTER,
@@ -38,6 +40,7 @@ enum mygpu_list {
 
 /* The kernels that call shaders before rasterisation, and the one after. */
 enum mygpu_caller {
+   MYGPU_CALLER_CULL,
    MYGPU_CALLER_GEOMETRY,
    MYGPU_CALLER_TILE,
    MYGPU_CALLERS,
@@ -69,6 +72,11 @@ struct mygpu_framebuffer {
    struct mygpu_clear clears[MYGPU_ATTACHMENTS];
 };
 
+/* An amount of the arena: bytes for vertices and the like, and chunks. */
+struct mygpu_room {
+   uint64_t bytes, chunks;
+};
+
 struct mygpu_pass_summary {
    struct mygpu_shape shape;
    /* The framebuffer that is being drawn to. */
@@ -78,12 +86,15 @@ struct mygpu_pass_summary {
    /* A mask of what its draws do. */
    uint32_t effects;
 
-   /* The GPU shares the arena out. Otherwise the draws have reserved these. */
-   bool planned;
-   uint32_t bytes, chunks;
+   enum mygpu_geometry_kind geometry;
+   /* The most indices that a draw with restart may have. */
+   uint32_t longest_restarted;
+   /* How many of the shortest spans the culled draws make. */
+   uint32_t short_spans;
 
-   /* All that the draws of known size need of the arena. */
-   uint64_t known_size;
+   /* The most that the draws of known size need: the culled ones apart. */
+   struct mygpu_room whole, culled;
+   bool has_unknown_sizes;
    struct mygpu_cost largest[MYGPU_LEVELS];
 
    uint64_t uploaded_bytes;
@@ -135,7 +146,11 @@ struct mygpu_batch {
    struct mygpu_pass_summary pass;
 
    /* How much of the arena a planned pass has been seen to need. */
-   uint64_t planned_size;
+   struct mygpu_room seen_room;
+   /* Whether any pass has been large enough to think of culling. */
+   bool has_large_passes;
+   /* The last pass, which may be unfinished. NULL before the first. */
+   struct mygpu_rounds *rounds;
 
    /* Something could not be recorded, so the pass is lost. */
    bool out_of_memory;
@@ -269,6 +284,13 @@ mygpu_batch_has_work(const struct mygpu_batch *batch)
    return mygpu_batch_draw_count(batch) || batch->pass.cleared ||
           batch->lists[MYGPU_LIST_BEFORE].size ||
           batch->lists[MYGPU_LIST_AFTER].size;
+}
+
+static inline struct mygpu_room
+mygpu_known_room(const struct mygpu_pass_summary *pass)
+{
+   return (struct mygpu_room){pass->whole.bytes + pass->culled.bytes,
+                              pass->whole.chunks + pass->culled.chunks};
 }
 
 static inline struct mygpu_shared *

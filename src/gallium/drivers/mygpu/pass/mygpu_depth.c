@@ -169,9 +169,10 @@ struct mygpu_storage *
 mygpu_borrow_splats(struct mygpu_batch *batch, struct mygpu_pass *pass)
 {
    struct mygpu_shared *shared = mygpu_batch_shared(batch);
-   const uint64_t slots = (uint64_t)batch->pass.chunks * MYGPU_CHUNK_SLOTS;
+   const uint64_t slots =
+      mygpu_known_room(&batch->pass).chunks * MYGPU_CHUNK_SLOTS;
    const uint32_t capacity =
-      MIN3(batch->pass.planned ? UINT32_MAX : slots, MAX_SPLATS,
+      MIN3(batch->pass.has_unknown_sizes ? UINT32_MAX : slots, MAX_SPLATS,
            shared->arena_limit / 4 / sizeof(struct mygpu_splat));
 
    if (!pass->depth.work || !capacity || !has_splats(batch))

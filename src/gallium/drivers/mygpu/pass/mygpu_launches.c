@@ -6,56 +6,39 @@
 #include "mygpu_launches.h"
 
 #include "util/log.h"
-#include "util/os_time.h"
 
-#include "mygpu_arena.h"
+#include "mygpu_culling.h"
 #include "mygpu_depth.h"
 #include "mygpu_framebuffer.h"
-#include "mygpu_kernels.h"
+#include "mygpu_rounds.h"
 #include "mygpu_stacks.h"
 #include "mygpu_tiles.h"
 
 /* The blocks for each SM of a kernel that loops over work sized by the GPU. */
 #define BLOCKS_PER_SM 8
 
-#define MAX_LAUNCHES 14
+/* A part of a scan has at least so many indices or lines, and all of a launch's
+ * draws have at most so many parts.
+ */
+#define MIN_PART_LENGTH 2048
+#define MAX_PASS_PARTS  4096
 
-/* A planned pass goes through these as often as its arena fills. */
-enum step {
-   STEP_START,
-   STEP_FRONT,
-   STEP_PLAN_BACK,
-   STEP_BACK,
-   STEP_END,
-};
-
+/* What is known of a pass while its jobs are made. */
 struct submission {
    struct mygpu_batch *batch;
+   struct mygpu_rounds *rounds;
    struct mygpu_pass pass;
-   struct mygpu_arena arena;
-   struct mygpu_storage *stacks, *splats;
+   struct mygpu_culling culling;
    uint64_t lists[MYGPU_LISTS];
-   /* Where the host reads a planned pass's progress. */
-   struct mygpu_storage *report;
+   /* Where a planned pass's plans report to. */
+   uint64_t report;
    bool failed;
-
-   unsigned count;
-   struct job {
-      enum step step;
-      struct mygpu_launch launch;
-      /* Starts with the pass, for all but moves. */
-      union params {
-         struct mygpu_pass pass;
-         struct mygpu_count_args listed;
-         struct mygpu_plan_back_args plan;
-         struct mygpu_make_moves_args moves;
-      } params;
-   } jobs[MAX_LAUNCHES];
 };
 
 /* Adds nothing if there are no blocks. */
-static struct job *
-add_job(struct submission *s, enum step step, unsigned kernel, unsigned blocks)
+static struct mygpu_job *
+add_job(struct submission *s, enum mygpu_step step, unsigned kernel,
+        unsigned blocks)
 {
    const struct mygpu_loaded *program =
       blocks ? mygpu_kernel(&mygpu_batch_shared(s->batch)->programs, kernel)
@@ -66,11 +49,12 @@ add_job(struct submission *s, enum step step, unsigned kernel, unsigned blocks)
       return NULL;
    }
 
-   assert(s->count < MAX_LAUNCHES);
-   struct job *job = &s->jobs[s->count++];
+   assert(s->rounds->job_count < MYGPU_MAX_JOBS);
+   struct mygpu_job *job = &s->rounds->jobs[s->rounds->job_count++];
 
    job->step = step;
-   job->params = (union params){.pass = s->pass};
+   job->only_later_rounds = false;
+   job->params = (union mygpu_job_params){.pass = s->pass};
    job->launch = mygpu_launch_of(program, blocks, 1, 1, &job->params,
                                  mygpu_kernels[kernel].params_size);
    job->launch.scratch_size = program->info.scratch_size;
@@ -85,10 +69,10 @@ listed(const struct submission *s, enum mygpu_list list)
 
 /* For a kernel that takes the pass, a list of draws, and maybe its length. */
 static void
-add_listed(struct submission *s, enum step step, unsigned kernel,
+add_listed(struct submission *s, enum mygpu_step step, unsigned kernel,
            enum mygpu_list list, unsigned draws_per_block)
 {
-   struct job *job =
+   struct mygpu_job *job =
       add_job(s, step, kernel, DIV_ROUND_UP(listed(s, list), draws_per_block));
 
    if (job) {
@@ -98,32 +82,67 @@ add_listed(struct submission *s, enum step step, unsigned kernel,
 }
 
 static void
-add_moves(struct submission *s, enum step step, enum mygpu_list list)
+add_moves(struct submission *s, enum mygpu_step step, enum mygpu_list list)
 {
    const unsigned count =
       util_dynarray_num_elements(&s->batch->lists[list], struct mygpu_move);
-   struct job *job =
+   struct mygpu_job *job =
       add_job(s, step, MYGPU_MAKE_MOVES, DIV_ROUND_UP(count, MYGPU_WARP_SIZE));
 
    if (job)
       job->params.moves = (struct mygpu_make_moves_args){s->lists[list], count};
 }
 
+/* For a kernel that scans along each listed draw, in parts if one may be long.
+ */
 static void
-add_plan(struct submission *s, enum step step, unsigned kernel,
+add_scan(struct submission *s, enum mygpu_step step, unsigned kernel,
+         enum mygpu_list list, uint64_t longest)
+{
+   const unsigned draws = listed(s, list);
+
+   if (!draws)
+      return;
+
+   const bool whole =
+      mygpu_batch_shared(s->batch)->debug & MYGPU_DEBUG_NO_PARTS;
+   const unsigned parts =
+      whole ? 1
+            : CLAMP(MIN2(longest / MIN_PART_LENGTH, MAX_PASS_PARTS / draws), 1,
+                    MYGPU_MAX_PARTS);
+   uint64_t sums = 0;
+
+   if (parts > 1)
+      mygpu_batch_alloc(s->batch, draws * parts * MYGPU_PART_SIZE, &sums);
+
+   for (int summing = parts > 1; summing >= 0; summing--) {
+      struct mygpu_job *job = add_job(s, step, kernel, draws);
+
+      if (job) {
+         job->launch.grid[1] = parts;
+         job->params.scan.list = s->lists[list];
+         job->params.scan.sums = sums;
+         job->params.scan.summing = summing;
+      }
+   }
+}
+
+static struct mygpu_job *
+add_plan(struct submission *s, enum mygpu_step step, unsigned kernel,
          enum mygpu_plan_level level)
 {
-   struct job *job = add_job(s, step, kernel, s->report != NULL);
+   struct mygpu_job *job = add_job(s, step, kernel, 1);
 
    if (job) {
-      job->params.plan.budget = s->arena.budgets[level];
-      job->params.plan.report = s->report->va;
+      job->params.plan.budget = s->rounds->arena.budgets[level];
+      job->params.plan.report = s->report;
    }
+   return job;
 }
 
 /* Gives a launch what the shaders that it calls need. */
 static void
-provide_for_callees(struct submission *s, struct job *job,
+provide_for_callees(struct submission *s, struct mygpu_job *job,
                     enum mygpu_caller caller)
 {
    const struct mygpu_callee_needs *needs = &s->batch->pass.needs[caller];
@@ -135,40 +154,90 @@ provide_for_callees(struct submission *s, struct job *job,
    job->launch.scratch_size += needs->scratch_size;
 }
 
-static void
-add_geometry(struct submission *s)
+/* Whether the plan has patches or restart tables to give memory to first. */
+static bool
+plans_front(const struct submission *s)
 {
+   return s->rounds->arena.planned && s->batch->pass.largest[MYGPU_FRONT].bytes;
+}
+
+/* The grid of a kernel whose blocks each take a group of chunks, or several. */
+static unsigned
+group_blocks(const struct submission *s)
+{
+   struct mygpu_device *dev = mygpu_batch_shared(s->batch)->dev;
+   const unsigned groups = mygpu_arena_groups(&s->rounds->arena);
+
+   return s->rounds->arena.planned
+             ? MIN2(groups, BLOCKS_PER_SM * mygpu_device_info(dev)->sm_count)
+             : groups;
+}
+
+static void
+add_culling(struct submission *s)
+{
+   struct mygpu_job *job =
+      add_job(s, MYGPU_STEP_START, MYGPU_CULL,
+              DIV_ROUND_UP(s->culling.span_count, MYGPU_CULL_WARPS));
+
+   if (!job)
+      return;
+
+   job->params.cull.culling = s->culling;
+   job->params.cull.budget = s->rounds->arena.budgets[MYGPU_BACK];
+   job->params.cull.report = plans_front(s) ? 0 : s->report;
+   provide_for_callees(s, job, MYGPU_CALLER_CULL);
+}
+
+static void
+add_front(struct submission *s)
+{
+   const enum mygpu_step step = MYGPU_STEP_FRONT;
+
+   if (plans_front(s))
+      add_plan(s, step, MYGPU_PLAN_FRONT, MYGPU_FRONT);
+
+   add_scan(s, step, MYGPU_FIND_RUNS, MYGPU_LIST_RESTARTED,
+            s->batch->pass.longest_restarted / 4);
+
+   if (listed(s, MYGPU_LIST_TESSELLATED)) {
+      provide_for_callees(s,
+                          add_job(s, step, MYGPU_RUN_PATCHES, group_blocks(s)),
+                          MYGPU_CALLER_GEOMETRY);
+      add_listed(s, step, MYGPU_SUM_PATCHES, MYGPU_LIST_TESSELLATED, 1);
+   }
+}
+
+static void
+add_back(struct submission *s)
+{
+   const enum mygpu_step step = MYGPU_STEP_BACK;
    const struct mygpu_pass_summary *summary = &s->batch->pass;
-   const bool tessellates = listed(s, MYGPU_LIST_TESSELLATED);
-   const unsigned resident =
-      BLOCKS_PER_SM *
-      mygpu_device_info(mygpu_batch_shared(s->batch)->dev)->sm_count;
-   const unsigned groups = summary->planned
-                              ? MIN2(mygpu_arena_groups(&s->arena), resident)
-                              : mygpu_arena_groups(&s->arena);
+   const struct mygpu_arena *arena = &s->rounds->arena;
+   const bool general =
+      s->pass.depth.splat_capacity ||
+      (mygpu_batch_shared(s->batch)->debug & MYGPU_DEBUG_GENERAL);
+   const enum mygpu_geometry_kind kind =
+      MAX2(summary->geometry, general ? MYGPU_GEOMETRY_GENERAL : 0);
 
-   add_listed(s, STEP_START, MYGPU_RESOLVE_DRAWS, MYGPU_LIST_UNRESOLVED,
-              MYGPU_WARP_SIZE);
+   if (arena->may_overflow) {
+      struct mygpu_job *plan =
+         add_plan(s, MYGPU_STEP_PLAN_BACK, MYGPU_PLAN_BACK, MYGPU_BACK);
 
-   add_plan(s, STEP_FRONT, MYGPU_PLAN_FRONT, MYGPU_FRONT);
-   add_listed(s, STEP_FRONT, MYGPU_FIND_RUNS, MYGPU_LIST_RESTARTED, 1);
-   provide_for_callees(
-      s, add_job(s, STEP_FRONT, MYGPU_RUN_PATCHES, tessellates ? groups : 0),
-      MYGPU_CALLER_GEOMETRY);
-   add_listed(s, STEP_FRONT, MYGPU_SUM_PATCHES, MYGPU_LIST_TESSELLATED, 1);
+      if (plan)
+         plan->only_later_rounds = s->culling.span_count && !plans_front(s);
+   }
 
-   add_plan(s, STEP_PLAN_BACK, MYGPU_PLAN_BACK, MYGPU_BACK);
-
-   provide_for_callees(
-      s, add_job(s, STEP_BACK, MYGPU_RUN_GS, summary->has_gs ? groups : 0),
-      MYGPU_CALLER_GEOMETRY);
-   add_listed(s, STEP_BACK, MYGPU_COUNT, MYGPU_LIST_COUNTED, INT32_MAX);
+   if (summary->has_gs) {
+      provide_for_callees(s, add_job(s, step, MYGPU_RUN_GS, group_blocks(s)),
+                          MYGPU_CALLER_GEOMETRY);
+   }
+   add_listed(s, step, MYGPU_COUNT, MYGPU_LIST_COUNTED, INT32_MAX);
    provide_for_callees(s,
-                       add_job(s, STEP_BACK,
-                               MYGPU_GEOMETRY(tessellates || summary->has_gs),
-                               groups),
+                       add_job(s, step, MYGPU_GEOMETRY(kind), group_blocks(s)),
                        MYGPU_CALLER_GEOMETRY);
-   add_listed(s, STEP_BACK, MYGPU_RUN_STIPPLE, MYGPU_LIST_STIPPLED, 1);
+   add_scan(s, step, MYGPU_RUN_STIPPLE, MYGPU_LIST_STIPPLED,
+            (uint64_t)arena->budgets[MYGPU_BACK].chunks * MYGPU_CHUNK_SLOTS);
 }
 
 static void
@@ -184,8 +253,8 @@ add_tiles(struct submission *s)
          ? MYGPU_DEPTH_TILE(zs - 1,
                             summary->effects == MYGPU_KEEPS_GREATEST_DEPTH)
          : MYGPU_TILE(zs, summary->shape.samples / 4);
-   struct job *job =
-      add_job(s, STEP_BACK, kernel, summary->rasterizes || summary->cleared);
+   struct mygpu_job *job = add_job(s, MYGPU_STEP_BACK, kernel,
+                                   summary->rasterizes || summary->cleared);
 
    if (!job)
       return;
@@ -195,90 +264,58 @@ add_tiles(struct submission *s)
    job->params.pass.looped = job->launch.scratch_size;
 }
 
-/* Returns the point at which the steps are done. */
-static mygpu_point
-queue_steps(struct submission *s, enum step first, enum step last)
-{
-   mygpu_batch_begin(s->batch, first == STEP_START);
-
-   for (unsigned i = 0; i < s->count; i++) {
-      struct job *job = &s->jobs[i];
-
-      if (job->step >= first && job->step <= last) {
-         mygpu_timeline_launch(s->batch->timeline, &job->launch);
-
-         /* Later rounds draw over this one. */
-         if (job->step == STEP_BACK)
-            job->params.pass.cleared = 0;
-      }
-   }
-
-   const mygpu_point point = mygpu_batch_end(s->batch);
-
-   mygpu_note_depth_pass(s->batch, &s->pass);
-   return point;
-}
-
-/* The host waits only for each round's plan, while the GPU draws that round.
- * Returns how many rounds there were.
- */
-static uint64_t
-run_rounds(struct submission *s)
-{
-   struct mygpu_failure *failure = &s->batch->timeline->failure;
-   const struct mygpu_progress *progress = (const void *)s->report->map;
-   enum step first = STEP_START;
-   struct mygpu_stopwatch stopwatch = {.slack = failure->slack};
-   uint64_t rounds = 0;
-
-   do {
-      const mygpu_point planned = queue_steps(s, first, STEP_PLAN_BACK);
-
-      queue_steps(s, STEP_BACK, STEP_BACK);
-      mygpu_point_wait(failure->dev, planned, OS_TIMEOUT_INFINITE);
-      rounds++;
-
-      first = progress[MYGPU_BACK].next_draw < progress[MYGPU_FRONT].end_draw
-                 ? STEP_PLAN_BACK
-              : progress[MYGPU_FRONT].next_draw < s->pass.draw_count
-                 ? STEP_FRONT
-                 : STEP_END;
-      if (first != STEP_END)
-         mygpu_check_time(failure, &stopwatch);
-   } while (first != STEP_END && !mygpu_is_lost(failure));
-
-   if (s->jobs[s->count - 1].step == STEP_END)
-      queue_steps(s, STEP_END, STEP_END);
-
-   return rounds;
-}
-
-static bool
-make_report(struct submission *s)
-{
-   s->report =
-      mygpu_storage_create(mygpu_batch_shared(s->batch)->dev, MYGPU_HEAP_HOST,
-                           MYGPU_LEVELS * sizeof(struct mygpu_progress));
-   if (!s->report)
-      return false;
-
-   /* If the plan never runs, old bytes must not ask for more rounds. */
-   struct mygpu_progress *report = (void *)s->report->map;
-   for (unsigned i = 0; i < MYGPU_LEVELS; i++)
-      report[i] = (struct mygpu_progress){.next_draw = s->pass.draw_count};
-
-   mygpu_batch_use_storage(s->batch, s->report, MYGPU_WRITE);
-   return true;
-}
-
 static bool
 provide_stacks(struct submission *s)
 {
-   struct mygpu_launch *launches[MAX_LAUNCHES];
+   struct mygpu_launch *launches[MYGPU_MAX_JOBS];
 
-   for (unsigned i = 0; i < s->count; i++)
-      launches[i] = &s->jobs[i].launch;
-   return mygpu_provide_stacks(s->batch, launches, s->count, &s->stacks);
+   for (unsigned i = 0; i < s->rounds->job_count; i++)
+      launches[i] = &s->rounds->jobs[i].launch;
+   return mygpu_provide_stacks(s->batch, launches, s->rounds->job_count,
+                               &s->rounds->stacks);
+}
+
+static bool
+provide_arena(struct submission *s, unsigned bands)
+{
+   struct mygpu_batch *batch = s->batch;
+   struct mygpu_arena *arena = &s->rounds->arena;
+
+   s->culling = mygpu_cut_spans(batch);
+
+   /* On a full GPU, do without culling. */
+   if (s->culling.span_count &&
+       !mygpu_arena_borrow(arena, batch, &s->pass, bands,
+                           mygpu_culling_size(&s->culling)))
+      s->culling.span_count = 0;
+
+   if (s->culling.span_count)
+      mygpu_place_culling(batch, &s->culling, arena->for_culling);
+   else if (!mygpu_arena_borrow(arena, batch, &s->pass, bands, 0))
+      return false;
+
+   /* Nobody reads the report of a plan that must fit. */
+   if (arena->may_overflow)
+      s->report = mygpu_rounds_add_report(s->rounds);
+   else if (arena->planned)
+      mygpu_batch_alloc(batch, sizeof(struct mygpu_report), &s->report);
+
+   return s->report || !arena->planned;
+}
+
+/* A plan starts from the first draw, and otherwise the host has placed all. */
+static uint64_t
+upload_progress(const struct submission *s)
+{
+   const unsigned draws = s->pass.draw_count;
+   const struct mygpu_progress progress[MYGPU_LEVELS] = {
+      [MYGPU_FRONT] = {.end_draw = draws,
+                       .next_draw = plans_front(s) ? 0 : draws},
+      [MYGPU_BACK] = {.end_draw = draws,
+                      .chunks = s->rounds->arena.budgets[MYGPU_BACK].chunks},
+   };
+
+   return mygpu_batch_upload(s->batch, progress, sizeof(progress));
 }
 
 static bool
@@ -286,22 +323,19 @@ prepare(struct submission *s)
 {
    struct mygpu_batch *batch = s->batch;
    const struct mygpu_shape *shape = &batch->pass.shape;
-   const unsigned draws = mygpu_batch_draw_count(batch);
-   const struct mygpu_progress progress[MYGPU_LEVELS] = {
-      [MYGPU_FRONT] = {.end_draw = draws},
-      [MYGPU_BACK] = {.end_draw = draws, .chunks = batch->pass.chunks},
-   };
 
-   for (unsigned i = 0; i < MYGPU_LISTS; i++)
-      s->lists[i] =
-         mygpu_batch_upload(batch, batch->lists[i].data, batch->lists[i].size);
+   /* The culled draws' list is not complete yet. */
+   for (unsigned i = 0; i < MYGPU_LISTS; i++) {
+      if (i != MYGPU_LIST_CULLED) {
+         s->lists[i] = mygpu_batch_upload(batch, batch->lists[i].data,
+                                          batch->lists[i].size);
+      }
+   }
 
    s->pass = (struct mygpu_pass){
       .draws = batch->draws.va,
-      .progress = mygpu_batch_upload(batch, progress, sizeof(progress)),
-
       .watchdog = mygpu_batch_upload_watchdog(batch),
-      .draw_count = draws,
+      .draw_count = mygpu_batch_draw_count(batch),
       .width = shape->width,
       .height = shape->height,
       .layers = shape->layers * mygpu_framebuffer_count(batch),
@@ -310,39 +344,37 @@ prepare(struct submission *s)
    const unsigned bands =
       mygpu_framebuffer_count(batch) ? mygpu_cut_target(batch, &s->pass) : 0;
 
-   if ((draws && !mygpu_arena_borrow(&s->arena, batch, &s->pass, bands)) ||
-       (batch->pass.planned && !make_report(s)))
+   if (s->pass.draw_count && !provide_arena(s, bands))
       return false;
+   s->pass.progress = upload_progress(s);
+   s->rounds->splats = mygpu_borrow_splats(batch, &s->pass);
 
-   s->splats = mygpu_borrow_splats(batch, &s->pass);
-   add_moves(s, STEP_START, MYGPU_LIST_BEFORE);
-   add_geometry(s);
+   add_moves(s, MYGPU_STEP_START, MYGPU_LIST_BEFORE);
+   add_listed(s, MYGPU_STEP_START, MYGPU_RESOLVE_DRAWS, MYGPU_LIST_UNRESOLVED,
+              MYGPU_WARP_SIZE);
+   add_culling(s);
+   add_front(s);
+   add_back(s);
    add_tiles(s);
-   add_moves(s, STEP_END, MYGPU_LIST_AFTER);
+   add_moves(s, MYGPU_STEP_END, MYGPU_LIST_AFTER);
    return !s->failed && provide_stacks(s) && !batch->out_of_memory;
 }
 
 static void
 submit_pass(struct mygpu_batch *batch)
 {
-   struct submission s;
-   uint64_t rounds = 1;
+   struct submission s = {batch, mygpu_rounds_begin(batch)};
 
-   /* The jobs are large, and each is set as it is added. */
-   memset(&s, 0, offsetof(struct submission, jobs));
-   s.batch = batch;
+   if (s.rounds && prepare(&s)) {
+      mygpu_rounds_submit(s.rounds);
+      mygpu_note_depth_pass(batch, &s.pass);
+      mygpu_rounds_leave(s.rounds);
+      return;
+   }
 
-   if (!prepare(&s))
-      mygpu_out_of_memory(&batch->timeline->failure, "a render pass");
-   else if (s.report)
-      rounds = run_rounds(&s);
-   else
-      queue_steps(&s, STEP_START, STEP_END);
-
-   mygpu_arena_return(&s.arena, batch, rounds);
-   mygpu_scratch_return(&mygpu_batch_shared(batch)->scratch, s.stacks);
-   mygpu_scratch_return(&mygpu_batch_shared(batch)->scratch, s.splats);
-   mygpu_storage_reference(&s.report, NULL);
+   if (s.rounds)
+      mygpu_rounds_abandon(s.rounds);
+   mygpu_out_of_memory(&batch->timeline->failure, "a render pass");
 }
 
 void

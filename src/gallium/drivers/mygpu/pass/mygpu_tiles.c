@@ -72,8 +72,9 @@ choose_tiles(const struct mygpu_batch *batch, struct mygpu_pass *pass)
 
    /* With fewer primitives than this, the search for crowds would not pay. */
    if ((shared->debug & MYGPU_DEBUG_NO_SPLIT) ||
-       (!batch->pass.planned &&
-        (uint64_t)batch->pass.chunks * MYGPU_CHUNK_SLOTS < tile_count(pass, 0)))
+       (!batch->pass.has_unknown_sizes &&
+        mygpu_known_room(&batch->pass).chunks * MYGPU_CHUNK_SLOTS <
+           tile_count(pass, 0)))
       return;
 
    while (pass->tile_splits < MYGPU_MAX_TILE_SPLITS && shift > narrowest &&

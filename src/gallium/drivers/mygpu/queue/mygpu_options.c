@@ -18,6 +18,10 @@ static const struct debug_named_value debug_options[] = {
    {"nosplat", MYGPU_DEBUG_NO_SPLAT,
     "Draw a depth pass's small triangles in tiles"},
    {"noplanes", MYGPU_DEBUG_NO_PLANES, "Write every texel of a depth texture"},
+   {"cull", MYGPU_DEBUG_CULL, "Cull every draw that can be, however small"},
+   {"nocull", MYGPU_DEBUG_NO_CULL, "Set every triangle up without culling"},
+   {"general", MYGPU_DEBUG_GENERAL, "Never use the plain geometry kernel"},
+   {"noparts", MYGPU_DEBUG_NO_PARTS, "Scan each long draw in one part"},
    DEBUG_NAMED_VALUE_END,
 };
 

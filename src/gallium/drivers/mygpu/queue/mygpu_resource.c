@@ -266,7 +266,7 @@ copy_contents(struct mygpu_resource *rsc, struct mygpu_timeline *tl,
    if (!from->map)
       return mygpu_defer_copy(tl, to, from, rsc->layout.size);
 
-   if (mygpu_work_is_using(from, MYGPU_READ))
+   if (mygpu_work_is_using(tl, from, MYGPU_READ))
       return false;
 
    memcpy(to->map, from->map, rsc->layout.size);

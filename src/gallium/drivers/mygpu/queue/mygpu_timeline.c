@@ -22,7 +22,7 @@ mygpu_timeline_init(struct mygpu_timeline *tl, struct mygpu_shared *shared)
 void
 mygpu_timeline_finish(struct mygpu_timeline *tl)
 {
-   assert(!tl->writes && !tl->timer.mem);
+   assert(!tl->writes && !tl->complete && !tl->timer.mem);
    mygpu_storage_reference(&tl->failure.stopped, NULL);
    if (tl->queue)
       mygpu_queue_destroy(tl->queue);
@@ -32,6 +32,8 @@ void
 mygpu_timeline_begin(struct mygpu_timeline *tl, const struct mygpu_use *uses,
                      unsigned count)
 {
+   mygpu_timeline_settle(tl);
+
    for (unsigned i = 0; i < count; i++) {
       mygpu_queue_wait_for_mem(tl->queue, uses[i].storage->mem,
                                uses[i].access & MYGPU_ANY_WRITE);

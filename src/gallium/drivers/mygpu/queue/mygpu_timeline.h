@@ -31,6 +31,10 @@ struct mygpu_timeline {
    uint32_t renames;
    /* Times the work being submitted, when profiling. */
    struct mygpu_timer timer;
+
+   /* Submits what may be left of the last work. NULL if that is complete. */
+   void (*complete)(void *data);
+   void *complete_data;
 };
 
 /* Call finish even if this fails. */
@@ -48,6 +52,30 @@ void mygpu_timeline_launch(struct mygpu_timeline *tl,
                            const struct mygpu_launch *launch);
 mygpu_point mygpu_timeline_end(struct mygpu_timeline *tl,
                                const struct mygpu_use *uses, unsigned count);
+
+/* Says that the last work may have more to it, which the function submits. */
+static inline void
+mygpu_timeline_defer(struct mygpu_timeline *tl, void (*complete)(void *),
+                     void *data)
+{
+   assert(!tl->complete);
+   tl->complete = complete;
+   tl->complete_data = data;
+}
+
+/* Completes such work. Begin does this, and so must anything else that goes by
+ * what is submitted: a fence, or a look at whether memory is in use.
+ */
+static inline void
+mygpu_timeline_settle(struct mygpu_timeline *tl)
+{
+   void (*complete)(void *) = tl->complete;
+
+   if (complete) {
+      tl->complete = NULL;
+      complete(tl->complete_data);
+   }
+}
 
 /* Changes whenever a buffer that the context has used gets other storage. */
 static inline uint32_t

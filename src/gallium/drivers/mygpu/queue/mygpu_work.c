@@ -38,8 +38,10 @@ mygpu_work_begin(struct mygpu_timeline *tl, const struct mygpu_use *uses,
 }
 
 bool
-mygpu_work_is_using(struct mygpu_storage *storage, enum mygpu_access access)
+mygpu_work_is_using(struct mygpu_timeline *tl, struct mygpu_storage *storage,
+                    enum mygpu_access access)
 {
+   mygpu_timeline_settle(tl);
    return p_atomic_read(&storage->deferred) ||
           !mygpu_mem_wait(storage->mem, access & MYGPU_ANY_WRITE, 0);
 }
@@ -48,6 +50,7 @@ void
 mygpu_work_wait(struct mygpu_timeline *tl, struct mygpu_storage *storage,
                 enum mygpu_access access)
 {
+   mygpu_timeline_settle(tl);
    mygpu_writes_settle(tl, storage);
    mygpu_mem_wait(storage->mem, access & MYGPU_ANY_WRITE, OS_TIMEOUT_INFINITE);
    mygpu_check_results(&tl->failure);

@@ -20,7 +20,8 @@ void mygpu_work_begin(struct mygpu_timeline *tl, const struct mygpu_use *uses,
                       unsigned count);
 
 /* Whether work that is deferred or unfinished conflicts with a host access. */
-bool mygpu_work_is_using(struct mygpu_storage *storage,
+bool mygpu_work_is_using(struct mygpu_timeline *tl,
+                         struct mygpu_storage *storage,
                          enum mygpu_access access);
 
 /* Waits until none does. */

@@ -51,7 +51,10 @@ mygpu_compile_variant(const struct mygpu_shader *shader,
 
    switch (nir->info.stage) {
    case MESA_SHADER_VERTEX:
-      mygpu_nir_lower_vertex(nir, &key->vertex, shader->slots);
+      if (key->culls)
+         mygpu_nir_lower_culling(nir, &key->vertex);
+      else
+         mygpu_nir_lower_vertex(nir, &key->vertex, shader->slots);
       break;
    case MESA_SHADER_TESS_CTRL:
       mygpu_nir_lower_tess_ctrl(nir, &key->inputs, shader->patch);
@@ -183,5 +186,25 @@ mygpu_shader_variant(struct mygpu_programs *programs,
    }
    simple_mtx_unlock(&shader->lock);
 
+   return variant;
+}
+
+const struct mygpu_variant *
+mygpu_culling_variant(struct mygpu_programs *programs,
+                      struct mygpu_shader *shader,
+                      const struct mygpu_variant *shading)
+{
+   const struct mygpu_variant *variant = p_atomic_read(&shading->culling);
+
+   assert(shader->nir->info.stage == MESA_SHADER_VERTEX && !shading->key.culls);
+   if (variant)
+      return variant;
+
+   struct mygpu_key key = shading->key;
+
+   key.culls = true;
+   key.clamp_vertex_color = false;
+   variant = mygpu_shader_variant(programs, shader, &key);
+   p_atomic_set(&((struct mygpu_variant *)shading)->culling, variant);
    return variant;
 }

@@ -15,6 +15,9 @@ struct mygpu_variant {
 
    struct mygpu_loaded program;
    struct mygpu_ubo_extents extents;
+
+   /* Remembers mygpu_culling_variant's result. Any thread may set it. */
+   const struct mygpu_variant *culling;
 };
 
 /* Compiles for the variant's key, and sets its extents. */
@@ -28,3 +31,10 @@ void mygpu_compile_variant(const struct mygpu_shader *shader,
 const struct mygpu_variant *
 mygpu_shader_variant(struct mygpu_programs *programs,
                      struct mygpu_shader *shader, const struct mygpu_key *key);
+
+/* The same for the one that culls what a vertex shader's variant would shade.
+ */
+const struct mygpu_variant *
+mygpu_culling_variant(struct mygpu_programs *programs,
+                      struct mygpu_shader *shader,
+                      const struct mygpu_variant *shading);

@@ -76,7 +76,7 @@ mygpu_is_busy(const struct mygpu_batch *batch, struct mygpu_storage *storage,
               enum mygpu_access access, struct mygpu_span span)
 {
    return mygpu_pass_conflicts(batch, storage, access, span) ||
-          mygpu_work_is_using(storage, access);
+          mygpu_work_is_using(batch->timeline, storage, access);
 }
 
 void
