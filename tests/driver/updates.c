@@ -305,8 +305,49 @@ client_arrays_upload_what_is_read(void)
    EXPECT(far - near < 16 << 20, "%ld bytes more", far - near);
 }
 
+/* Each stage has its own block between two that both have. */
+static void
+shader_writes_reach_maps(void)
+{
+   static const char common[] = GLSL(
+      layout(std430, binding = 1) readonly buffer Both { uint input_value; };
+   );
+   static const char vertex[] = GLSL(
+      layout(std430, binding = 2) buffer First { uint first; };
+      layout(std430, binding = 0) readonly buffer Also { uint zero; };
+
+      void main() { first = input_value + zero; gl_Position = vec4(0, 0, 0, 1); }
+   );
+   static const char fragment[] = GLSL(
+      layout(std430, binding = 3) buffer Second { uint second; };
+      layout(std430, binding = 0) readonly buffer Also { uint zero; };
+
+      void main() { second = input_value + zero; }
+   );
+   const uint32_t value = 77;
+   GLuint buffers[4];
+
+   USE_SHADERS(.version = 450, .common = common, .vertex = vertex,
+               .fragment = fragment);
+   bind_target(1, 1, 0, GL_RGBA8);
+   glCreateBuffers(APP_LENGTH(buffers), buffers);
+
+   for (unsigned i = 0; i < APP_LENGTH(buffers); i++) {
+      glNamedBufferData(buffers[i], sizeof(value), i == 1 ? &value : NULL,
+                        GL_DYNAMIC_DRAW);
+      glBindBufferBase(GL_SHADER_STORAGE_BUFFER, i, buffers[i]);
+   }
+
+   glDrawArrays(GL_POINTS, 0, 1);
+   glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+   for (unsigned i = 2; i < APP_LENGTH(buffers); i++)
+      EXPECT_EQUAL(*(uint32_t *)glMapNamedBuffer(buffers[i], GL_READ_ONLY),
+                   value);
+}
+
 const struct test updates_tests[] = {
    {"random_updates", random_updates, 45},
+   {"shader_writes_reach_maps", shader_writes_reach_maps, 45},
    {"writes_share_a_pass", writes_share_a_pass, 0},
    {"maps_do_not_wait", maps_do_not_wait, 0},
    {"new_buffers_share_launches", new_buffers_share_launches, 0},

@@ -228,8 +228,6 @@ set_shader_buffers(struct pipe_context *pipe, mesa_shader_stage type,
       util_copy_shader_buffer(&stage->ssbos[first + i],
                               buffers ? &buffers[i] : NULL);
 
-   stage->writable_ssbos &= ~BITFIELD_RANGE(first, count);
-   stage->writable_ssbos |= writable << first;
    mygpu_bound_of(pipe)->dirty |=
       MYGPU_STAGE_DIRTY(type, MYGPU_STAGE_DIRTY_SSBOS);
 }

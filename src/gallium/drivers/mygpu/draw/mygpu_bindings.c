@@ -12,9 +12,8 @@ ssbo_at(const struct mygpu_bound *bound, const struct mygpu_stage *stage,
 {
    const bool counters = i >= stage->shader->ssbo_count;
 
-   *access = counters || (stage->writable_ssbos & BITFIELD_BIT(i))
-                ? MYGPU_SHADER_WRITE
-                : MYGPU_SHADER_READ;
+   *access = stage->shader->written_ssbos & BITFIELD_BIT(i) ? MYGPU_SHADER_WRITE
+                                                            : MYGPU_SHADER_READ;
    return counters ? &bound->counter_buffers[i - stage->shader->ssbo_count]
                    : &stage->ssbos[i];
 }

@@ -66,7 +66,6 @@ struct mygpu_stage {
    struct util_dynarray uniforms;
 
    struct pipe_shader_buffer ssbos[MYGPU_MAX_SSBOS];
-   uint32_t writable_ssbos;
 
    struct pipe_sampler_view *views[MYGPU_MAX_TEXTURES];
    struct pipe_sampler_state *samplers[MYGPU_MAX_TEXTURES];

@@ -56,6 +56,24 @@ list_feedback_words(struct mygpu_shader *shader)
 }
 
 static bool
+note_ssbo_write(nir_builder *b, nir_intrinsic_instr *intr, void *written)
+{
+   if (intr->intrinsic == nir_intrinsic_store_ssbo ||
+       intr->intrinsic == nir_intrinsic_ssbo_atomic ||
+       intr->intrinsic == nir_intrinsic_ssbo_atomic_swap) {
+      const nir_src *index = nir_get_io_index_src(intr);
+
+      *(uint32_t *)written |=
+         nir_src_is_const(*index) &&
+               nir_src_as_uint(*index) < b->shader->info.num_ssbos
+            ? BITFIELD_BIT(nir_src_as_uint(*index))
+            : UINT32_MAX;
+   }
+
+   return false;
+}
+
+static bool
 hash_shader(struct mygpu_shader *shader)
 {
    struct blob blob;
@@ -121,6 +139,9 @@ mygpu_shader_create(struct mygpu_programs *programs, nir_shader *nir)
    mygpu_nir_lower_division(nir);
    shader->ssbo_count = nir->info.num_ssbos;
    NIR_PASS(_, nir, nir_ext_lower_atomic_counters, shader->ssbo_count);
+
+   nir_shader_intrinsics_pass(nir, note_ssbo_write, nir_metadata_all,
+                              &shader->written_ssbos);
 
    ralloc_steal(shader, nir);
    shader->nir = nir;

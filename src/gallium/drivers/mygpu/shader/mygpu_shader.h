@@ -23,6 +23,9 @@ struct mygpu_shader {
    uint32_t busy_textures;
    /* Atomic counter buffers follow this many SSBOs. */
    unsigned ssbo_count;
+   /* A mask of both kinds. Mesa's is wrong when stages have a block in common.
+    */
+   uint32_t written_ssbos;
    size_t key_size;
 
    /* What a tessellation control shader writes. */
