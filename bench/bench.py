@@ -26,7 +26,7 @@ from cases import (
     model_cases,
 )
 from drivers import VENDORS, Driver, find_drivers, pictures_agree
-from report import bar_chart, print_row
+from report import Times, bar_chart, print_row
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -71,31 +71,32 @@ def can_compare(case: Case, drivers: list[Driver]) -> bool:
 
 def measure_cases(
     cases: list[Case], drivers: list[Driver], args: argparse.Namespace
-) -> tuple[dict[str, float], bool]:
-    """Returns the speed-ups over the second driver, and whether pictures agree."""
-    ratios, agree = {}, True
+) -> tuple[Times, bool]:
+    """Returns our times and the second driver's, and whether pictures agree."""
+    pairs, agree = {}, True
     print_row("median frame, ms", *(driver.name for driver in drivers), "ratio")
 
     for case in cases:
         ours, *others = (driver.frame_time(case, args.seconds) for driver in drivers)
+        ratio = None
         if ours and others and others[0]:
-            ratios[case.name] = others[0] / ours
-        print_row(case.name, ours, *others, ratios.get(case.name))
+            pairs[case.name], ratio = (ours, others[0]), others[0] / ours
+        print_row(case.name, ours, *others, ratio)
         if case.threads > 1:
             pictures = 1000 * case.threads * case.worlds
             rates = (time and f"{pictures / time:.0f}" for time in (ours, *others))
             print_row("   pictures a second", *rates)
-        if case.name in ratios and can_compare(case, drivers):
+        if ratio and can_compare(case, drivers):
             agree &= pictures_agree(case, drivers[0], drivers[1])
 
-    return ratios, agree
+    return pairs, agree
 
 
 def estimate_cases(
     cases: list[Case], drivers: list[Driver], args: argparse.Namespace
-) -> tuple[dict[str, float], bool]:
-    """Returns the speed-ups over recorded times, and whether pictures agree."""
-    ratios, agree = {}, True
+) -> tuple[Times, bool]:
+    """Returns our times and the recorded ones, and whether pictures agree."""
+    pairs, agree = {}, True
     print("In ms. host, cold and warm (first frames) are measured. gpu, frame (in")
     print("which the host and the GPU overlap), share (of the GPU) and limit (frames")
     print("a second on many queues) are MODELLED. nvidia was recorded on an H200.")
@@ -113,8 +114,8 @@ def estimate_cases(
 
         recorded = RECORDED_NVIDIA.get(case.name)
         if recorded:
-            ratios[case.name] = recorded / e.frame
-        ratio = ratios.get(case.name)
+            pairs[case.name] = (e.frame, recorded)
+        ratio = recorded and recorded / e.frame
         sharing = (e.share, f"{e.rate_limit:.0f}", e.commands)
         extras = (*sharing, e.cold_start, e.warm_start, e.peak_mib)
         print_row(case.name, e.host, e.gpu, e.frame, recorded, ratio, *extras)
@@ -124,7 +125,7 @@ def estimate_cases(
         if can_compare(case, drivers) and drivers[1].run(case, 1):
             agree &= pictures_agree(case, drivers[0], drivers[1])
 
-    return ratios, agree
+    return pairs, agree
 
 
 def estimate_scaling(simulator: Driver, frames: int) -> None:
@@ -169,10 +170,11 @@ def main() -> int:
     if not cases:
         sys.exit("no case matches")
 
-    ratios, agree = (estimate_cases if simulated else measure_cases)(
+    pairs, agree = (estimate_cases if simulated else measure_cases)(
         cases, drivers, args
     )
-    if ratios:
+    if pairs:
+        ratios = {name: other / ours for name, (ours, other) in pairs.items()}
         title = (
             "Modelled speed relative to NVIDIA's recorded times"
             if simulated
@@ -180,7 +182,12 @@ def main() -> int:
         )
         if speeds := [ratios[name] for name in ratios.keys() - NOT_IN_MEAN]:
             print(f"{title}: geometric mean {geometric_mean(speeds):.2f}")
-        (args.folder / "chart.svg").write_text(bar_chart(title, ratios))
+        names = (
+            ("mygpu, modelled", "NVIDIA's GL, measured on an H200")
+            if simulated
+            else ("mygpu, measured", f"{drivers[1].name}, measured")
+        )
+        (args.folder / "chart.svg").write_text(bar_chart(names, pairs))
 
     print(f"pictures are in {args.folder}")
     return 0 if agree else 1
