@@ -105,6 +105,7 @@ struct mygpu_run {
    /* That of its first primitive. A patch keeps its own. */
    uint32_t primitive_id;
 } MYGPU_ALIGNED;
+MYGPU_ASSERT_SIZE(mygpu_run, 16);
 
 /* The pass's memory goes to the draws in two steps. */
 enum mygpu_plan_level {
@@ -124,6 +125,7 @@ struct mygpu_share {
    /* Their place in the arena. */
    uint32_t memory;
 };
+MYGPU_ASSERT_SIZE(mygpu_share, 20);
 
 /* Where the GPU finds a draw's size. */
 struct mygpu_indirect {
@@ -136,17 +138,19 @@ struct mygpu_indirect {
    /* If not 0, the command is a count of bytes with this many in a vertex. */
    uint32_t feedback_stride;
 };
+MYGPU_ASSERT_SIZE(mygpu_indirect, 32);
 
 /* The triangles of a draw that the cull kernel has left: see abi/cull.h. */
 struct mygpu_survivors {
-   /* How many of the pass's survivors come before each of the draw's spans. */
-   DEVICE(const uint32_t) before_span;
+   /* How many of the pass's survivors come before each of the draw's lots. */
+   DEVICE(const uint32_t) before_lot;
    DEVICE(const uint16_t) lists;
-   /* A draw that is not culled has no spans. */
-   uint32_t spans, span_shift, count;
+   /* A draw that is not culled has no lots. */
+   uint32_t lots, lot_shift, count;
    /* If not, they have no room for clipped polygons. */
    uint32_t may_be_clipped;
 };
+MYGPU_ASSERT_SIZE(mygpu_survivors, 32);
 
 struct mygpu_draw {
    struct mygpu_draw_state state;
@@ -182,6 +186,7 @@ struct mygpu_draw {
 
    struct mygpu_survivors survivors;
 };
+MYGPU_ASSERT_SIZE(mygpu_draw, 336);
 
 /* How far one level of a pass has got. */
 struct mygpu_progress {
@@ -191,6 +196,7 @@ struct mygpu_progress {
    /* Where the next round starts. */
    uint32_t next_draw, next_instance, next_item;
 };
+MYGPU_ASSERT_SIZE(mygpu_progress, 24);
 
 /* What a round's plan tells the host. */
 struct mygpu_report {
@@ -198,6 +204,7 @@ struct mygpu_report {
    /* If the back level has more to do: about what all its draws need. */
    float bytes, chunks;
 };
+MYGPU_ASSERT_SIZE(mygpu_report, 56);
 
 /* A value that is linear in the window, from a primitive's origin. */
 struct mygpu_plane {
@@ -205,6 +212,7 @@ struct mygpu_plane {
    /* Spare room in a 16-byte load, for a vertex's place in the arena. */
    uint32_t vertex;
 } MYGPU_ALIGNED;
+MYGPU_ASSERT_SIZE(mygpu_plane, 16);
 
 struct mygpu_prim {
    /* In subpixels, wound so that the area is positive. */
@@ -228,6 +236,7 @@ struct mygpu_prim {
    uint16_t layer;
    uint8_t viewport, corner_count;
 } MYGPU_ALIGNED;
+MYGPU_ASSERT_SIZE(mygpu_prim, 128);
 
 /* Heads a slot's extra bytes, before a clipped polygon's corners. */
 struct mygpu_stipple {
@@ -237,6 +246,7 @@ struct mygpu_stipple {
    int16_t start;
    uint16_t restarts;
 } __attribute__((aligned(8)));
+MYGPU_ASSERT_SIZE(mygpu_stipple, 8);
 
 /*
  * A scan along a long draw is cut into parts, which are the grid's rows. One
@@ -250,11 +260,13 @@ struct mygpu_stipple {
 struct mygpu_clear {
    uint32_t keep[4], value[4];
 } MYGPU_ALIGNED;
+MYGPU_ASSERT_SIZE(mygpu_clear, 32);
 
 /* Where a tile of an attachment lies in shared memory. */
 struct mygpu_tile_layout {
    uint32_t offset, pitch;
 } __attribute__((aligned(8)));
+MYGPU_ASSERT_SIZE(mygpu_tile_layout, 8);
 
 /* How much of each sample a pass's clear sets. */
 enum mygpu_cleared {
@@ -291,6 +303,7 @@ struct mygpu_stopwatch {
    uint32_t longest_gap;
    uint32_t slack;
 };
+MYGPU_ASSERT_SIZE(mygpu_stopwatch, 16);
 
 /* Limits how long the loops of a pass or a dispatch may run. */
 struct mygpu_watchdog {
@@ -299,11 +312,13 @@ struct mygpu_watchdog {
    /* The context's flag in host memory, which a loop that gives up sets. */
    DEVICE(uint32_t) stopped;
 };
+MYGPU_ASSERT_SIZE(mygpu_watchdog, 32);
 
 struct mygpu_bands {
    /* log2 of the pixels across each, and the first's number in the pass. */
    uint32_t shift, first;
 };
+MYGPU_ASSERT_SIZE(mygpu_bands, 8);
 
 /* The least and the greatest place that a group's primitives touch. A place
  * is a byte for the column's band, one for the row's, and then the layer. The
@@ -312,6 +327,7 @@ struct mygpu_bands {
 struct mygpu_group_box {
    uint32_t first, last;
 } __attribute__((aligned(8)));
+MYGPU_ASSERT_SIZE(mygpu_group_box, 8);
 
 /* The parameter of the pipeline's kernels, which shaders see too. */
 struct mygpu_pass {
@@ -343,6 +359,7 @@ struct mygpu_pass {
    struct mygpu_tile_layout tiles[MYGPU_ATTACHMENTS];
    struct mygpu_depth_pass depth;
 };
+MYGPU_ASSERT_SIZE(mygpu_pass, 288);
 
 /* The geometry kernel's variants. Each can do all that the last can, but needs
  * more registers and instructions.
@@ -359,6 +376,7 @@ enum mygpu_geometry_kind {
 struct mygpu_budget {
    uint32_t memory, bytes, chunks;
 };
+MYGPU_ASSERT_SIZE(mygpu_budget, 12);
 
 enum mygpu_move_flags {
    /* The value is the time since the source's. */
@@ -374,6 +392,7 @@ struct mygpu_move {
    uint64_t limit;
    uint32_t flags;
 };
+MYGPU_ASSERT_SIZE(mygpu_move, 32);
 
 /* Quads and polygons count as their triangles. */
 static inline uint32_t

@@ -15,6 +15,12 @@
 
 #define MYGPU_ALIGNED __attribute__((aligned(16)))
 
+/* Both compilers check it, so the host and the kernels agree. Mesa's
+ * static_assert cannot be on the same line of two headers in OpenCL C.
+ */
+#define MYGPU_ASSERT_SIZE(name, size)                                          \
+   _Static_assert(sizeof(struct name) == (size), #name " has changed size")
+
 #define MYGPU_FRUSTUM_PLANES   6
 #define MYGPU_USER_PLANES      8
 #define MYGPU_VIEWPORTS        16
@@ -25,11 +31,13 @@
 struct mygpu_box {
    int16_t x0, y0, x1, y1;
 } __attribute__((aligned(8)));
+MYGPU_ASSERT_SIZE(mygpu_box, 8);
 
 struct mygpu_range {
    uint64_t address;
    uint32_t size;
 } MYGPU_ALIGNED;
+MYGPU_ASSERT_SIZE(mygpu_range, 16);
 
 struct mygpu_attrib {
    uint64_t address;
@@ -40,17 +48,20 @@ struct mygpu_attrib {
    /* The element that is at the address, if the key says that it is not 0. */
    uint32_t first;
 } MYGPU_ALIGNED;
+MYGPU_ASSERT_SIZE(mygpu_attrib, 32);
 
 struct mygpu_bindings {
    struct mygpu_range uniforms;
    /* Tables of mygpu_range, mygpu_texture_desc and mygpu_image_desc. */
    uint64_t ubos, ssbos, textures, images;
 };
+MYGPU_ASSERT_SIZE(mygpu_bindings, 48);
 
 /* What one patch or primitive takes of a pass's memory. */
 struct mygpu_cost {
    uint32_t bytes, slots;
 } __attribute__((aligned(8)));
+MYGPU_ASSERT_SIZE(mygpu_cost, 8);
 
 enum mygpu_tess_domain {
    MYGPU_TESS_NONE,
@@ -63,6 +74,7 @@ struct mygpu_tess_mode {
    /* The spacing is an enum gl_tess_spacing. */
    uint8_t domain, spacing, clockwise, points;
 } __attribute__((aligned(4)));
+MYGPU_ASSERT_SIZE(mygpu_tess_mode, 4);
 
 /* A patch is laid out as in nir_ext.h, with its control shader's inputs, if it
  * has one, after it.
@@ -71,6 +83,7 @@ struct mygpu_patch {
    float outer[4], inner[2];
    uint32_t primitive_id;
 } MYGPU_ALIGNED;
+MYGPU_ASSERT_SIZE(mygpu_patch, 32);
 
 struct mygpu_tess_state {
    struct mygpu_bindings control, evaluation;
@@ -83,6 +96,7 @@ struct mygpu_tess_state {
    uint32_t input_vertices, output_vertices;
    struct mygpu_tess_mode mode;
 };
+MYGPU_ASSERT_SIZE(mygpu_tess_state, 176);
 
 /* What a geometry shader's invocations read. */
 struct mygpu_gs_input {
@@ -90,6 +104,7 @@ struct mygpu_gs_input {
    uint32_t vertices[6];
    uint32_t primitive_id;
 } MYGPU_ALIGNED;
+MYGPU_ASSERT_SIZE(mygpu_gs_input, 32);
 
 /* What one invocation writes. A tag for each vertex follows, then those. */
 struct mygpu_gs_output {
@@ -97,6 +112,7 @@ struct mygpu_gs_output {
    uint32_t prims[MYGPU_STREAMS];
    uint32_t vertex_count;
 } MYGPU_ALIGNED;
+MYGPU_ASSERT_SIZE(mygpu_gs_output, 32);
 
 /* A tag describes the primitive that its vertex completes. */
 struct mygpu_gs_tag {
@@ -105,6 +121,7 @@ struct mygpu_gs_tag {
    /* Counts from 0 in the stream, in the upper bits, over the stream. */
    uint16_t in_stream;
 } __attribute__((aligned(4)));
+MYGPU_ASSERT_SIZE(mygpu_gs_tag, 4);
 
 struct mygpu_gs_state {
    struct mygpu_bindings bindings;
@@ -115,6 +132,7 @@ struct mygpu_gs_state {
    uint32_t output_size, vertices_offset;
    uint32_t output_mode, streams;
 };
+MYGPU_ASSERT_SIZE(mygpu_gs_state, 80);
 
 enum mygpu_setup_flags {
    MYGPU_SETUP_DISCARD = 1 << 0,
@@ -145,6 +163,7 @@ enum mygpu_fill {
 struct mygpu_clip_limits {
    float x0, x1, y0, y1;
 } MYGPU_ALIGNED;
+MYGPU_ASSERT_SIZE(mygpu_clip_limits, 16);
 
 struct mygpu_viewport {
    float scale[3], depth_min;
@@ -154,6 +173,7 @@ struct mygpu_viewport {
    /* A filled triangle needs no clipping while |x| / w and |y| / w are less. */
    float safe_reach;
 };
+MYGPU_ASSERT_SIZE(mygpu_viewport, 96);
 
 /* A shaded vertex is its position, then 16 bytes for each other output. */
 struct mygpu_setup_state {
@@ -190,11 +210,13 @@ struct mygpu_setup_state {
    /* Only the first is there unless vertices choose. */
    struct mygpu_viewport viewports[MYGPU_VIEWPORTS];
 };
+MYGPU_ASSERT_SIZE(mygpu_setup_state, 1664);
 
 /* A comparison of a with b passes when a - b - first < count, unsigned. */
 struct mygpu_compare {
    uint32_t first, count;
 } __attribute__((aligned(8)));
+MYGPU_ASSERT_SIZE(mygpu_compare, 8);
 
 struct mygpu_stencil_face {
    struct mygpu_compare compare;
@@ -202,6 +224,7 @@ struct mygpu_stencil_face {
    uint32_t ops;
    uint8_t reference, value_mask, write_mask;
 } MYGPU_ALIGNED;
+MYGPU_ASSERT_SIZE(mygpu_stencil_face, 16);
 
 /* A draw has the TEST flags, and MULTISAMPLE as its primitives do. */
 enum mygpu_raster_flags {
@@ -251,6 +274,7 @@ struct mygpu_fragment_state {
    DEVICE(const uint32_t) polygon_pattern;
    DEVICE(uint64_t) invocations;
 } MYGPU_ALIGNED;
+MYGPU_ASSERT_SIZE(mygpu_fragment_state, 96);
 
 /* What a query can count. */
 enum mygpu_counter {
@@ -282,12 +306,14 @@ struct mygpu_condition {
    DEVICE(const uint64_t) value;
    uint32_t skip_if;
 };
+MYGPU_ASSERT_SIZE(mygpu_condition, 16);
 
 /* One word of a vertex that transform feedback captures. */
 struct mygpu_feedback_word {
    uint16_t source, buffer;
    uint32_t offset;
 };
+MYGPU_ASSERT_SIZE(mygpu_feedback_word, 8);
 
 struct mygpu_feedback_buffer {
    uint64_t address;
@@ -295,6 +321,7 @@ struct mygpu_feedback_buffer {
    DEVICE(uint32_t) filled;
    uint32_t size, stride, stream;
 };
+MYGPU_ASSERT_SIZE(mygpu_feedback_buffer, 32);
 
 /* What depends on the results of earlier draws. Any pointer may be null. */
 struct mygpu_counting {
@@ -304,6 +331,7 @@ struct mygpu_counting {
    uint32_t word_count;
    struct mygpu_feedback_buffer buffers[MYGPU_FEEDBACK_BUFFERS];
 };
+MYGPU_ASSERT_SIZE(mygpu_counting, 360);
 
 struct mygpu_draw_state {
    struct mygpu_bindings vertex_bindings, fragment_bindings;
@@ -315,3 +343,4 @@ struct mygpu_draw_state {
    DEVICE(const struct mygpu_tess_state) tess;
    DEVICE(const struct mygpu_gs_state) gs;
 };
+MYGPU_ASSERT_SIZE(mygpu_draw_state, 144);

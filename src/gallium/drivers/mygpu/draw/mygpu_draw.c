@@ -249,7 +249,7 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
       demand.most = mygpu_most_room(draw, demand.cost);
 
    /* A guess, until the draw is recorded. */
-   demand.culled = pipeline->can_cull && batch->pass.short_spans;
+   demand.culled = pipeline->can_cull && batch->pass.short_lots;
 
    const char *reason = reason_to_end_pass(drawer, call, &demand, settled);
    if (reason) {

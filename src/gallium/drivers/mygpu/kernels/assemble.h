@@ -196,7 +196,7 @@ assemble(const global struct mygpu_draw *draw, global uchar *arena, uint item,
 {
    const bool provoke_first =
       draw->state.setup->flags & MYGPU_SETUP_PROVOKE_FIRST;
-   uint2 place = draw->survivors.spans
+   uint2 place = draw->survivors.lots
                     ? locate_survivor(draw, item)
                     : locate_item(&draw->shares[MYGPU_BACK], item, draw->prims);
    struct mygpu_run run = {.length = draw->count};

@@ -116,7 +116,7 @@ sift_queued(constant struct mygpu_pass *pass, global struct mygpu_draw *draw,
 
 /* The places in the draw's indices of each corner of a lane's triangles. */
 struct corner_walk {
-   /* For the span's first chunk, and how far they move with each after it. */
+   /* For the lot's first chunk, and how far they move with each after it. */
    uint3 first, step;
    /* A lane that runs out of triangles repeats that of this chunk. */
    uint last_chunk;
@@ -188,23 +188,23 @@ stage_chunks(const global struct mygpu_draw *draw, struct corner_walk walk,
 
 /* Returns the number of survivors. */
 static inline uint
-cull_span(constant struct mygpu_pass *pass,
-          constant struct mygpu_culling *culling, uint span,
-          local struct cull_warp *warp)
+cull_lot(constant struct mygpu_pass *pass,
+         constant struct mygpu_culling *culling, uint lot,
+         local struct cull_warp *warp)
 {
-   const uint shift = culling->span_shift;
+   const uint shift = culling->lot_shift;
    uint index = 0;
 
    WARP_SEARCH(index, culling->draw_count, i,
-               culling->draws[i].first_span <= span);
+               culling->draws[i].first_lot <= lot);
 
    const struct mygpu_culled_draw culled = culling->draws[index];
    global struct mygpu_draw *draw = &pass->draws[culled.draw];
-   const uint2 place = locate_span(draw, span - culled.first_span, shift);
+   const uint2 place = locate_lot(draw, lot - culled.first_lot, shift);
    const uint prims = min(draw->prims - place.y, 1u << shift);
    const uint chunks = DIV_ROUND_UP(prims, MYGPU_CHUNK_SLOTS);
    const struct corner_walk walk = walk_corners(draw, place.y, prims);
-   uint head = 0, tail = 0, listed = span << shift;
+   uint head = 0, tail = 0, listed = lot << shift;
 
    warp->filter = make_filter(draw->state.setup);
 
@@ -236,25 +236,25 @@ cull_span(constant struct mygpu_pass *pass,
    }
 
    mygpu_warp_barrier();
-   return listed - (span << shift);
+   return listed - (lot << shift);
 }
 
-/* Turns each span's count of survivors into the number before them. */
+/* Turns each lot's count of survivors into the number before them. */
 static inline void
 number_survivors(constant struct mygpu_culling *culling, local uint *sums)
 {
-   const uint spans = culling->span_count;
+   const uint lots = culling->lot_count;
    uint total = 0;
 
-   for (uint first = 0; first <= spans; first += 4 * MYGPU_CALLER_THREADS) {
-      const uint span = first + 4 * get_local_id(0);
-      global uint4 *words = (global uint4 *)&culling->span_table[span];
+   for (uint first = 0; first <= lots; first += 4 * MYGPU_CALLER_THREADS) {
+      const uint lot = first + 4 * get_local_id(0);
+      global uint4 *words = (global uint4 *)&culling->lot_table[lot];
 
-      /* What lies past the last span changes only what follows the total. */
-      const uint4 n = span < spans ? *words : 0;
+      /* What lies past the last lot changes only what follows the total. */
+      const uint4 n = lot < lots ? *words : 0;
       const uint before = block_scan(n.x + n.y + n.z + n.w, sums, &total);
 
-      if (span <= spans)
+      if (lot <= lots)
          *words = before + (uint4)(0, n.x, n.x + n.y, n.x + n.y + n.z);
    }
 }
@@ -266,17 +266,16 @@ describe_survivors(constant struct mygpu_pass *pass,
 {
    global struct mygpu_draw *draw = &pass->draws[culled.draw];
    global struct mygpu_survivors *survivors = &draw->survivors;
-   const uint spans =
-      mygpu_spans_per_instance(draw->prims, culling->span_shift) *
-      draw->instances;
-   global uint *before = &culling->span_table[culled.first_span];
+   const uint lots = mygpu_lots_per_instance(draw->prims, culling->lot_shift) *
+                     draw->instances;
+   global uint *before = &culling->lot_table[culled.first_lot];
 
-   survivors->before_span = before;
+   survivors->before_lot = before;
    survivors->lists =
-      &culling->survivors[culled.first_span << culling->span_shift];
-   survivors->span_shift = culling->span_shift;
-   survivors->spans = spans;
-   survivors->count = before[spans] - before[0];
+      &culling->survivors[culled.first_lot << culling->lot_shift];
+   survivors->lot_shift = culling->lot_shift;
+   survivors->lots = lots;
+   survivors->count = before[lots] - before[0];
    survivors->may_be_clipped |= has_user_planes(draw->state.setup);
 }
 
@@ -292,11 +291,10 @@ mygpu_cull(constant struct mygpu_pass *pass,
    local struct cull_warp warps[MYGPU_CULL_WARPS];
    local uint sums[BLOCK_WARPS], ticket;
 
-   for (uint span = get_group_id(0) * MYGPU_CULL_WARPS + mygpu_warp();
-        span < culling->span_count;
-        span += get_num_groups(0) * MYGPU_CULL_WARPS) {
-      culling->span_table[span] =
-         cull_span(pass, culling, span, &warps[mygpu_warp()]);
+   for (uint lot = get_group_id(0) * MYGPU_CULL_WARPS + mygpu_warp();
+        lot < culling->lot_count; lot += get_num_groups(0) * MYGPU_CULL_WARPS) {
+      culling->lot_table[lot] =
+         cull_lot(pass, culling, lot, &warps[mygpu_warp()]);
    }
 
    if (!block_is_last(culling->finished_blocks, get_num_groups(0), &ticket))

@@ -29,15 +29,15 @@
 #define SNAP_BIAS (0x1p23f + 0x1p21f)
 
 /* Marks a queued triangle that set-up must look at whatever it covers. */
-#define QUEUED_UNTESTED (1u << MYGPU_MAX_SPAN_SHIFT)
+#define QUEUED_UNTESTED (1u << MYGPU_MAX_LOT_SHIFT)
 
 /* In place of a triangle's number, for a lane that has none. */
 #define NO_TRIANGLE (~0u)
 
 /* The chunks whose indices are fetched together, to wait for memory less. */
-#define STAGED_CHUNKS ((1 << MYGPU_MIN_SPAN_SHIFT) / MYGPU_CHUNK_SLOTS)
+#define STAGED_CHUNKS ((1 << MYGPU_MIN_LOT_SHIFT) / MYGPU_CHUNK_SLOTS)
 
-/* A span's state, in the form that the filter wants it. Lengths are in
+/* A lot's state, in the form that the filter wants it. Lengths are in
  * subpixels, and places have the bias.
  */
 struct cull_filter {

@@ -88,7 +88,7 @@ input_vertices_offset(const global struct mygpu_draw *draw, uint lane)
 static inline bool
 has_extra_bytes(const global struct mygpu_draw *draw)
 {
-   return !draw->survivors.spans || draw->survivors.may_be_clipped;
+   return !draw->survivors.lots || draw->survivors.may_be_clipped;
 }
 
 static inline uint
@@ -133,18 +133,18 @@ locate_item(const global struct mygpu_share *share, uint item,
                   item - left - whole * per_instance);
 }
 
-/* The instance of one of a culled draw's spans, in x, and the number there of
+/* The instance of one of a culled draw's lots, in x, and the number there of
  * its first primitive, in y.
  */
 static inline uint2
-locate_span(const global struct mygpu_draw *draw, uint span, uint span_shift)
+locate_lot(const global struct mygpu_draw *draw, uint lot, uint lot_shift)
 {
-   const uint per_instance = mygpu_spans_per_instance(draw->prims, span_shift);
+   const uint per_instance = mygpu_lots_per_instance(draw->prims, lot_shift);
    uint instance = 0;
 
-   if (mygpu_any(span >= per_instance))
-      instance = span / per_instance;
-   return (uint2)(instance, (span - instance * per_instance) << span_shift);
+   if (mygpu_any(lot >= per_instance))
+      instance = lot / per_instance;
+   return (uint2)(instance, (lot - instance * per_instance) << lot_shift);
 }
 
 /* The same for one of the survivors in its share. */
@@ -152,15 +152,14 @@ static inline uint2
 locate_survivor(const global struct mygpu_draw *draw, uint item)
 {
    const struct mygpu_survivors s = draw->survivors;
-   const uint in_pass =
-      s.before_span[0] + draw->shares[MYGPU_BACK].first + item;
-   uint span = 0;
+   const uint in_pass = s.before_lot[0] + draw->shares[MYGPU_BACK].first + item;
+   uint lot = 0;
 
-   LANE_SEARCH(span, s.spans, i, s.before_span[i] <= in_pass);
+   LANE_SEARCH(lot, s.lots, i, s.before_lot[i] <= in_pass);
 
    const uint prim =
-      s.lists[(span << s.span_shift) + in_pass - s.before_span[span]];
-   return locate_span(draw, span, s.span_shift) + (uint2)(0, prim);
+      s.lists[(lot << s.lot_shift) + in_pass - s.before_lot[lot]];
+   return locate_lot(draw, lot, s.lot_shift) + (uint2)(0, prim);
 }
 
 /* Primitives are numbered as the program drew them, not as triangles. This

@@ -198,7 +198,7 @@ setup_triangle(constant struct mygpu_pass *pass, uint slot, struct shape shape,
       if (state->offset_fills & BITFIELD_BIT(fill))
          wide->depth_offset = polygon_offset(state, shape.prim.depth, &o);
       box = store_triangle(pass, slot, &shape, v, &o, wide->depth_offset, live,
-                           draw->survivors.spans, t.splats);
+                           draw->survivors.lots, t.splats);
    }
 
    return box;

@@ -26,7 +26,7 @@ demand_of(constant struct mygpu_pass *pass,
 {
    const global struct mygpu_tess_state *tess = draw->state.tess;
 
-   if (level == MYGPU_BACK && draw->survivors.spans) {
+   if (level == MYGPU_BACK && draw->survivors.lots) {
       struct mygpu_cost cost = draw->state.setup->cost;
 
       cost.bytes -= has_extra_bytes(draw) ? 0 : draw->state.setup->extra_size;

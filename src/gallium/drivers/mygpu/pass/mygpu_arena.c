@@ -12,7 +12,7 @@
 #define MIN_RUNS_SIZE 4096
 
 /* What draws of unknown size get, until a pass has overflowed. */
-#define FIRST_SIZE             (4u << 20)
+#define FIRST_SIZE             (2u << 20)
 #define FIRST_TESSELLATED_SIZE (16u << 20)
 
 /* A culled pass reserves its worst case up to this, and then needs no report.
@@ -22,7 +22,7 @@
 /* Until a pass has overflowed, it is taken that one triangle in so many
  * survives culling, or else one for so many samples, but no more than half.
  */
-#define TRIANGLES_PER_SURVIVOR 16
+#define TRIANGLES_PER_SURVIVOR 32
 #define SAMPLES_PER_SURVIVOR   3
 
 /* Keeps the number of primitives from a round's patches within 32 bits. */
@@ -276,12 +276,14 @@ mygpu_arena_borrow(struct mygpu_arena *arena, struct mygpu_batch *batch,
          return true;
    }
 
+   /* A second round of survivors costs little, as culling is not repeated. */
+   const uint64_t most = culls ? limit / 2 : limit;
    const struct mygpu_room room = expected_room(batch, culls);
    const uint64_t wanted = size_of(room, bands) * (has_front ? 8 / 7.0 : 1);
 
    arena->planned = arena->may_overflow = true;
 
-   for (uint64_t size = CLAMP(wanted, LEAST_SIZE, limit); size >= LEAST_SIZE;
+   for (uint64_t size = CLAMP(wanted, LEAST_SIZE, most); size >= LEAST_SIZE;
         size /= 2) {
       plan_budgets(arena->budgets, summary, room, size, bands);
       pass->room_for_runs = arena->budgets[MYGPU_FRONT].bytes;

@@ -89,8 +89,8 @@ struct mygpu_pass_summary {
    enum mygpu_geometry_kind geometry;
    /* The most indices that a draw with restart may have. */
    uint32_t longest_restarted;
-   /* How many of the shortest spans the culled draws make. */
-   uint32_t short_spans;
+   /* How many of the shortest lots the culled draws make. */
+   uint32_t short_lots;
 
    /* The most that the draws of known size need: the culled ones apart. */
    struct mygpu_room whole, culled;

@@ -3,7 +3,7 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* Which draws the cull kernel takes, and how they are cut into spans. */
+/* Which draws the cull kernel takes, and how they are cut into lots. */
 
 #pragma once
 
@@ -20,10 +20,10 @@ bool mygpu_should_cull(struct mygpu_batch *batch,
 void mygpu_list_culled(struct mygpu_batch *batch, const struct mygpu_draw *draw,
                        const struct mygpu_loaded *variant);
 
-/* Numbers the listed draws' spans. There are none if the pass is too small to
+/* Numbers the listed draws' lots. There are none if the pass is too small to
  * pay for the launch. The addresses are left for the next function.
  */
-struct mygpu_culling mygpu_cut_spans(struct mygpu_batch *batch);
+struct mygpu_culling mygpu_cut_lots(struct mygpu_batch *batch);
 
 /* The bytes that the kernel needs, which must last until the pass ends. */
 uint32_t mygpu_culling_size(const struct mygpu_culling *culling);

@@ -19,6 +19,9 @@
 /* In a round. Any more small triangles take slots. */
 #define MAX_SPLATS (1u << 20)
 
+/* A pass of up to so many triangles has room for them all. */
+#define SURE_SPLATS (1u << 17)
+
 static const struct pipe_surface *
 depth_surface(const struct mygpu_batch *batch)
 {
@@ -169,8 +172,13 @@ struct mygpu_storage *
 mygpu_borrow_splats(struct mygpu_batch *batch, struct mygpu_pass *pass)
 {
    struct mygpu_shared *shared = mygpu_batch_shared(batch);
+
+   /* Culling drops most of a dense mesh's triangles. */
    const uint64_t slots =
-      mygpu_known_room(&batch->pass).chunks * MYGPU_CHUNK_SLOTS;
+      MAX2(batch->pass.whole.chunks + batch->pass.culled.chunks / 2,
+           MIN2(mygpu_known_room(&batch->pass).chunks,
+                SURE_SPLATS / MYGPU_CHUNK_SLOTS)) *
+      MYGPU_CHUNK_SLOTS;
    const uint32_t capacity =
       MIN3(batch->pass.has_unknown_sizes ? UINT32_MAX : slots, MAX_SPLATS,
            shared->arena_limit / 4 / sizeof(struct mygpu_splat));

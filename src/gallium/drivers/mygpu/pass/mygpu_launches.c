@@ -168,7 +168,8 @@ group_blocks(const struct submission *s)
    struct mygpu_device *dev = mygpu_batch_shared(s->batch)->dev;
    const unsigned groups = mygpu_arena_groups(&s->rounds->arena);
 
-   return s->rounds->arena.planned
+   /* Blocks that find nothing to do are not free. */
+   return s->batch->pass.has_unknown_sizes || s->culling.lot_count
              ? MIN2(groups, BLOCKS_PER_SM * mygpu_device_info(dev)->sm_count)
              : groups;
 }
@@ -178,7 +179,7 @@ add_culling(struct submission *s)
 {
    struct mygpu_job *job =
       add_job(s, MYGPU_STEP_START, MYGPU_CULL,
-              DIV_ROUND_UP(s->culling.span_count, MYGPU_CULL_WARPS));
+              DIV_ROUND_UP(s->culling.lot_count, MYGPU_CULL_WARPS));
 
    if (!job)
       return;
@@ -225,7 +226,7 @@ add_back(struct submission *s)
          add_plan(s, MYGPU_STEP_PLAN_BACK, MYGPU_PLAN_BACK, MYGPU_BACK);
 
       if (plan)
-         plan->only_later_rounds = s->culling.span_count && !plans_front(s);
+         plan->only_later_rounds = s->culling.lot_count && !plans_front(s);
    }
 
    if (summary->has_gs) {
@@ -281,15 +282,15 @@ provide_arena(struct submission *s, unsigned bands)
    struct mygpu_batch *batch = s->batch;
    struct mygpu_arena *arena = &s->rounds->arena;
 
-   s->culling = mygpu_cut_spans(batch);
+   s->culling = mygpu_cut_lots(batch);
 
    /* On a full GPU, do without culling. */
-   if (s->culling.span_count &&
+   if (s->culling.lot_count &&
        !mygpu_arena_borrow(arena, batch, &s->pass, bands,
                            mygpu_culling_size(&s->culling)))
-      s->culling.span_count = 0;
+      s->culling.lot_count = 0;
 
-   if (s->culling.span_count)
+   if (s->culling.lot_count)
       mygpu_place_culling(batch, &s->culling, arena->for_culling);
    else if (!mygpu_arena_borrow(arena, batch, &s->pass, bands, 0))
       return false;
