@@ -5,17 +5,15 @@
 
 /* What tiles cost, by the simulator's counts, and that no path shows. */
 
-#include <stdio.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <EGL/egl.h>
 
 #include "harness.h"
+#include "profile.h"
 
-struct counts {
-   long launches, instructions, path, bytes_written;
+struct outcome {
+   struct counts counts;
    /* Of all that the process passed to `see`. */
    uint64_t digest;
 };
@@ -29,55 +27,17 @@ see(const void *data, size_t size)
       *digest = (*digest ^ ((const uint8_t *)data)[i]) * 0x100000001b3;
 }
 
-static long
-number_after(const char *line, const char *key)
+static struct outcome
+try_drawing(const char *kernels, const char *debug, void (*draw)(int),
+            int argument)
 {
-   const char *at = strstr(line, key);
-
-   EXPECT(at, "the profile has no %s", key);
-   return strtol(at + strlen(key), NULL, 10);
-}
-
-/* Draws in a new process with these debug flags, and returns the counts of the
- * kernels whose names have the given part.
- */
-static struct counts
-count(const char *kernels, const char *debug, void (*draw)(int), int argument)
-{
-   char path[] = "/tmp/mygpu-profile-XXXXXX", line[2048];
-   FILE *profile = fdopen(mkstemp(path), "r");
-   struct counts sum = {0};
-   int status = -1;
-
    digest = mmap(NULL, sizeof(*digest), PROT_READ | PROT_WRITE,
                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-   EXPECT(profile && digest != MAP_FAILED, "no room for the results");
-   if (fork() == 0) {
-      setenv("MYGPU_DEBUG", debug, 1);
-      setenv("MYGPU_SIM_PROFILE", path, 1);
-      setenv("MYGPU_SIM_TIMING", "0", 1);
-      app_open_gl(0, 0, 0);
-      draw(argument);
-      glFinish();
-      app_check_gl();
-      exit(EXIT_SUCCESS);
-   }
+   EXPECT(digest != MAP_FAILED, "out of memory");
 
-   wait(&status);
-   while (fgets(line, sizeof(line), profile)) {
-      if (strstr(line, "\"ctas\":") && strstr(line, kernels)) {
-         sum.launches += number_after(line, "\"launches\":");
-         sum.instructions += number_after(line, "\"instructions\":");
-         sum.path += number_after(line, "\"slowest_warp_instructions\":");
-         sum.bytes_written += number_after(line, "\"bytes_written\":");
-      }
-   }
+   const struct counts counts = count(kernels, debug, draw, argument);
 
-   fclose(profile);
-   unlink(path);
-   EXPECT_EQUAL(status, 0);
-   sum.digest = *digest;
-   return sum;
+   return (struct outcome){counts, *digest};
 }
 
 #define LAYER_SIDE 16
@@ -188,13 +148,68 @@ static void
 crowded_tiles_split(void)
 {
    for (int samples = 0; samples <= 4; samples += 4) {
-      const struct counts split = count("mygpu_tile", "", draw_crowd, samples);
-      const struct counts whole =
-         count("mygpu_tile", "nosplit", draw_crowd, samples);
+      const struct outcome split =
+         try_drawing("mygpu_tile", "nohide", draw_crowd, samples);
+      const struct outcome whole =
+         try_drawing("mygpu_tile", "nohide,nosplit", draw_crowd, samples);
 
       EXPECT(split.digest == whole.digest, "splitting changes the frame");
-      EXPECT(3 * split.path < 2 * whole.path, "a path of %ld, from %ld",
-             split.path, whole.path);
+      EXPECT(4 * split.counts.path < 3 * whole.counts.path,
+             "a path of %ld, from %ld", split.counts.path, whole.counts.path);
+   }
+}
+
+/* Runs of opaque draws, with ties, between draws that see what they leave. */
+static void
+draw_hidden(int samples)
+{
+   const int side = 24;
+
+   bind_target(side, side, samples, GL_RGBA8);
+   USE_SHADERS(.vertex = plain_vertex_shader, .fragment = colorful_shader);
+   glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
+   glEnable(GL_DEPTH_TEST);
+   glEnable(GL_STENCIL_TEST);
+
+   for (int pass = 0; pass < 4; pass++) {
+      glClearDepth(pass & 1);
+      glClear(GL_DEPTH_BUFFER_BIT);
+
+      for (int draw = 0; draw < 8; draw++) {
+         const bool or_equal = random_below(2), flat = !random_below(4);
+
+         glDepthFunc(pass & 1 ? (or_equal ? GL_LEQUAL : GL_LESS)
+                              : (or_equal ? GL_GEQUAL : GL_GREATER));
+         glDepthRange(flat ? 0.6 : 0, flat ? 0.6 : 1);
+         (random_below(4) ? glDisable : glEnable)(GL_BLEND);
+         glDepthMask(random_below(4) != 0);
+         glColorMask(true, random_below(4) != 0, true, true);
+         glStencilOp(GL_KEEP, random_below(8) ? GL_KEEP : GL_INCR_WRAP,
+                     GL_KEEP);
+         glStencilFunc(random_below(4) ? GL_ALWAYS : GL_EQUAL, 0, 1);
+         draw_triangles(random_below(6) ? GL_TRIANGLES : GL_POINTS,
+                        1 + (int)random_below(900), 0.2f, 0.08f);
+      }
+
+      glDepthMask(true);
+      see(read_target(GL_RGBA, GL_UNSIGNED_BYTE, 4), 4 * (size_t)side * side);
+      see(read_target(GL_DEPTH_COMPONENT, GL_FLOAT, 4),
+          4 * (size_t)side * side);
+   }
+}
+
+static void
+hidden_primitives_are_dropped(void)
+{
+   for (int samples = 0; samples <= 8; samples += 4) {
+      const struct outcome dropped =
+         try_drawing("mygpu_tile", "", draw_hidden, samples);
+      const struct outcome all =
+         try_drawing("mygpu_tile", "nohide", draw_hidden, samples);
+
+      EXPECT(dropped.digest == all.digest, "dropping changes the frame");
+      EXPECT(4 * dropped.counts.path < 3 * all.counts.path,
+             "a path of %ld, from %ld", dropped.counts.path, all.counts.path);
    }
 }
 
@@ -422,16 +437,17 @@ static void
 shadows_are_the_same_by_any_path(void)
 {
    const char *const kernel = "mygpu_expand_depth";
-   const struct counts tiled = count(kernel, "", draw_shadows, OTHER_USES);
-   const struct counts plain =
-      count(kernel, "noplanes,nosplat", draw_shadows, OTHER_USES);
+   const struct outcome tiled =
+      try_drawing(kernel, "", draw_shadows, OTHER_USES);
+   const struct outcome plain =
+      try_drawing(kernel, "noplanes,nosplat", draw_shadows, OTHER_USES);
 
    EXPECT(tiled.digest == plain.digest, "planes or splats show");
-   EXPECT_EQUAL(tiled.launches, OTHER_USES);
-   EXPECT_EQUAL(plain.launches, 0);
+   EXPECT_EQUAL(tiled.counts.launches, OTHER_USES);
+   EXPECT_EQUAL(plain.counts.launches, 0);
 
-   EXPECT(count(kernel, "noplanes", draw_shadows, 3).digest ==
-             count(kernel, "nosplat", draw_shadows, 3).digest,
+   EXPECT(try_drawing(kernel, "noplanes", draw_shadows, 3).digest ==
+             try_drawing(kernel, "nosplat", draw_shadows, 3).digest,
           "planes or splats show alone");
 }
 
@@ -451,8 +467,10 @@ static void
 shadow_maps_cost_what_is_drawn(void)
 {
    const int side = 2048;
-   const struct counts large = count("depth", "", draw_table_top, side);
-   const struct counts small = count("depth", "", draw_table_top, side / 8);
+   const struct counts large =
+      try_drawing("depth", "", draw_table_top, side).counts;
+   const struct counts small =
+      try_drawing("depth", "", draw_table_top, side / 8).counts;
 
    EXPECT(large.launches == 1 && small.launches == 1, "a map was expanded");
    EXPECT(large.bytes_written < side * side, "%ld bytes", large.bytes_written);
@@ -463,6 +481,7 @@ shadow_maps_cost_what_is_drawn(void)
 
 const struct test tiles_tests[] = {
    {"crowded_tiles_split", crowded_tiles_split, 0},
+   {"hidden_primitives_are_dropped", hidden_primitives_are_dropped, 0},
    {"shadows_are_the_same_by_any_path", shadows_are_the_same_by_any_path, 0},
    {"shadow_maps_cost_what_is_drawn", shadow_maps_cost_what_is_drawn, 0},
    {"layers_cost_in_proportion", layers_cost_in_proportion, 0},

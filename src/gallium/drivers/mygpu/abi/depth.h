@@ -12,9 +12,17 @@
 
 #include "abi/state.h"
 
-/* Its tiles are square, and it stores whole runs of pixels. */
+/* Its tiles are square, and it stores whole stretches of pixels. */
 #define MYGPU_DEPTH_TILE_SHIFT 6
-#define MYGPU_DEPTH_RUN        4
+#define MYGPU_DEPTH_STRETCH    4
+
+/* What a draw's fragments do. */
+enum mygpu_effect {
+   MYGPU_KEEPS_LEAST_DEPTH = BITFIELD_BIT(0),
+   MYGPU_KEEPS_GREATEST_DEPTH = BITFIELD_BIT(1),
+   /* More than one of those, or anything else. */
+   MYGPU_NEEDS_ORDER = BITFIELD_BIT(2),
+};
 
 /* A small triangle, which is drawn straight to memory and needs no slot. */
 struct mygpu_splat {
@@ -41,6 +49,7 @@ struct mygpu_depth_work {
    /* The strips that are ready for splats, and the places for more. */
    uint32_t ready_strips;
 } __attribute__((aligned(8)));
+static_assert(sizeof(struct mygpu_depth_work) == 16, "starts with one word");
 
 /* The most primitives that a tile can keep as planes. */
 #define MYGPU_TILE_PLANES 15
@@ -56,6 +65,7 @@ struct mygpu_tile_state {
    uint16_t is_clear;
    uint32_t clear_depth;
 } __attribute__((aligned(8)));
+static_assert(sizeof(struct mygpu_tile_state) == 8, "one load");
 
 /* A primitive that was not rasterised, from its tile's corner. */
 struct mygpu_tile_plane {
@@ -100,3 +110,4 @@ struct mygpu_depth_pass {
    /* The launch's other blocks draw splats. */
    uint32_t tile_blocks;
 };
+static_assert(sizeof(struct mygpu_depth_pass) == 64, "the same on both sides");

@@ -234,7 +234,7 @@ enum mygpu_raster_flags {
    /* The fourth corner counts. */
    MYGPU_PRIM_QUAD = 1 << 3,
    /* Only the first and third edges count, and the box cuts the ends. */
-   MYGPU_PRIM_BAND = 1 << 4,
+   MYGPU_PRIM_RIBBON = 1 << 4,
    /* The corners are in the arena. */
    MYGPU_PRIM_POLYGON = 1 << 5,
    MYGPU_PRIM_POLYGON_STIPPLE = 1 << 6,

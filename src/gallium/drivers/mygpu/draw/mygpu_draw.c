@@ -96,6 +96,20 @@ list_draw(struct mygpu_batch *batch, enum mygpu_list list, bool wanted)
       mygpu_batch_append(batch, list, &index, sizeof(index));
 }
 
+static uint32_t
+hiding_series(struct mygpu_pass_summary *pass,
+              const struct mygpu_pipeline *pipeline, uint64_t fragment_state)
+{
+   if (!pipeline->is_opaque) {
+      pass->opaque_state = 0;
+      return pipeline->can_be_hidden ? MYGPU_HIDES_NOTHING : 0;
+   }
+
+   pass->opaque_series += fragment_state != pass->opaque_state;
+   pass->opaque_state = fragment_state;
+   return pass->opaque_series;
+}
+
 static void
 add_to_pass(struct mygpu_batch *batch, const struct mygpu_pipeline *pipeline,
             const struct mygpu_draw *draw)
@@ -129,12 +143,14 @@ add_state_to_pass(struct mygpu_batch *batch,
                          state->counting ? MYGPU_GEOMETRY_GENERAL : 0);
    pass->has_gs |= state->gs != 0;
    pass->uses_storage |= pipeline->uses_storage;
+   pass->hiding_series = hiding_series(pass, pipeline, state->fragment);
 
    if (!pipeline->rasterizes)
       return;
 
    pass->rasterizes = true;
    pass->effects |= pipeline->effect;
+   pass->depth_orders |= pipeline->depth_order;
    pass->has_points_or_lines |=
       pipeline->setup.corners < 3 || pipeline->setup.edges > 1;
    mygpu_framebuffer_at(batch, pass->current)->drawn = true;
@@ -277,6 +293,7 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
    mygpu_record_call(batch, call, &derived->attribs, drawer->recorded.by_span,
                      draw);
    demand.culled = pipeline->can_cull && try_culling(drawer, draw);
+   draw->hiding_series = batch->pass.hiding_series;
    mygpu_arena_reserve(batch, draw, &demand);
    add_to_pass(batch, pipeline, draw);
    return true;

@@ -18,6 +18,13 @@ struct mygpu_pipeline {
    /* Whether its fragments do anything, and that as an enum mygpu_effect. */
    bool rasterizes;
    uint8_t effect;
+   /* The same for its depths alone, or 0 if they neither hide nor are hidden.
+    */
+   uint8_t depth_order;
+   /* Whether a fragment that fails the depth test does nothing, and whether one
+    * that passes leaves no trace of the pipeline's earlier ones.
+    */
+   bool can_be_hidden, is_opaque;
    /* Whether anything else does: a query, or a store before rasterisation. */
    bool has_side_effects;
    /* Whether a shader that runs has images or storage buffers. */

@@ -171,20 +171,69 @@ key_inputs(const struct mygpu_bound *bound, const shader_info *info,
 }
 
 static enum mygpu_effect
-fragment_effect(const struct mygpu_bound *bound, bool shades)
+depth_order(const struct mygpu_bound *bound)
 {
    const enum pipe_compare_func func = bound->depth_stencil->depth_func;
-
-   if (shades || !writes_depth_or_stencil(bound) || tests_stencil(bound) ||
-       counts_samples(bound) || bound->rasterizer->depth_clamp ||
-       bound->shape.samples > 1)
-      return MYGPU_NEEDS_ORDER;
 
    return func == PIPE_FUNC_LESS || func == PIPE_FUNC_LEQUAL
              ? MYGPU_KEEPS_LEAST_DEPTH
           : func == PIPE_FUNC_GREATER || func == PIPE_FUNC_GEQUAL
              ? MYGPU_KEEPS_GREATEST_DEPTH
              : MYGPU_NEEDS_ORDER;
+}
+
+static enum mygpu_effect
+fragment_effect(const struct mygpu_bound *bound, bool shades)
+{
+   if (shades || !writes_depth_or_stencil(bound) || tests_stencil(bound) ||
+       counts_samples(bound) || bound->rasterizer->depth_clamp ||
+       bound->shape.samples > 1)
+      return MYGPU_NEEDS_ORDER;
+
+   return depth_order(bound);
+}
+
+/* Whether a fragment that passes the tests sets its samples, whatever they
+ * held, and does nothing else.
+ */
+static bool
+only_replaces(const struct mygpu_bound *bound,
+              const struct mygpu_fragment_key *key)
+{
+   const struct mygpu_shader *shader =
+      bound->stages[MESA_SHADER_FRAGMENT].shader;
+   const shader_info *info = shader ? &shader->nir->info : NULL;
+
+   for (unsigned i = 0; i < MYGPU_COLOR_ATTACHMENTS; i++) {
+      if (key->blends[i].blend_enable)
+         return false;
+   }
+
+   /* With early tests forced, one that is discarded still writes its depth. */
+   return !key->has_logic_op && !key->count_invocations &&
+          !counts_samples(bound) &&
+          !(info && (info->writes_memory || info->fs.uses_fbfetch_output ||
+                     info->fs.early_fragment_tests));
+}
+
+static void
+describe_hiding(struct mygpu_pipeline *pipeline,
+                const struct mygpu_bound *bound)
+{
+   const struct mygpu_fragment_state *state = &pipeline->fragment;
+   const bool writes = state->flags & MYGPU_TEST_DEPTH_WRITE;
+   const bool two_sided =
+      tests_stencil(bound) && bound->depth_stencil->stencil[1].enabled;
+
+   pipeline->can_be_hidden =
+      tests_depth(bound) && depth_order(bound) != MYGPU_NEEDS_ORDER &&
+      (state->flags & (MYGPU_TEST_EARLY | MYGPU_TEST_DEPTH_CLAMP)) ==
+         MYGPU_TEST_EARLY &&
+      !state->stencil[0].ops && !state->stencil[1].ops;
+   pipeline->is_opaque = pipeline->can_be_hidden && writes && !two_sided &&
+                         only_replaces(bound, &pipeline->fragment_key);
+   pipeline->depth_order =
+      pipeline->can_be_hidden || writes ? depth_order(bound) : 0;
 }
 
 /* Also works out what the draw's fragments do. */
@@ -287,6 +336,7 @@ mygpu_derive_fragment(struct mygpu_pipeline *pipeline,
 {
    make_key(pipeline, bound);
    describe_tests(pipeline, bound);
+   describe_hiding(pipeline, bound);
    pipeline->fragment.line_pattern = bound->rasterizer->line_stipple_pattern;
    pipeline->fragment.line_repeat = bound->rasterizer->line_stipple_factor + 1;
 }

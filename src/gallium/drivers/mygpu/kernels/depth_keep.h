@@ -12,8 +12,8 @@
 
 #include "kernels/depth_stencil.h"
 
-#define SIDE (1 << MYGPU_DEPTH_TILE_SHIFT)
-#define RUN  MYGPU_DEPTH_RUN
+#define SIDE    (1 << MYGPU_DEPTH_TILE_SHIFT)
+#define STRETCH MYGPU_DEPTH_STRETCH
 
 #define SIGN 0x80000000u
 
@@ -41,7 +41,7 @@ repeat_sample(const uint *words, uint format)
                             {stencil, stencil, stencil, stencil}};
 }
 
-/* A run of the attachment's samples, as its clear leaves them. */
+/* A stretch of the attachment's samples, as its clear leaves them. */
 static inline struct zs_pixel
 load_cleared(const struct mygpu_attachment *a, const global uchar *at,
              uint format)
@@ -50,9 +50,9 @@ load_cleared(const struct mygpu_attachment *a, const global uchar *at,
    struct zs_pixel zs = repeat_sample(a->clear.value, format);
 
    if (a->cleared == MYGPU_PARTLY_CLEARED) {
-      const struct zs_pixel old = load_zs(at, format, RUN);
+      const struct zs_pixel old = load_zs(at, format, STRETCH);
 
-      for (uint i = 0; i < RUN; i++) {
+      for (uint i = 0; i < STRETCH; i++) {
          zs.depth[i] |= old.depth[i] & keep.depth[0];
          zs.stencil[i] |= old.stencil[i] & keep.stencil[0];
       }

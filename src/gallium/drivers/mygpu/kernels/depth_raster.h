@@ -4,9 +4,9 @@
  */
 
 /*
- * A block rasterises one tile of a depth pass. A lane holds 4x4 pixels in
- * registers for large primitives. A small one that is no splat, such as a
- * point, is drawn by one lane alone, with atomics on shared memory.
+ * A block rasterises one tile of a depth pass, into keys in shared memory. Each
+ * lane has 4x4 pixels of a large primitive. A small one that is no splat, such
+ * as a point, is drawn by one lane alone, with atomics.
  */
 
 #pragma once
@@ -15,26 +15,26 @@
 #include "kernels/tile_entry.h"
 #include "kernels/tile_walk.h"
 
-#define WARP_AREA ((int2)(8, 4) * RUN)
+#define WARP_AREA ((int2)(8, 4) * STRETCH)
 
-/* A primitive is small if its box has at most this many runs of pixels. */
-#define SMALL_RUNS 24
+/* A primitive is small if its box has at most this many stretches of pixels. */
+#define SMALL_STRETCHES 24
 
 struct raster_shared {
    struct entry entries[WALK_BATCH];
    uchar is_large[WALK_BATCH];
-   uint4 small[SIDE][SIDE / RUN];
+   uint4 keys[SIDE][SIDE / STRETCH];
    struct walk_lists lists;
 };
 
 static inline void
 apply_edges(const struct entry *entry, int2 pixel, uint flags, int *outside)
 {
-   apply_edge(outside, entry->edge0_box.xyz, pixel, 1, RUN);
-   apply_edge(outside, entry->edge1_draw.xyz, pixel, 1, RUN);
-   apply_edge(outside, entry->edge2.xyz, pixel, 1, RUN);
+   apply_edge(outside, entry->edge0_box.xyz, pixel, 1, STRETCH);
+   apply_edge(outside, entry->edge1_draw.xyz, pixel, 1, STRETCH);
+   apply_edge(outside, entry->edge2.xyz, pixel, 1, STRETCH);
    if (flags & MYGPU_PRIM_QUAD)
-      apply_edge(outside, entry->edge3.xyz, pixel, 1, RUN);
+      apply_edge(outside, entry->edge3.xyz, pixel, 1, STRETCH);
 }
 
 static inline void
@@ -43,7 +43,7 @@ find_keys(uint *keys, const struct entry *entry, int2 pixel, int row,
 {
    const float2 corner = entry->corner + convert_float2(pixel);
 
-   for (uint i = 0; i < RUN; i++) {
+   for (uint i = 0; i < STRETCH; i++) {
       const float z = sample_depth(entry->depth_slot.xyz, corner,
                                    (int2)(i, row) * PIXEL + PIXEL / 2);
 
@@ -55,11 +55,12 @@ static inline void
 keep_in_shared(local struct raster_shared *shared, const struct entry *entry,
                int2 pixel, const int *outside, bool greatest)
 {
-   local uint *to = (local uint *)&shared->small[pixel.y][pixel.x / (uint)RUN];
-   uint keys[RUN];
+   local uint *to =
+      (local uint *)&shared->keys[pixel.y][pixel.x / (uint)STRETCH];
+   uint keys[STRETCH];
 
    find_keys(keys, entry, pixel, 0, outside);
-   for (uint i = 0; i < RUN; i++) {
+   for (uint i = 0; i < STRETCH; i++) {
       if (greatest)
          atomic_max((local int *)to + i, (int)keys[i]);
       else
@@ -71,17 +72,17 @@ static inline void
 draw_small(const struct entry *entry, int4 box,
            local struct raster_shared *shared, bool greatest)
 {
-   const int first_x = box.x & -RUN;
+   const int first_x = box.x & -STRETCH;
 
    for (int2 pixel = (int2)(first_x, box.y); pixel.y <= box.w;) {
-      int outside[RUN] = {0};
+      int outside[STRETCH] = {0};
 
       apply_edges(entry, pixel, entry->flags, outside);
-      if (any_inside(outside, RUN))
+      if (any_inside(outside, STRETCH))
          keep_in_shared(shared, entry, pixel, outside, greatest);
 
-      pixel = pixel.x + RUN <= box.z ? (int2)(pixel.x + RUN, pixel.y)
-                                     : (int2)(first_x, pixel.y + 1);
+      pixel = pixel.x + STRETCH <= box.z ? (int2)(pixel.x + STRETCH, pixel.y)
+                                         : (int2)(first_x, pixel.y + 1);
    }
 }
 
@@ -94,18 +95,24 @@ warp_corner(void)
 static inline int2
 lane_corner(void)
 {
-   return warp_corner() + (int2)(mygpu_lane() & 7, mygpu_lane() >> 3) * RUN;
+   return warp_corner() + (int2)(mygpu_lane() & 7, mygpu_lane() >> 3) * STRETCH;
+}
+
+static inline local uint4 *
+lane_keys(local struct raster_shared *shared, uint row)
+{
+   return &shared->keys[lane_corner().y + row][lane_corner().x / (uint)STRETCH];
 }
 
 static inline void
-cut_keys(uint keys[RUN][RUN], edge_function e, int2 corner)
+cut_keys(uint keys[STRETCH][STRETCH], edge_function e, int2 corner)
 {
    const int first = edge_at(e, corner);
 
-   for (uint y = 0; y < RUN; y++) {
+   for (uint y = 0; y < STRETCH; y++) {
       const int row = edge_at((int3)(e.xy, first), (int2)(0, y));
 
-      for (uint i = 0; i < RUN; i++)
+      for (uint i = 0; i < STRETCH; i++)
          keys[y][i] |= edge_at((int3)(e.xy, row), (int2)(i, 0)) & SIGN;
    }
 }
@@ -115,16 +122,16 @@ cut_keys(uint keys[RUN][RUN], edge_function e, int2 corner)
 #define CROSSED_RARELY BITFIELD_BIT(5)
 
 static inline void
-draw_large(const local struct entry *entry, uint crossed, uint kept[RUN][RUN],
-           bool greatest)
+draw_large(const local struct entry *entry, uint crossed,
+           local struct raster_shared *shared, bool greatest)
 {
    const int2 corner = lane_corner();
    const edge_function edges[] = {entry->edge0_box.xyz, entry->edge1_draw.xyz,
                                   entry->edge2.xyz, entry->edge3.xyz};
-   const int none[RUN] = {0};
-   uint keys[RUN][RUN];
+   const int none[STRETCH] = {0};
+   uint keys[STRETCH][STRETCH];
 
-   for (uint y = 0; y < RUN; y++)
+   for (uint y = 0; y < STRETCH; y++)
       find_keys(keys[y], entry, corner, y, none);
 
    for (uint i = 0; i < ARRAY_SIZE(edges); i++) {
@@ -133,31 +140,35 @@ draw_large(const local struct entry *entry, uint crossed, uint kept[RUN][RUN],
    }
 
    if (crossed & CROSSED_BY_BOX) {
-      for (uint y = 0; y < RUN; y++) {
-         for (uint i = 0; i < RUN; i++)
+      for (uint y = 0; y < STRETCH; y++) {
+         for (uint i = 0; i < STRETCH; i++)
             keys[y][i] |= box_margin(entry, corner + (int2)(i, y)) & SIGN;
       }
    }
 
-   for (uint y = 0; y < RUN; y++) {
-      for (uint i = 0; i < RUN; i++)
-         kept[y][i] = keep(kept[y][i], keys[y][i], greatest);
+   for (uint y = 0; y < STRETCH; y++) {
+      local uint4 *stretch = lane_keys(shared, y);
+      uint4 kept = *stretch;
+
+      for (uint i = 0; i < STRETCH; i++)
+         kept[i] = keep(kept[i], keys[y][i], greatest);
+      *stretch = kept;
    }
 }
 
-/* These are few, so this favours short code and goes through shared memory. */
+/* These are few, so this favours short code. */
 static inline void
 draw_rare(struct tile t, const struct entry *entry,
           local struct raster_shared *shared, bool greatest)
 {
-   for (int2 pixel = lane_corner(); pixel.y < lane_corner().y + RUN;
+   for (int2 pixel = lane_corner(); pixel.y < lane_corner().y + STRETCH;
         pixel.y++) {
-      int outside[RUN];
+      int outside[STRETCH];
       uint left = 0;
 
-      for (uint i = 0; i < RUN; i++)
+      for (uint i = 0; i < STRETCH; i++)
          left |= (apply_rare_rules(t, entry, pixel + (int2)(i, 0)) & 1) << i;
-      for (uint i = 0; i < RUN; i++)
+      for (uint i = 0; i < STRETCH; i++)
          outside[i] = ~left << (31 - i);
 
       apply_edges(entry, pixel, entry->flags, outside);
@@ -192,7 +203,7 @@ classify(const struct entry *entry)
 
 static inline void
 draw_batch(struct tile t, local struct raster_shared *shared, uint slot,
-           uint count, uint kept[RUN][RUN], bool greatest)
+           uint count, bool greatest)
 {
    const uint thread = get_local_id(0);
    struct entry mine;
@@ -201,9 +212,9 @@ draw_batch(struct tile t, local struct raster_shared *shared, uint slot,
    if (thread < count && make_entry(t, slot, &mine)) {
       const int4 box = entry_box(&mine);
 
-      large =
-         (mine.flags & ENTRY_RARE) ||
-         ((box.z >> 2) - (box.x >> 2) + 1) * (box.w - box.y + 1) > SMALL_RUNS;
+      large = (mine.flags & ENTRY_RARE) ||
+              ((box.z >> 2) - (box.x >> 2) + 1) * (box.w - box.y + 1) >
+                 SMALL_STRETCHES;
       if (large)
          shared->entries[thread] = mine;
       else
@@ -226,7 +237,7 @@ draw_batch(struct tile t, local struct raster_shared *shared, uint slot,
          if (crossed & CROSSED_RARELY)
             draw_rare(t, &entries[i], shared, greatest);
          else
-            draw_large(&entries[i], crossed, kept, greatest);
+            draw_large(&entries[i], crossed, shared, greatest);
       }
    }
    mygpu_block_barrier();
@@ -235,31 +246,31 @@ draw_batch(struct tile t, local struct raster_shared *shared, uint slot,
 /* Merges what was kept, if any, into the attachment, which is cleared first or
  * not. */
 static inline void
-store_kept(struct tile t, local struct raster_shared *shared,
-           uint kept[RUN][RUN], bool clear, bool drawn, bool greatest)
+store_kept(struct tile t, local struct raster_shared *shared, bool clear,
+           bool drawn, bool greatest)
 {
    const struct mygpu_attachment a = *depth_attachment(t.pass, t.layer);
-   const int2 corner = lane_corner(), first = t.origin + corner;
+   const int2 first = t.origin + lane_corner();
    const int rows =
       first.x * mygpu_zs_size(t.zs_format) < a.stride ? a.height - first.y : 0;
 
-   for (int y = 0; y < RUN; y++) {
+   for (int y = 0; y < STRETCH; y++) {
       global uchar *at =
          texel_address(&a, first + (int2)(0, y), t.layer, t.zs_format);
-      uint small[RUN];
 
       if (y < rows) {
          struct zs_pixel zs = clear ? load_cleared(&a, at, t.zs_format)
-                                    : load_zs(at, t.zs_format, RUN);
+                                    : load_zs(at, t.zs_format, STRETCH);
 
-         vstore4(shared->small[corner.y + y][corner.x / (uint)RUN], 0, small);
-         for (uint i = 0; drawn && i < RUN; i++) {
-            const float z = as_float(keep(kept[y][i], small[i], greatest));
+         const uint4 keys = *lane_keys(shared, y);
+
+         for (uint i = 0; drawn && i < STRETCH; i++) {
+            const float z = as_float(keys[i]);
 
             zs.depth[i] =
                keep(zs.depth[i], scale_depth(z, t.zs_format), greatest);
          }
-         store_zs(at, &zs, t.zs_format, RUN);
+         store_zs(at, &zs, t.zs_format, STRETCH);
       }
    }
 }
@@ -268,25 +279,14 @@ store_kept(struct tile t, local struct raster_shared *shared,
  * one row at a time.
  */
 static inline void
-merge_kept(struct tile t, local struct raster_shared *shared,
-           uint kept[RUN][RUN], bool greatest)
+merge_kept(struct tile t, local struct raster_shared *shared, bool greatest)
 {
    const struct mygpu_attachment a = *depth_attachment(t.pass, t.layer);
-   const int2 corner = lane_corner();
-
-   for (uint y = 0; y < RUN; y++) {
-      local uint *run =
-         (local uint *)&shared->small[corner.y + y][corner.x / (uint)RUN];
-
-      for (uint i = 0; i < RUN; i++)
-         run[i] = keep(run[i], kept[y][i], greatest);
-   }
-   mygpu_warp_barrier();
 
    for (int y = 0; y < WARP_AREA.y; y++) {
       const int2 pixel = warp_corner() + (int2)(mygpu_lane(), y);
       const int2 at = t.origin + pixel;
-      const uint key = ((local uint *)shared->small[pixel.y])[pixel.x];
+      const uint key = ((local uint *)shared->keys[pixel.y])[pixel.x];
 
       if (key != losing_key(greatest) && at.x < t.pass->width &&
           at.y < t.pass->height) {
@@ -311,26 +311,22 @@ rasterize_tile(struct tile t, enum raster_job job,
 {
    const uint place = place_of(t.pass, t.origin, t.layer);
    struct walk walk = {0};
-   uint kept[RUN][RUN], slot, count;
+   uint slot, count;
    bool drawn = false;
 
-   for (uint y = 0; y < RUN; y++) {
-      shared->small[lane_corner().y + y][lane_corner().x / (uint)RUN] =
-         losing_key(greatest);
-      for (uint i = 0; i < RUN; i++)
-         kept[y][i] = losing_key(greatest);
-   }
+   for (uint y = 0; y < STRETCH; y++)
+      *lane_keys(shared, y) = losing_key(greatest);
 
    /* A walk that finds anything has a barrier, which orders those stores. */
    do {
       count = walk_next_batch(t.pass, &walk, &shared->lists, place, &slot);
       if (count)
-         draw_batch(t, shared, slot, count, kept, greatest);
+         draw_batch(t, shared, slot, count, greatest);
       drawn |= count;
    } while (count == WALK_BATCH);
 
    if (drawn && job == RASTER_AMONG_SPLATS)
-      merge_kept(t, shared, kept, greatest);
+      merge_kept(t, shared, greatest);
    else if (drawn || job == RASTER_OVER_CLEAR)
-      store_kept(t, shared, kept, job == RASTER_OVER_CLEAR, drawn, greatest);
+      store_kept(t, shared, job == RASTER_OVER_CLEAR, drawn, greatest);
 }

@@ -16,7 +16,7 @@ struct tiled_texture {
 };
 
 /* Improves the keys of two columns by two rows of the plane's tile. The
- * greatest wins, and the flip turns their order round.
+ * greatest wins, and the flip reverses their order.
  */
 static inline int4
 keep_plane(int4 keys, const global int4 *plane, int2 x, int2 y, int flip)
@@ -132,17 +132,17 @@ mygpu_read_tiled_depths(const global uchar *texels, const global uchar *states,
 }
 
 /* A block writes a tile's texels to memory and zeroes its state. A thread has
- * two rows of a run. All the texture's stencil values are the same.
+ * two rows of a stretch. All the texture's stencil values are the same.
  */
-KERNEL(SIDE *SIDE / (2 * RUN))
+KERNEL((SIDE / STRETCH) * (SIDE / 2))
 mygpu_expand_depth(global uchar *texels, global uchar *states, uint width,
                    uint height, uint stride, uint stencil, uint format__4)
 {
    const uint format = format__4 + 1, thread = get_local_id(0);
    const struct tiled_texture t =
       tiled_texture(texels, states, (uint2)(width, height), stride, format);
-   const uint x = get_group_id(0) * SIDE + thread % (SIDE / RUN) * RUN;
-   const uint first = get_group_id(1) * SIDE + thread / (SIDE / RUN) * 2;
+   const uint x = get_group_id(0) * SIDE + thread % (SIDE / STRETCH) * STRETCH;
+   const uint first = get_group_id(1) * SIDE + thread / (SIDE / STRETCH) * 2;
 
    if (x < width && first < height) {
       const uint2 y = (uint2)(first, min(first + 1, height - 1));
@@ -155,7 +155,7 @@ mygpu_expand_depth(global uchar *texels, global uchar *states, uint width,
          vstore4(i ? (uint4)(left.hi, right.hi) : (uint4)(left.lo, right.lo), 0,
                  zs.depth);
          store_zs(texels + (y[i] * stride + x * mygpu_zs_size(format)), &zs,
-                  format, RUN);
+                  format, STRETCH);
       }
    }
 

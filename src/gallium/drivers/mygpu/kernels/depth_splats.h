@@ -25,14 +25,14 @@
 /* Pixels count from the middle of its box. */
 struct splat_setup {
    /* For each edge: its step for a row, its value at the middle, and minus the
-    * reciprocal of its step for a column. Then come, in turn, the column before
+    * reciprocal of its step for a column. The last words are the column before
     * the box, its last column, and the middle's y from the depth's origin.
     */
    float4 edges[3];
    /* The plane, then the middle's x from its origin. */
    float4 depth;
    global uchar *middle;
-   /* Turns an item of the spread into a row. */
+   /* Added to an item of the spread, gives its row. */
    int to_row;
 } MYGPU_ALIGNED;
 
@@ -135,7 +135,7 @@ draw_texel(const struct span *span, global uchar *texel, float x,
    keep_in_memory(texel, mygpu_saturate(z), k.stencil, k.format, k.greatest);
 }
 
-/* Drawing a texel twice is harmless. The halves of an odd span share one, and
+/* Drawing a texel twice is harmless. The halves of an odd span overlap, and
  * spare lanes repeat the last.
  */
 static inline void
@@ -222,15 +222,15 @@ draw_some_splats(constant struct mygpu_pass *pass, uint index, bool live,
    }
 }
 
-/* Draws one warp's share. Neighbours in the list tend to be alike in size, so a
- * warp's splats come from all over it.
+/* Draws one warp's splats. Neighbours in the list tend to be alike in size, so
+ * a warp's splats come from all over it.
  */
 static inline void
 draw_splats(constant struct mygpu_pass *pass, uint count, uint warp, uint warps,
             local struct splat_shared *shared, uint format, bool greatest)
 {
-   const uint turns = DIV_ROUND_UP(count, warps * MYGPU_WARP_SIZE);
-   const uint sets = min(turns * warps, DIV_ROUND_UP(count, MIN_SPLATS));
+   const uint steps = DIV_ROUND_UP(count, warps * MYGPU_WARP_SIZE);
+   const uint sets = min(steps * warps, DIV_ROUND_UP(count, MIN_SPLATS));
 
    for (uint set = warp; set < sets; set += warps) {
       const uint index = set + mygpu_lane() * sets;

@@ -32,7 +32,7 @@ struct depth_shared {
    int4 jobs[BLOCK_TILES];
 };
 
-/* The counters of blocks run on through a pass's rounds. */
+/* The counters of blocks go on through a pass's rounds. */
 static inline uint4
 start_block(constant struct mygpu_depth_pass *pass)
 {
@@ -60,7 +60,7 @@ depth_tile(constant struct mygpu_pass *pass, int2 origin, uint layer,
       .layer = layer,
       .zs_format = format,
       .samples = 1,
-      .run = RUN,
+      .stretch = STRETCH,
    };
 }
 
@@ -87,9 +87,9 @@ static inline void
 clear_tile(struct tile t)
 {
    const struct mygpu_attachment a = *depth_attachment(t.pass, t.layer);
-   const uint runs = SIDE / RUN, rows = MYGPU_WARP_SIZE / runs;
-   const int2 first =
-      t.origin + (int2)(mygpu_lane() % runs * RUN, mygpu_lane() / runs);
+   const uint stretches = SIDE / STRETCH, rows = MYGPU_WARP_SIZE / stretches;
+   const int2 first = t.origin + (int2)(mygpu_lane() % stretches * STRETCH,
+                                        mygpu_lane() / stretches);
    const int end = first.x * mygpu_zs_size(t.zs_format) < a.stride
                       ? min(t.origin.y + SIDE, (int)a.height)
                       : 0;
@@ -99,12 +99,12 @@ clear_tile(struct tile t)
       const struct zs_pixel zs = repeat_sample(a.clear.value, t.zs_format);
 
       for (uint y = 0; y < SIDE; y += rows)
-         store_zs(at + y * a.stride, &zs, t.zs_format, RUN);
+         store_zs(at + y * a.stride, &zs, t.zs_format, STRETCH);
    } else {
       for (int y = first.y; y < end; y += rows, at += rows * a.stride) {
          const struct zs_pixel zs = load_cleared(&a, at, t.zs_format);
 
-         store_zs(at, &zs, t.zs_format, RUN);
+         store_zs(at, &zs, t.zs_format, STRETCH);
       }
    }
 }

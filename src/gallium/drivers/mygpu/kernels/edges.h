@@ -50,6 +50,14 @@ tested_samples(uint flags, uint samples)
    return flags & MYGPU_PRIM_MULTISAMPLE ? samples : 1;
 }
 
+/* Goes row by row over an inclusive box, and ends below it. */
+static inline int2
+next_in_box(int2 point, int4 box)
+{
+   return point.x < box.z ? (int2)(point.x + 1, point.y)
+                          : (int2)(box.x, point.y + 1);
+}
+
 /* Twice the signed area of the triangle with these two sides. */
 static inline long
 cross_product(int2 u, int2 v)
@@ -108,21 +116,22 @@ edge_at(edge_function e, int2 point)
 }
 
 /* Sets the sign of outside[s] for each point past the edge: the samples of a
- * pixel, or a run of pixels from it.
+ * pixel, or a stretch of pixels from it.
  */
 static inline void
-apply_edge(int *outside, edge_function e, int2 pixel, uint samples, uint run)
+apply_edge(int *outside, edge_function e, int2 pixel, uint samples,
+           uint stretch)
 {
    const int2 first = sample_on_grid(0, samples);
    const int base = edge_at(e, pixel * (int)samples + first);
    int values[MYGPU_MAX_SAMPLES];
 
-   for (uint s = 0; s < samples * run; s++) {
+   for (uint s = 0; s < samples * stretch; s++) {
       const int2 step =
-         run > 1 ? (int2)(s, 0) : sample_on_grid(s, samples) - first;
+         stretch > 1 ? (int2)(s, 0) : sample_on_grid(s, samples) - first;
 
       /* Four points form a lattice, so the last is one addition away. */
-      values[s] = samples * run == 4 && s == 3
+      values[s] = samples * stretch == 4 && s == 3
                      ? values[1] + values[2] - base
                      : edge_at((int3)(e.xy, base), step);
       outside[s] |= values[s];

@@ -101,14 +101,14 @@ set_line_quad(struct shape *shape, int2 a, int2 b, int2 side)
    set_quad(shape, a - side, b - side, b + side, a + side);
 }
 
-/* A band round the line, cut to whole pixels along its major axis. */
+/* A ribbon round the line, cut to whole pixels along its major axis. */
 static inline void
 set_aliased_line(struct shape *shape, int2 a, int2 b, float width, int2 span,
                  bool y_major)
 {
    const int r = aliased_width(width) * (PIXEL / 2);
 
-   shape->prim.flags |= MYGPU_PRIM_BAND;
+   shape->prim.flags |= MYGPU_PRIM_RIBBON;
    set_line_quad(shape, a, b, y_major ? (int2)(r, 0) : (int2)(0, r));
 
    /* The end pixels can lie past the ends, and so further sideways. */

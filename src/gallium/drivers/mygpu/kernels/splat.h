@@ -26,12 +26,9 @@ mark_splatted(constant struct mygpu_depth_pass *pass, int4 box, uint layer)
 {
    box >>= MYGPU_DEPTH_TILE_SHIFT;
 
-   for (int2 tile = box.xy; tile.y <= box.w;) {
+   for (int2 tile = box.xy; tile.y <= box.w; tile = next_in_box(tile, box))
       pass->splatted[(layer * pass->rows + tile.y) * pass->columns + tile.x] =
          true;
-      tile = tile.x < box.z ? (int2)(tile.x + 1, tile.y)
-                            : (int2)(box.x, tile.y + 1);
-   }
 }
 
 /* Takes a triangle of positive area whose box is inside the scissor and not

@@ -13,6 +13,7 @@
  * tested and shaded eight at a time with a lane for each pixel.
  */
 
+#include "kernels/tile_hide.h"
 #include "kernels/tile_memory.h"
 #include "kernels/tile_queue.h"
 #include "kernels/spread.h"
@@ -27,10 +28,13 @@ struct tile_shared {
    /* For each entry, the rows that it may touch, and for each row, those
     * entries. */
    uchar rows[WALK_BATCH];
-   uchar row_entries[BLOCK_WARPS][WALK_BATCH];
+   union {
+      uchar row_entries[BLOCK_WARPS][WALK_BATCH];
+      struct hiding_shared hiding;
+   };
    struct warp_shared warps[BLOCK_WARPS];
    struct walk_lists lists;
-   uint3 crowds[BLOCK_WARPS];
+   uint width;
    /* The first column, the width and the layer. */
    int3 part;
 };
@@ -50,9 +54,6 @@ static inline uint
 test_pixel(struct tile t, const struct warp_state *w, const struct entry *entry,
            struct quad_pixel p)
 {
-   const struct mygpu_tile_layout layout = t.pass->tiles[MYGPU_ZS_ATTACHMENT];
-   const uint at = layout.offset + p.pixel.y * layout.pitch +
-                   p.pixel.x * t.samples * mygpu_zs_size(t.zs_format);
    const struct zs_test test = {
       .draw = w->shared->draw,
       .prim = &t.pass->prims[entry_slot(entry)],
@@ -65,7 +66,7 @@ test_pixel(struct tile t, const struct warp_state *w, const struct entry *entry,
 
    find_depths(z, entry->depth_slot.xyz,
                entry->corner + convert_float2(p.pixel), w->flags, t.samples);
-   return test_depth_stencil(test, (local uchar *)(size_t)at, z, p.coverage,
+   return test_depth_stencil(test, zs_in_tile(t, p.pixel), z, p.coverage,
                              t.samples);
 }
 
@@ -185,10 +186,33 @@ draw_entries(struct tile t, struct warp_state *w,
    return taken;
 }
 
+/* A warp's draw before its first, until it has loaded its rows and then after.
+ */
+#define NOT_LOADED (~0u)
+#define NO_DRAW    (~1u)
+
+/* Fewer primitives than this are quick enough to take in order. */
+#define MIN_HIDING_BATCH 32
+
+/* Some primitives must overlap once there have been more than samples. */
 static inline bool
-has_drawn(const struct warp_state *w)
+is_crowded(struct tile t, local struct warp_shared *shared, uint count)
 {
-   return w->draw != ~0u;
+   const uint seen = shared->seen + count;
+
+   mygpu_warp_barrier();
+   shared->seen = seen;
+   return count >= MIN_HIDING_BATCH && seen > part_samples(t) &&
+          part_samples(t) <= MAX_HIDING_SAMPLES;
+}
+
+static inline void
+load_rows(struct tile t, struct warp_state *w)
+{
+   if (w->draw == NOT_LOADED) {
+      transfer_rows(t, TILE_LOAD);
+      w->draw = NO_DRAW;
+   }
 }
 
 static inline void
@@ -196,13 +220,21 @@ draw_batch(struct tile t, struct warp_state *w,
            local struct tile_shared *shared, uint slot, uint count)
 {
    const uint thread = get_local_id(0);
+   local struct entry *entry = &shared->entries[thread];
    local uchar *list = shared->row_entries[mygpu_warp()];
    uint listed = 0;
+   uint rows =
+      thread < count ? make_entry(recall_part(t, shared), slot, entry) : 0;
 
-   shared->rows[thread] =
-      thread < count
-         ? make_entry(recall_part(t, shared), slot, &shared->entries[thread])
-         : 0;
+   if (t.zs_format != MYGPU_ZS_NONE && t.pass->hiding &&
+       is_crowded(recall_part(t, shared), w->shared, count)) {
+      load_rows(recall_part(t, shared), w);
+      if (!hide_entries(recall_part(t, shared), entry, rows, count,
+                        &shared->hiding))
+         rows = 0;
+   }
+
+   shared->rows[thread] = rows;
    mygpu_block_barrier();
 
    for (uint first = 0; first < count; first += MYGPU_WARP_SIZE) {
@@ -216,8 +248,8 @@ draw_batch(struct tile t, struct warp_state *w,
    }
    mygpu_warp_barrier();
 
-   if (listed && !has_drawn(w))
-      transfer_rows(recall_part(t, shared), TILE_LOAD);
+   if (listed)
+      load_rows(recall_part(t, shared), w);
 
    for (uint done = 0; done < listed;)
       done += draw_entries(t, w, shared->entries, list + done, listed - done);
@@ -232,8 +264,11 @@ places_of(struct tile t)
 static inline void
 draw_tile(struct tile t, local struct tile_shared *shared)
 {
-   struct warp_state w = {.shared = &shared->warps[mygpu_warp()], .draw = ~0u};
+   struct warp_state w = {.shared = &shared->warps[mygpu_warp()],
+                          .draw = NOT_LOADED};
    struct walk walk = {0};
+
+   w.shared->seen = 0;
 
    if (!surely_untouched(t.pass, places_of(recall_part(t, shared)))) {
       for (;;) {
@@ -250,7 +285,7 @@ draw_tile(struct tile t, local struct tile_shared *shared)
       }
    }
 
-   if (has_drawn(&w)) {
+   if (w.draw != NOT_LOADED) {
       finish_draw(t, &w);
       transfer_rows(recall_part(t, shared), TILE_STORE);
    } else {
@@ -265,7 +300,7 @@ draw_part(struct tile t, local struct tile_shared *shared)
    uint width = 1 << t.pass->tile_shift;
 
    if (t.pass->tile_splits)
-      width = part_width(t, shared->crowds);
+      width = part_width(t, &shared->width);
 
    shared->part = (int3)(t.first_column, width, t.layer);
    mygpu_warp_barrier();
@@ -304,7 +339,7 @@ mygpu_tile(constant struct mygpu_pass *pass, uint zs_format__5, uint samples__3)
       .layer = get_group_id(2),
       .zs_format = zs_format__5,
       .samples = samples__3 ? 4 * samples__3 : 1,
-      .run = 1,
+      .stretch = 1,
    };
 
    for (;;) {

@@ -9,7 +9,8 @@
 
 #include "kernels/depth_stencil.h"
 
-/* In the depth kernel a lane has a run of pixels, and otherwise the run is 1.
+/* In the depth kernel a lane has a stretch of pixels, and otherwise the stretch
+ * is 1.
  */
 struct tile {
    constant struct mygpu_pass *pass;
@@ -17,7 +18,7 @@ struct tile {
    int2 origin, size;
    int first_column;
    uint layer;
-   uint zs_format, samples, run;
+   uint zs_format, samples, stretch;
 };
 
 /* These add to a primitive's flags, for one tile. */
@@ -55,6 +56,17 @@ entry_slot(const struct entry *entry)
    return as_uint(entry->depth_slot.w);
 }
 
+/* A pixel's depth and stencil, in the tile kernel's shared memory. */
+static inline local uchar *
+zs_in_tile(struct tile t, int2 pixel)
+{
+   const struct mygpu_tile_layout layout = t.pass->tiles[MYGPU_ZS_ATTACHMENT];
+   const uint at = layout.offset + pixel.y * layout.pitch +
+                   pixel.x * t.samples * mygpu_zs_size(t.zs_format);
+
+   return (local uchar *)(size_t)at;
+}
+
 /* The least and the greatest value of an edge function over a box. */
 static inline int2
 edge_range(edge_function e, int2 low, int2 high, int samples)
@@ -75,7 +87,7 @@ prim_edge(const global struct mygpu_prim *prim, uint i, int2 origin,
 {
    const global int2 *corners = (const global int2 *)prim->corners;
    const uint flags = prim->flags;
-   const uint skipped = MYGPU_PRIM_POLYGON | (i & 1 ? MYGPU_PRIM_BAND : 0);
+   const uint skipped = MYGPU_PRIM_POLYGON | (i & 1 ? MYGPU_PRIM_RIBBON : 0);
    const int2 from = corners[i], to = corners[(i + 1) % 4];
    const edge_function edge =
       small ? make_small_edge(from, to, origin, flags, samples)
@@ -105,8 +117,8 @@ make_entry(struct tile t, uint slot, struct entry *entry)
    const int2 high = min((int2)(box.x1, box.y1) - t.origin, t.size - 1);
 
    /* The tile kernel goes over the box's quads, and the other over more. */
-   const int2 outer_low = t.run == 1 ? low & ~1 : (int2)(0);
-   const int2 outer_high = t.run == 1 ? high | 1 : t.size - 1;
+   const int2 outer_low = t.stretch == 1 ? low & ~1 : (int2)(0);
+   const int2 outer_high = t.stretch == 1 ? high | 1 : t.size - 1;
    const int2 ragged = (low - outer_low) | (outer_high - high);
    uint flags = prim->flags;
    const uint samples = tested_samples(flags, t.samples);
@@ -130,7 +142,7 @@ make_entry(struct tile t, uint slot, struct entry *entry)
       }
    }
 
-   if ((flags & (MYGPU_PRIM_SCISSORED | MYGPU_PRIM_BAND)) &&
+   if ((flags & (MYGPU_PRIM_SCISSORED | MYGPU_PRIM_RIBBON)) &&
        (ragged.x | ragged.y))
       flags |= ENTRY_BOX;
 

@@ -30,6 +30,9 @@ struct warp_shared {
    uint64_t shader;
    const global struct mygpu_draw *draw;
    struct mygpu_compare depth_compare;
+
+   /* How many primitives the tile has had. */
+   uint seen;
 } MYGPU_ALIGNED;
 
 /* What a warp has in hand. All queued quads are from its draw. */

@@ -12,16 +12,18 @@
 
 #pragma once
 
-#include "kernels/bands.h"
-#include "kernels/block.h"
 #include "kernels/tile_entry.h"
+#include "kernels/tile_walk.h"
 
 /* Estimates count chunks in these parts. */
 #define CROWD_ONE 256
 
-/* A crowd is more chunks than this, and more than this share of the pass's. */
-#define MIN_CROWD   4
-#define CROWD_SHARE 256
+/* A crowd is more chunks than this, and more than this fraction of the pass's.
+ */
+#define MIN_CROWD      4
+#define CROWD_FRACTION 256
+
+#define SAMPLED_GROUPS 512
 
 static_assert(MYGPU_MAX_TILE_SPLITS == 3, "the estimates are a uint3");
 
@@ -46,42 +48,53 @@ group_crowd(constant struct mygpu_pass *pass, uint2 box, int column)
    return convert_uint3(convert_float3(overlaps) * density);
 }
 
-static inline uint3
-sum_lanes(uint3 values)
+/* Returns how often the tile that has the block's first column must be halved.
+ */
+static inline uint
+count_splits(struct tile t)
 {
-   return (uint3)(mygpu_reduce_add(values.x), mygpu_reduce_add(values.y),
-                  mygpu_reduce_add(values.z));
+   constant struct mygpu_pass *pass = t.pass;
+   const uint groups = group_count(pass);
+   const uint2 places =
+      places_across(pass, t.origin, 0, 1 << pass->tile_shift, t.layer);
+
+   /* Of a long pass, evenly spaced groups stand for the rest. */
+   const uint step = WALK_WIDTH * MYGPU_WARP_SIZE;
+   const uint skip = mygpu_find_msb(groups / SAMPLED_GROUPS) + 1;
+   const uint most =
+      max(groups * (MYGPU_GROUP_CHUNKS * CROWD_ONE / CROWD_FRACTION),
+          (uint)(MIN_CROWD * CROWD_ONE)) >>
+      skip;
+   uint3 crowds = 0;
+
+   for (uint start = 0; start < groups; start += step << skip) {
+      const uint first = start + (mygpu_lane() * WALK_WIDTH << skip);
+
+      for (uint left = touching_groups(pass, first, groups, places); left;
+           left &= left - 1) {
+         crowds +=
+            group_crowd(pass,
+                        ((const global uint2 *)
+                            pass->group_boxes)[first + mygpu_find_lsb(left)],
+                        t.origin.x + t.first_column);
+      }
+   }
+
+   /* A part has no more than the one that it is cut from. */
+   return (mygpu_reduce_add(crowds.x) > most) +
+          (mygpu_reduce_add(crowds.y) > most) +
+          (mygpu_reduce_add(crowds.z) > most);
 }
 
 /* Returns the width of the part of a tile that has the block's first column.
  * All the blocks in a part get the same answer. The whole block must call this.
  */
 static inline uint
-part_width(struct tile t, local uint3 *sums)
+part_width(struct tile t, local uint *width)
 {
-   constant struct mygpu_pass *pass = t.pass;
-   const uint groups = group_count(pass), width = 1 << pass->tile_shift;
-   const uint2 places = places_across(pass, t.origin, 0, width, t.layer);
-   const uint most =
-      max(groups * (MYGPU_GROUP_CHUNKS * CROWD_ONE / CROWD_SHARE),
-          (uint)(MIN_CROWD * CROWD_ONE));
-   uint3 crowds = 0;
-
-   for (uint i = get_local_id(0); i < groups; i += MYGPU_CALLER_THREADS) {
-      const uint2 box = ((const global uint2 *)pass->group_boxes)[i];
-
-      if (group_touches(box, places))
-         crowds += group_crowd(pass, box, t.origin.x + t.first_column);
-   }
-
-   sums[mygpu_warp()] = sum_lanes(crowds);
+   if (mygpu_warp() == 0)
+      *width =
+         1 << (t.pass->tile_shift - min(count_splits(t), t.pass->tile_splits));
    mygpu_block_barrier();
-   crowds = sum_lanes(mygpu_lane() < BLOCK_WARPS ? sums[mygpu_lane()] : 0);
-
-   const uint splits = crowds.x <= most   ? 0
-                       : crowds.y <= most ? 1
-                       : crowds.z <= most ? 2
-                                          : 3;
-
-   return width >> min(splits, pass->tile_splits);
+   return *width;
 }

@@ -49,7 +49,7 @@ can_be_tiled(const struct pipe_resource *templ,
           templ->usage != PIPE_USAGE_STAGING &&
           MIN2(templ->width0, templ->height0) > 1 << MYGPU_DEPTH_TILE_SHIFT &&
           layout->levels[0].stride %
-                (MYGPU_DEPTH_RUN * mygpu_zs_size(format)) ==
+                (MYGPU_DEPTH_STRETCH * mygpu_zs_size(format)) ==
              0;
 }
 

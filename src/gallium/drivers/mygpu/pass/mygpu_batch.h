@@ -46,14 +46,6 @@ enum mygpu_caller {
    MYGPU_CALLERS,
 };
 
-/* What a draw's fragments do. */
-enum mygpu_effect {
-   MYGPU_KEEPS_LEAST_DEPTH = BITFIELD_BIT(0),
-   MYGPU_KEEPS_GREATEST_DEPTH = BITFIELD_BIT(1),
-   /* More than one of those, or anything else. */
-   MYGPU_NEEDS_ORDER = BITFIELD_BIT(2),
-};
-
 /* What the framebuffers of one pass have in common. It has no padding. */
 struct mygpu_shape {
    uint32_t width, height, layers;
@@ -91,6 +83,14 @@ struct mygpu_pass_summary {
    uint32_t longest_restarted;
    /* How many of the shortest lots the culled draws make. */
    uint32_t short_lots;
+
+   /* A mask of the ways in which they order depths, the number of opaque
+    * series, and the fragment state of the last draw if it is in one.
+    */
+   uint32_t depth_orders, opaque_series;
+   uint64_t opaque_state;
+   /* The next draw's, as in struct mygpu_draw. */
+   uint32_t hiding_series;
 
    /* The most that the draws of known size need: the culled ones apart. */
    struct mygpu_room whole, culled;

@@ -11,7 +11,7 @@
 #define MIN_DEPTH_TILES 16
 
 /* As many blocks of the depth kernel as an SM holds. */
-#define BLOCKS_PER_SM 3
+#define BLOCKS_PER_SM 4
 
 /* A block is not worth starting for fewer splats. */
 #define BLOCK_SPLATS 64
@@ -50,12 +50,14 @@ mygpu_pass_only_keeps_depth(const struct mygpu_batch *batch)
       return false;
 
    const struct pipe_surface *zs = depth_surface(batch);
-   const unsigned run_size =
-      MYGPU_DEPTH_RUN * mygpu_zs_size(mygpu_shape_zs_format(&summary->shape));
+   const unsigned stretch_size =
+      MYGPU_DEPTH_STRETCH *
+      mygpu_zs_size(mygpu_shape_zs_format(&summary->shape));
    const unsigned tiles = (summary->shape.width >> MYGPU_DEPTH_TILE_SHIFT) *
                           (summary->shape.height >> MYGPU_DEPTH_TILE_SHIFT);
 
-   if (mygpu_resource(zs->texture)->layout.levels[zs->level].stride % run_size)
+   if (mygpu_resource(zs->texture)->layout.levels[zs->level].stride %
+       stretch_size)
       return false;
 
    /* A clear alone then writes only the states. */

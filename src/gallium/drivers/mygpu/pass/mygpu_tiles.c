@@ -13,14 +13,16 @@
 /* Wider tiles cost less for each pixel, if they leave enough of them and enough
  * shared memory to fill the GPU.
  */
-#define MIN_TILES_PER_SM    8
-#define MAX_WIDE_TILE_BYTES (32 * 1024)
+#define MIN_TILES_PER_SM       8
+#define MIN_SPLIT_TILES_PER_SM 4
+#define MAX_WIDE_TILE_BYTES    (32 * 1024)
 
 /* Tiles this wide give a large primitive a full step in each row. */
 #define FULL_STEP_SHIFT 4
 
 /* Most blocks for the parts of tiles end at once, but each takes some time. */
-#define MAX_PARTS_PER_SM 40
+#define MAX_PARTS_PER_SM 20
+#define POINTS_PER_PART  48
 
 /* What is left of shared memory beside the kernel's own and the padding. */
 #define MAX_TILE_BYTES (176 * 1024)
@@ -41,11 +43,29 @@ tile_count(const struct mygpu_pass *pass, unsigned shift)
           DIV_ROUND_UP(pass->height, MYGPU_TILE_HEIGHT) * pass->layers;
 }
 
+/* How many blocks the launch may have, if tiles are to split. */
+static uint64_t
+most_parts(const struct mygpu_batch *batch, const struct mygpu_pass *pass)
+{
+   const struct mygpu_shared *shared = mygpu_batch_shared(batch);
+   const uint64_t slots =
+      mygpu_known_room(&batch->pass).chunks * MYGPU_CHUNK_SLOTS;
+
+   /* With fewer primitives than this, the search for crowds would not pay. */
+   if ((shared->debug & MYGPU_DEBUG_NO_SPLIT) ||
+       (!batch->pass.has_unknown_sizes && slots < tile_count(pass, 0)))
+      return 0;
+
+   /* Any number of points or lines can hit the same few samples. */
+   return MAX2(MAX_PARTS_PER_SM * mygpu_device_info(shared->dev)->sm_count,
+               batch->pass.has_points_or_lines ? slots / POINTS_PER_PART : 0);
+}
+
 static void
 choose_tiles(const struct mygpu_batch *batch, struct mygpu_pass *pass)
 {
-   const struct mygpu_shared *shared = mygpu_batch_shared(batch);
-   const uint64_t sms = mygpu_device_info(shared->dev)->sm_count;
+   const uint64_t sms =
+      mygpu_device_info(mygpu_batch_shared(batch)->dev)->sm_count;
    const unsigned widest =
       util_logbase2(MYGPU_MAX_TILE_STEPS / batch->pass.shape.samples);
 
@@ -59,29 +79,34 @@ choose_tiles(const struct mygpu_batch *batch, struct mygpu_pass *pass)
       column_bytes += MYGPU_TILE_HEIGHT * pixel_size(batch, i);
    }
 
+   const uint64_t parts = most_parts(batch, pass);
+   const uint64_t min_tiles =
+      (parts ? MIN_SPLIT_TILES_PER_SM : MIN_TILES_PER_SM) * sms;
    unsigned shift = narrowest;
 
-   while (shift < widest &&
-          (shift < FULL_STEP_SHIFT ||
-           tile_count(pass, shift + 1) >= MIN_TILES_PER_SM * sms) &&
-          column_bytes << (shift + 1) <=
-             (shift < FULL_STEP_SHIFT ? MAX_TILE_BYTES : MAX_WIDE_TILE_BYTES))
+   while (
+      shift < widest &&
+      (shift < FULL_STEP_SHIFT || tile_count(pass, shift + 1) >= min_tiles) &&
+      column_bytes << (shift + 1) <=
+         (shift < FULL_STEP_SHIFT ? MAX_TILE_BYTES : MAX_WIDE_TILE_BYTES))
       shift++;
 
    pass->tile_shift = shift;
-
-   /* With fewer primitives than this, the search for crowds would not pay. */
-   if ((shared->debug & MYGPU_DEBUG_NO_SPLIT) ||
-       (!batch->pass.has_unknown_sizes &&
-        mygpu_known_room(&batch->pass).chunks * MYGPU_CHUNK_SLOTS <
-           tile_count(pass, 0)))
-      return;
-
    while (pass->tile_splits < MYGPU_MAX_TILE_SPLITS && shift > narrowest &&
-          tile_count(pass, shift - 1) <= MAX_PARTS_PER_SM * sms) {
+          tile_count(pass, --shift) <= parts)
       pass->tile_splits++;
-      shift--;
-   }
+}
+
+static enum mygpu_effect
+choose_hiding(const struct mygpu_batch *batch)
+{
+   const uint32_t orders = batch->pass.depth_orders;
+
+   return (orders == MYGPU_KEEPS_LEAST_DEPTH ||
+           orders == MYGPU_KEEPS_GREATEST_DEPTH) &&
+                !(mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_NO_HIDE)
+             ? orders
+             : 0;
 }
 
 /* Returns the number of the band after its last. */
@@ -105,6 +130,7 @@ mygpu_cut_target(struct mygpu_batch *batch, struct mygpu_pass *pass)
       mygpu_plan_depth_pass(batch, pass);
    } else {
       choose_tiles(batch, pass);
+      pass->hiding = choose_hiding(batch);
    }
 
    const unsigned columns = cut_axis(&pass->bands[0], 0, pass->width,

@@ -22,6 +22,7 @@ static const struct debug_named_value debug_options[] = {
    {"nocull", MYGPU_DEBUG_NO_CULL, "Set every triangle up without culling"},
    {"general", MYGPU_DEBUG_GENERAL, "Never use the plain geometry kernel"},
    {"noparts", MYGPU_DEBUG_NO_PARTS, "Scan each long draw in one part"},
+   {"nohide", MYGPU_DEBUG_NO_HIDE, "Take even hidden primitives in order"},
    DEBUG_NAMED_VALUE_END,
 };
 

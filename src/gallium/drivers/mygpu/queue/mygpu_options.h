@@ -22,6 +22,7 @@ enum mygpu_debug {
    MYGPU_DEBUG_NO_CULL = BITFIELD_BIT(7),
    MYGPU_DEBUG_GENERAL = BITFIELD_BIT(8),
    MYGPU_DEBUG_NO_PARTS = BITFIELD_BIT(9),
+   MYGPU_DEBUG_NO_HIDE = BITFIELD_BIT(10),
 };
 
 uint64_t mygpu_debug_option(void);
