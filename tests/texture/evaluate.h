@@ -4,7 +4,7 @@
  */
 
 /*
- * Runs sampler and format code with no device, by folding it to a constant.
+ * Runs sampler and format code with no device, by interpreting its NIR.
  * Addresses are the host's.
  */
 

@@ -20,6 +20,7 @@ foreach name, spec : {
   'anisotropy' : {'prefix' : on_simulator},
   'compressed' : {'prefix' : on_simulator},
   'formats' : {'helpers' : ['evaluate.c']},
+  'general' : {'prefix' : on_simulator},
   'resources' : {'prefix' : on_simulator},
   'sampler' : {'helpers' : ['evaluate.c', 'reference_sampler.c']},
 }

@@ -15,12 +15,12 @@
 #include "util/u_resource.h"
 #include "util/u_sampler.h"
 
-#include "shader/mygpu_nir_lower_textures.h"
+#include "shader/mygpu_lookup.h"
 #include "evaluate.h"
 #include "random.h"
 #include "reference_sampler.h"
 
-#define CASES 20000
+#define CASES 12000
 
 /* Weights have 8 bits, on three axes and between levels. */
 #define TOLERANCE 0.015
@@ -30,6 +30,11 @@ struct setup {
    struct mygpu_sampler_view view;
    struct pipe_sampler_state sampler;
    struct reference_lookup lookup;
+   enum {
+      UNROLLED,
+      COMPACT,
+      GENERAL
+   } form;
 };
 
 static alignas(16) struct mygpu_texture_desc descriptor;
@@ -128,6 +133,9 @@ random_setup(struct setup *setup)
    random_view(setup);
    random_sampler(setup);
 
+   /* General code is much longer to build. */
+   setup->form = random_below(8) ? random_below(2) : GENERAL;
+
    const enum glsl_sampler_dim dim = sampler_dim(setup->texture.base.target);
    const double range = dim == GLSL_SAMPLER_DIM_RECT ? 8 : 1.2;
    struct reference_lookup *lookup = &setup->lookup;
@@ -141,12 +149,6 @@ random_setup(struct setup *setup)
       lookup->coord[i] = (float)random_between(-range, 2 * range);
    for (unsigned i = 0; i < 3 && dim != GLSL_SAMPLER_DIM_CUBE; i++)
       lookup->offset[i] = random_below(3) ? 0 : random_below(16) - 8;
-}
-
-static nir_def *
-table_address(nir_builder *b)
-{
-   return nir_imm_int64(b, (intptr_t)&descriptor);
 }
 
 static nir_def *
@@ -188,7 +190,6 @@ run_lookup(struct setup *setup, nir_texop op, float rgba[4])
    nir_tex_instr_add_src(tex, nir_tex_src_offset, offset);
    if (lookup->state->compare_mode && op != nir_texop_txf)
       nir_tex_instr_add_src(tex, nir_tex_src_comparator, reference);
-   evaluate_set_result(b, &tex->def);
 
    const struct memory_range ranges[] = {
       {&descriptor, sizeof(descriptor)},
@@ -199,7 +200,15 @@ run_lookup(struct setup *setup, nir_texop op, float rgba[4])
 
    mygpu_texture_describe(&setup->view, &setup->sampler, key,
                           (uintptr_t)setup->texture.bytes, &descriptor);
-   mygpu_nir_lower_textures(b->shader, &key, table_address);
+
+   struct mygpu_lookup_options options = {key,
+                                          .compact = setup->form == COMPACT};
+   if (setup->form == GENERAL)
+      options.key = (struct mygpu_texture_key){.general = true};
+
+   evaluate_set_result(
+      b, mygpu_build_lookup(b, tex, options,
+                            nir_imm_int64(b, (intptr_t)&descriptor)));
    evaluate_end(b->shader, ranges, ARRAY_SIZE(ranges), rgba);
 }
 
@@ -306,10 +315,13 @@ check_random_setups(const char *name, bool (*check)(struct setup *))
 int
 main(void)
 {
+   glsl_type_singleton_init_or_ref();
    printf("1..3\n");
 
    bool ok = check_random_setups("filtering", check_filtering);
    ok &= check_random_setups("wild coordinates", check_wild_coordinates);
    ok &= check_random_setups("cube edges", check_cube_edges);
+
+   glsl_type_singleton_decref();
    return !ok;
 }

@@ -11,6 +11,40 @@
 
 #define MYGPU_MAX_TEXTURE_LEVELS 15
 
+enum mygpu_texel_traits {
+   /* Compressed, in blocks of 4x4 texels. */
+   MYGPU_TEXEL_IN_BLOCKS = 1 << 0,
+   MYGPU_TEXEL_SRGB = 1 << 1,
+   /* Every channel is a linear, unsigned and normalised byte. */
+   MYGPU_TEXEL_BYTES = 1 << 2,
+   /* The first channel is normalised. */
+   MYGPU_TEXEL_NORMALIZED = 1 << 3,
+};
+
+enum mygpu_channel_type {
+   /* An integer, or a 32-bit float. */
+   MYGPU_CHANNEL_AS_IS,
+   MYGPU_CHANNEL_NORMALIZED,
+   MYGPU_CHANNEL_HALF,
+   MYGPU_CHANNEL_DEPTH24,
+   /* A flag, beside one of those. */
+   MYGPU_CHANNEL_SIGNED = 1 << 2,
+};
+
+/* Its bits are one of the texel's words, shifted left and then right. */
+struct mygpu_texel_channel {
+   uint8_t left, right, word, type;
+};
+
+/* A format as data. Channels and scales are in the order of the components. */
+struct mygpu_texel_format {
+   struct mygpu_texel_channel channels[4];
+   float scales[4];
+   uint16_t block_size, traits;
+   /* One of mygpu_texel_codecs, which runs first, or PIPE_FORMAT_NONE. */
+   uint32_t codec;
+};
+
 struct mygpu_texture_desc {
    uint64_t address;
    /* Of the view's first level. Depth counts an array's layers or cubes. */
@@ -18,6 +52,7 @@ struct mygpu_texture_desc {
    uint32_t last_level;
    float float_size[3];
    float lod_bias;
+   /* These are within the view's levels. */
    float min_lod;
    float max_lod;
    union pipe_color_union border;
@@ -30,8 +65,12 @@ struct mygpu_texture_desc {
       };
    };
    float max_anisotropy;
+
+   /* Only general code reads the rest. The key is a mygpu_texture_key. */
+   struct mygpu_texel_format texel;
+   uint32_t key[2];
 };
-static_assert(sizeof(struct mygpu_texture_desc) == 128, "tables stay aligned");
+static_assert(sizeof(struct mygpu_texture_desc) == 176, "tables stay aligned");
 
 struct mygpu_image_desc {
    uint64_t address;

@@ -121,18 +121,30 @@ fold_into_add(const struct optimizer *opt, struct mgc_instr *I,
                      .mod = def->mod);
    }
 
-   def = foldable_def(opt, term, SM90_OP_SHF);
-   if (!def || other.neg || def->mod.mode != SM90_SHF_U32 ||
-       def->mod.right != def->mod.hi || def->src[1].file != SM90_FILE_IMM ||
-       def->src[1].index == 0)
+   /* A shift costs an add nothing, so it is worth folding into each of several.
+    * It is left to die if no other use remains.
+    */
+   const struct mgc_value *value = mgc_value(opt->shader, term.value[0]);
+   def = value->block == opt->block ? value->def : NULL;
+   if (!def || def->op != SM90_OP_SHF || other.neg ||
+       def->mod.mode != SM90_SHF_U32 || def->mod.right != def->mod.hi ||
+       def->src[1].file != SM90_FILE_IMM || def->src[1].index == 0)
       return false;
 
    /* Rotations have been left out, as they take the other word. */
    const unsigned shift = def->src[1].index;
-   return def->mod.right ? REWRITE(I, def, SM90_OP_LEA_HI, {def->src[2], other},
-                                   .mod.shift = 32 - shift)
-                         : REWRITE(I, def, SM90_OP_LEA, {def->src[0], other},
-                                   .mod.shift = shift);
+   struct mgc_instr *dead = value->num_uses == 1 ? def : NULL;
+
+   /* Its source gains a use, and must not now be folded away. */
+   if (!dead)
+      mgc_value(opt->shader, def->src[def->mod.right ? 2 : 0].value[0])
+         ->num_uses++;
+
+   return def->mod.right
+             ? REWRITE(I, dead, SM90_OP_LEA_HI, {def->src[2], other},
+                       .mod.shift = 32 - shift)
+             : REWRITE(I, dead, SM90_OP_LEA, {def->src[0], other},
+                       .mod.shift = shift);
 }
 
 /* The distinct sources of a logic operation that is being put together. */

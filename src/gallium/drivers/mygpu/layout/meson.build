@@ -5,5 +5,6 @@ mygpu_files += files(
   'mygpu_format.c',
   'mygpu_image.c',
   'mygpu_layout.c',
+  'mygpu_texel.c',
   'mygpu_texture.c',
 )

@@ -10,6 +10,7 @@
 #include "util/format/u_format.h"
 
 #include "mygpu_format.h"
+#include "mygpu_texel.h"
 
 /* Folds in the format's constants, so that the shader does not filter them. */
 static unsigned
@@ -126,6 +127,7 @@ mygpu_sampler_view_init(struct mygpu_sampler_view *view,
       .swizzle = key_swizzle(templ),
       .log2_samples = util_logbase2(MAX2(resource->nr_samples, 1)),
    };
+   view->desc.texel = mygpu_texel_format(view->key.format);
 }
 
 static unsigned
@@ -133,7 +135,7 @@ key_wrap(const struct pipe_sampler_state *state,
          const struct mygpu_texture_key *key)
 {
    if (key->seamless)
-      return 0;
+      return PIPE_TEX_WRAP_CLAMP_TO_EDGE << 3 | PIPE_TEX_WRAP_CLAMP_TO_EDGE;
 
    unsigned wrap = state->wrap_s;
    if (key->target != PIPE_TEXTURE_1D && key->target != PIPE_TEXTURE_1D_ARRAY)
@@ -226,12 +228,25 @@ mygpu_texture_key(const struct mygpu_sampler_view *view,
    return key;
 }
 
+/* Keeps a level of detail within the levels, so that shaders need not. It may
+ * pass the last by less than a filter can see, which leaves it minifying even
+ * where that is level 0.
+ */
+static float
+limit_lod(float lod, const struct mygpu_sampler_view *view)
+{
+   return fminf(fmaxf(lod, 0.0f), (float)view->desc.last_level + 0x1p-10f);
+}
+
 void
 mygpu_texture_describe(const struct mygpu_sampler_view *view,
                        const struct pipe_sampler_state *sampler,
                        struct mygpu_texture_key key, uint64_t address,
                        struct mygpu_texture_desc *desc)
 {
+   if (key.general)
+      key = mygpu_texture_key(view, sampler);
+
    if (key.format == PIPE_FORMAT_NONE) {
       *desc = (struct mygpu_texture_desc){0};
       return;
@@ -239,13 +254,14 @@ mygpu_texture_describe(const struct mygpu_sampler_view *view,
 
    *desc = view->desc;
    desc->address = address + view->desc.address;
+   memcpy(desc->key, &key, sizeof(key));
 
    if (!has_sampler(key, sampler))
       return;
 
    desc->lod_bias = sampler->lod_bias;
-   desc->min_lod = sampler->min_lod;
-   desc->max_lod = sampler->max_lod;
+   desc->min_lod = limit_lod(sampler->min_lod, view);
+   desc->max_lod = limit_lod(sampler->max_lod, view);
    desc->max_anisotropy = (float)sampler->max_anisotropy;
 
    /* Gallium numbers the wrap modes so that the odd ones use the border. */

@@ -37,7 +37,9 @@ struct mygpu_texture_key {
    uint32_t anisotropic : 1;
    /* The sampler reads the states of a depth texture's tiles. */
    uint32_t tiling : 1;
-   uint32_t padding : 11;
+   /* Alone: the code reads the true key from the descriptor. */
+   uint32_t general : 1;
+   uint32_t padding : 10;
 };
 static_assert(sizeof(struct mygpu_texture_key) == 8, "keys have no holes");
 
@@ -60,8 +62,9 @@ struct mygpu_texture_key
 mygpu_texture_key(const struct mygpu_sampler_view *view,
                   const struct pipe_sampler_state *sampler);
 
-/* Takes the key of the same two, and the address of the resource's storage.
- * Only writes the descriptor, which may be in uncached memory.
+/* Takes the key of the same two or a general one, and the address of the
+ * resource's storage. Only writes the descriptor, which may be in uncached
+ * memory.
  */
 void mygpu_texture_describe(const struct mygpu_sampler_view *view,
                             const struct pipe_sampler_state *sampler,

@@ -10,6 +10,7 @@
 #include "compiler/mygpu_compiler.h"
 #include "shader/mygpu_format_convert.h"
 #include "shader/mygpu_sample.h"
+#include "shader/mygpu_sample_texel.h"
 
 #define load_param(b, field, components, bit_size)                             \
    nir_load_push_constant(                                                     \
@@ -97,13 +98,14 @@ make_texel(nir_builder *b, const struct mygpu_blit_key *key, nir_def *pixel,
            nir_def *sample)
 {
    const bool is_3d = key->src.target == PIPE_TEXTURE_3D;
-   const struct mygpu_sampler s = {
+   struct mygpu_sampler s = {
       .b = b, .key = key->src, .dims = is_3d ? 3 : 2, .is_array = !is_3d};
    const unsigned samples = 1 << key->src.log2_samples;
    nir_def *position = source_position(b, pixel);
    nir_def *texel = nearest_texel(&s, position);
    nir_def *rgba;
 
+   mygpu_sampler_begin(&s);
    if (samples == 1)
       sample = NULL;
 

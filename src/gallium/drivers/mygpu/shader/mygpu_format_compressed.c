@@ -10,6 +10,7 @@
 #include "util/format/u_format.h"
 #include "nir_format_convert.h"
 
+#include "layout/mygpu_texel.h"
 #include "mygpu_format_convert.h"
 
 static nir_def *
@@ -103,9 +104,7 @@ static nir_def *
 decode_rgtc(nir_builder *b, nir_def *words, nir_def *texel,
             enum pipe_format format)
 {
-   const bool is_signed =
-      format == PIPE_FORMAT_RGTC1_SNORM || format == PIPE_FORMAT_RGTC2_SNORM ||
-      format == PIPE_FORMAT_LATC1_SNORM || format == PIPE_FORMAT_LATC2_SNORM;
+   const bool is_signed = mygpu_rgtc_is_signed(format);
    nir_def *channels[2];
 
    for (unsigned i = 0; i < words->num_components / 2; i++) {

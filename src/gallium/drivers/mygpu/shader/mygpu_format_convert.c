@@ -37,6 +37,13 @@ exact_ffma(nir_builder *b, nir_def *x, double factor, nir_def *addend)
    return result;
 }
 
+/* The reciprocal is too coarse for 24 bits to survive a round trip. */
+nir_def *
+mygpu_format_scale_depth24(nir_builder *b, nir_def *whole)
+{
+   return exact_ffma(b, whole, 0x1p-48, nir_fmul_imm(b, whole, 0x1p-24));
+}
+
 static nir_def *
 extract_channel(nir_builder *b, nir_def *words, const channel_desc *chan)
 {
@@ -80,9 +87,8 @@ decode_channel(nir_builder *b, nir_def *bits, const channel_desc *chan)
    if (!chan->normalized)
       return value;
 
-   /* The reciprocal is too coarse for 24 bits to survive a round trip. */
    if (chan->size == 24)
-      return exact_ffma(b, value, 0x1p-48, nir_fmul_imm(b, value, 0x1p-24));
+      return mygpu_format_scale_depth24(b, value);
 
    value = nir_fmul_imm(b, value, 1.0 / unit_value(chan));
    return is_signed(chan) ? nir_fmax(b, value, nir_imm_float(b, -1.0f)) : value;

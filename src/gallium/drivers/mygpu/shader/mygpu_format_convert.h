@@ -22,6 +22,9 @@ nir_def *mygpu_format_unpack(nir_builder *b, nir_def *words,
 nir_def *mygpu_format_unpack_raw(nir_builder *b, nir_def *words,
                                  enum pipe_format format);
 
+/* From a 24-bit integer, as a float, to the depth that it stands for. */
+nir_def *mygpu_format_scale_depth24(nir_builder *b, nir_def *whole);
+
 /* Clamps, rounds to nearest and encodes sRGB. Padding bits are zero. */
 nir_def *mygpu_format_pack(nir_builder *b, nir_def *rgba,
                            enum pipe_format format);

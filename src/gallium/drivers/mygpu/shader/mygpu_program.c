@@ -40,6 +40,7 @@ mygpu_programs_init(struct mygpu_programs *programs, struct mygpu_device *dev,
 {
    *programs = (struct mygpu_programs){.dev = dev, .disk_cache = cache};
    simple_mtx_init(&programs->lock, mtx_plain);
+   mygpu_routines_init(&programs->routines);
    programs->built =
       _mesa_hash_table_create(NULL, hash_built_kernel, built_kernels_equal);
    programs->kernels =
@@ -51,6 +52,7 @@ void
 mygpu_programs_finish(struct mygpu_programs *programs)
 {
    ralloc_free(programs->built);
+   mygpu_routines_finish(&programs->routines);
    disk_cache_destroy(programs->disk_cache);
    simple_mtx_destroy(&programs->lock);
 }

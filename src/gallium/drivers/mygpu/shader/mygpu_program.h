@@ -10,6 +10,7 @@
 #include "util/simple_mtx.h"
 
 #include "compiler/mygpu_compiler.h"
+#include "shader/mygpu_nir_lower_textures.h"
 #include "winsys/mygpu_device.h"
 
 /* Machine code on the device. */
@@ -26,6 +27,7 @@ struct mygpu_programs {
    /* May be NULL. */
    struct disk_cache *disk_cache;
    uint64_t last_serial;
+   struct mygpu_routines routines;
 
    simple_mtx_t lock;
    struct mygpu_loaded *kernels;

@@ -3,470 +3,429 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* Addressing and filtering. */
+/*
+ * Filtering. A lookup has a whole weight, an integer, which it splits between
+ * the levels and then along each axis. The parts always add up, so a texture of
+ * one colour gives just that colour.
+ */
 
 #include "mygpu_sample.h"
 
-#include "util/format/u_format.h"
-
-#include "layout/mygpu_format.h"
-#include "mygpu_library.h"
-#include "mygpu_format_compressed.h"
 #include "mygpu_format_convert.h"
+#include "mygpu_sample_cube.h"
+#include "mygpu_sample_texel.h"
 #include "mygpu_sample_wrap.h"
 
-struct level {
-   /* Of the resource, and from there. */
-   nir_def *address, *offset;
-   nir_def *size[3];
+/* Of the whole weight. Bytes have fewer, so that their sums are exact both as
+ * integers and as floats, and two weights fit a word.
+ */
+#define WEIGHT_BITS      24
+#define BYTE_WEIGHT_BITS 15
+
+/* Read as a float, an integer of up to 2^24 is itself times 2^-149. A product
+ * with this converts it and divides it by 2^WEIGHT_BITS, in one instruction.
+ */
+#define INTEGER_TO_FRACTION 0x1p125
+
+/* What a lookup does at each level. The booleans are NIR's. */
+struct filter {
+   const struct mygpu_sampler *s;
+   struct mygpu_sample_point point;
+
+   /* Whether either filter is linear, whether just one is, and if so whether
+    * this lane has the other.
+    */
+   nir_def *linear, *mixed, *nearest;
+   /* Whether texels are summed at all, and whether as unscaled bytes. */
+   nir_def *sums, *sums_bytes;
+   /* A shortcut to the same sum, for code that knows its key. */
+   bool in_integers;
+   /* What a gather takes of each texel. */
+   nir_def *component;
 };
 
-nir_def *
-mygpu_sampler_load(const struct mygpu_sampler *s, unsigned offset,
-                   unsigned components, unsigned bit_size)
-{
-   nir_builder *b = s->b;
-
-   if (!s->desc) {
-      return nir_load_push_constant(b, components, bit_size,
-                                    nir_imm_int(b, (int)offset),
-                                    .range = sizeof(struct mygpu_texture_desc));
-   }
-
-   return nir_load_global_constant(
-      b, components, bit_size, nir_iadd_imm(b, s->desc, offset),
-      .align_mul = 16, .align_offset = offset % 16);
-}
-
-nir_def *
-mygpu_sampler_size(const struct mygpu_sampler *s, unsigned axis, nir_def *level)
-{
-   nir_def *size = mygpu_sampler_field(s, size[axis]);
-
-   return level ? nir_umax_imm(s->b, nir_ushr(s->b, size, level), 1) : size;
-}
-
-static struct level
-load_level(const struct mygpu_sampler *s, nir_def *index)
-{
-   nir_builder *b = s->b;
-   struct level level = {0};
-
-   if (index) {
-      nir_def *entry =
-         nir_iadd(b, s->desc, nir_umul_2x32_64(b, index, nir_imm_int(b, 4)));
-      level.offset = nir_load_global_constant(
-         b, 1, 32,
-         nir_iadd_imm(b, entry,
-                      offsetof(struct mygpu_texture_desc, level_offset)));
-   } else {
-      level.offset = mygpu_sampler_field(s, level_offset[0]);
-   }
-
-   level.address = mygpu_sampler_load(
-      s, offsetof(struct mygpu_texture_desc, address), 1, 64);
-
-   for (unsigned i = 0; i < s->dims; i++)
-      level.size[i] = mygpu_sampler_size(s, i, index);
-
-   return level;
-}
-
-static nir_def *
-count_blocks(nir_builder *b, nir_def *texels, unsigned block)
-{
-   return nir_udiv_imm(b, nir_iadd_imm(b, texels, block - 1), block);
-}
-
-static nir_def *
-row_pitch(const struct mygpu_sampler *s, const struct level *level)
-{
-   nir_builder *b = s->b;
-   const struct util_format_block *block =
-      &util_format_description(s->key.format)->block;
-   nir_def *blocks = nir_ishl_imm(
-      b, count_blocks(b, level->size[0], block->width), s->key.log2_samples);
-
-   return nir_align_imm(b, nir_imul_imm(b, blocks, block->bits / 8),
-                        MYGPU_ROW_ALIGNMENT);
-}
-
-/* Coordinates are in range. The layer follows the axes, or is NULL. */
-static nir_def *
-load_words(const struct mygpu_sampler *s, const struct level *level,
-           nir_def *const coord[3], nir_def *sample)
-{
-   nir_builder *b = s->b;
-   const struct util_format_block *block =
-      &util_format_description(s->key.format)->block;
-   const unsigned bytes = block->bits / 8;
-
-   nir_def *index = nir_ishl_imm(b, nir_udiv_imm(b, coord[0], block->width),
-                                 s->key.log2_samples);
-   if (sample)
-      index = nir_iadd(b, index, sample);
-
-   nir_def *offset = level->offset;
-   if (coord[1]) {
-      nir_def *row =
-         s->dims > 1 ? nir_udiv_imm(b, coord[1], block->height) : coord[1];
-      if (coord[2]) {
-         nir_def *rows = count_blocks(b, level->size[1], block->height);
-         row = nir_iadd(b, nir_imul(b, coord[2], rows), row);
-      }
-
-      offset = nir_iadd(b, nir_imul(b, row, row_pitch(s, level)), offset);
-   }
-
-   offset = nir_iadd(b, nir_imul_imm(b, index, bytes), offset);
-   return mygpu_format_load_words(
-      b, nir_iadd(b, level->address, nir_u2u64(b, offset)), s->key.format,
-      bytes & -bytes);
-}
-
-/* The words of two columns by two rows of a tiled depth texture. */
-static void
-load_tiled_words(const struct mygpu_sampler *s, const struct level *level,
-                 nir_def *x, nir_def *y, nir_def *words[4])
-{
-   nir_builder *b = s->b;
-   const enum mygpu_zs_format format = mygpu_zs_format(s->key.format);
-   nir_def *states = mygpu_sampler_field(s, tile_states_offset);
-   nir_def *depths = mygpu_read_tiled_depths(
-      b, nir_iadd(b, level->address, nir_u2u64(b, level->offset)),
-      nir_iadd(b, level->address, nir_u2u64(b, states)),
-      nir_vec2(b, level->size[0], level->size[1]), row_pitch(s, level), x, y,
-      nir_imm_int(b, format));
-
-   for (unsigned i = 0; i < 4; i++) {
-      words[i] = nir_pad_vector_imm_int(b, nir_channel(b, depths, i), 0,
-                                        DIV_ROUND_UP(mygpu_zs_size(format), 4));
-   }
-}
-
-/* The words of one texel. Its coordinates are as for load_words. */
-static nir_def *
-load_texel_words(const struct mygpu_sampler *s, const struct level *level,
-                 nir_def *const coord[3], nir_def *sample)
-{
-   nir_def *words[4];
-
-   if (!s->key.tiling)
-      return load_words(s, level, coord, sample);
-
-   load_tiled_words(s, level, nir_replicate(s->b, coord[0], 2),
-                    nir_replicate(s->b, coord[1], 2), words);
-   return words[0];
-}
-
-static nir_def *
-decode(const struct mygpu_sampler *s, nir_def *words, nir_def *x, nir_def *y)
-{
-   nir_builder *b = s->b;
-
-   if (!util_format_is_compressed(s->key.format))
-      return mygpu_format_unpack(b, words, s->key.format);
-
-   y = s->dims > 1 ? nir_iand_imm(b, y, 3) : nir_imm_int(b, 0);
-   return mygpu_format_decode_block(b, words, nir_iand_imm(b, x, 3), y,
-                                    s->key.format);
-}
-
-/* Brings an index below a count, and notes whether it was there already. */
-static nir_def *
-confine(nir_builder *b, nir_def *index, nir_def *count, nir_def **inside)
-{
-   *inside = nir_iand(b, *inside, nir_ult(b, index, count));
-   return nir_umin(b, index, nir_iadd_imm(b, count, -1));
-}
-
-nir_def *
-mygpu_sampler_fetch_words(const struct mygpu_sampler *s, nir_def *coord,
-                          nir_def *level_index, nir_def *sample)
-{
-   nir_builder *b = s->b;
-   nir_def *inside = nir_imm_true(b);
-   nir_def *safe[3] = {0};
-
-   if (level_index) {
-      nir_def *levels = nir_iadd_imm(b, mygpu_sampler_field(s, last_level), 1);
-      level_index = confine(b, level_index, levels, &inside);
-   }
-
-   if (sample) {
-      nir_def *samples = nir_imm_int(b, 1 << s->key.log2_samples);
-      sample = confine(b, sample, samples, &inside);
-   }
-
-   const struct level level = load_level(s, level_index);
-   for (unsigned i = 0; i < s->dims + s->is_array; i++) {
-      nir_def *count =
-         i < s->dims ? level.size[i] : mygpu_sampler_field(s, size[2]);
-      safe[i] = confine(b, nir_channel(b, coord, i), count, &inside);
-   }
-
-   return nir_bcsel(b, inside, load_texel_words(s, &level, safe, sample),
-                    nir_imm_int(b, 0));
-}
-
-nir_def *
-mygpu_sampler_fetch(const struct mygpu_sampler *s, nir_def *coord,
-                    nir_def *level, nir_def *sample)
-{
-   return decode(s, mygpu_sampler_fetch_words(s, coord, level, sample),
-                 nir_channel(s->b, coord, 0),
-                 s->dims > 1 ? nir_channel(s->b, coord, 1) : NULL);
-}
+/* The texels of one level that a lookup reads. */
+struct footprint {
+   struct mygpu_sample_level level;
+   struct mygpu_span spans[3];
+   nir_def *weight;
+   /* The taps, if they are worked out together: those of a seamless cube or of
+    * tiled depth.
+    */
+   bool has_taps;
+   struct mygpu_tap taps[4];
+};
 
 /* Bit i of the corner chooses the texel along axis i. */
 static struct mygpu_tap
-make_tap(const struct mygpu_sampler *s, const struct mygpu_sample_point *point,
-         const struct mygpu_span *spans, unsigned corner)
+tap_from_spans(const struct filter *f, const struct footprint *at,
+               nir_def *corner)
 {
-   nir_builder *b = s->b;
+   nir_builder *b = f->s->b;
    struct mygpu_tap tap = {
-      .face = point->face,
-      .weight = nir_imm_int(b, 1),
+      .face = f->point.face,
+      .weight = at->weight,
       .is_border = nir_imm_false(b),
    };
 
-   for (unsigned i = 0; i < s->dims; i++) {
-      const unsigned n = (corner >> i) & 1;
+   for (unsigned i = f->s->dims; i-- > 0;) {
+      const struct mygpu_span *span = &at->spans[i];
+      nir_def *second = nir_test_mask(b, corner, BITFIELD_BIT(i));
+      nir_def *share = nir_umul_high(b, tap.weight, span->fraction);
 
-      tap.coord[i] = spans[i].index[n];
-      tap.is_border = nir_ior(b, tap.is_border, spans[i].is_border[n]);
-      if (spans[i].weight[n])
-         tap.weight = nir_imul(b, tap.weight, spans[i].weight[n]);
+      tap.coord[i] = mygpu_pick(b, second, span->index[1], span->index[0]);
+      tap.is_border =
+         nir_ior(b, tap.is_border,
+                 mygpu_pick(b, second, span->is_border[1], span->is_border[0]));
+      if (mygpu_may_hold(f->linear))
+         tap.weight =
+            mygpu_pick(b, second, share, nir_isub(b, tap.weight, share));
    }
-
    return tap;
 }
 
-static void
-linear_taps(const struct mygpu_sampler *s,
-            const struct mygpu_sample_point *point, const struct level *level,
-            nir_def *nearest, struct mygpu_span spans[3],
-            struct mygpu_tap *taps)
+static struct mygpu_tap
+tap_at(const struct filter *f, const struct footprint *at, nir_def *corner)
 {
+   nir_builder *b = f->s->b;
+
+   if (!at->has_taps)
+      return tap_from_spans(f, at, corner);
+   if (nir_def_is_const(corner))
+      return at->taps[nir_scalar_as_uint(nir_get_scalar(corner, 0))];
+
+#define PICK(member)                                                           \
+   mygpu_pick_at(b,                                                            \
+                 (nir_def *[]){at->taps[0].member, at->taps[1].member,         \
+                               at->taps[2].member, at->taps[3].member},        \
+                 4, corner)
+
+   return (struct mygpu_tap){
+      .coord = {PICK(coord[0]), PICK(coord[1])},
+      .face = PICK(face),
+      .weight = PICK(weight),
+      .is_border = PICK(is_border),
+   };
+
+#undef PICK
+}
+
+static struct mygpu_span
+find_span(const struct filter *f, unsigned axis, nir_def *size)
+{
+   nir_builder *b = f->s->b;
+
+   if (!mygpu_may_hold(f->linear))
+      return mygpu_nearest_span(f->s, &f->point, axis, size);
+
+   struct mygpu_span span =
+      mygpu_linear_span(f->s, &f->point, axis, size, f->mixed, f->nearest);
+   if (nir_def_is_const(f->linear))
+      return span;
+
+   const struct mygpu_span one =
+      mygpu_nearest_span(f->s, &f->point, axis, size);
+   span.fraction = nir_bcsel(b, f->linear, span.fraction, one.fraction);
+   for (unsigned n = 0; n < 2; n++) {
+      span.index[n] = nir_bcsel(b, f->linear, span.index[n], one.index[n]);
+      span.is_border[n] =
+         nir_bcsel(b, f->linear, span.is_border[n], one.is_border[n]);
+   }
+   return span;
+}
+
+static struct footprint
+find_footprint(const struct filter *f, nir_def *level, nir_def *weight)
+{
+   const struct mygpu_sampler *s = f->s;
+   struct footprint at = {.level = mygpu_sampler_level(s, level),
+                          .weight = weight};
 
    for (unsigned i = 0; i < s->dims; i++)
-      spans[i] = mygpu_linear_span(s, point, i, level->size[i], nearest);
+      at.spans[i] = find_span(f, i, at.level.size[i]);
 
-   for (unsigned i = 0; i < BITFIELD_BIT(s->dims); i++)
-      taps[i] = make_tap(s, point, spans, i);
+   const bool seamless =
+      s->is_cube && mygpu_may_hold(mygpu_sampler_has(s, seamless));
 
-   if (s->key.seamless)
-      mygpu_cube_cross_edges(s->b, taps, level->size[0]);
+   at.has_taps = mygpu_may_hold(f->linear) && (seamless || s->key.tiling);
+   if (!at.has_taps)
+      return at;
 
-   if (s->key.tiling) {
+   for (int i = 0; i < 4; i++)
+      at.taps[i] = tap_from_spans(f, &at, nir_imm_int(s->b, i));
+
+   if (seamless) {
+      mygpu_cube_cross_edges(s->b, at.taps, at.level.size[0]);
+   } else {
       nir_def *words[4];
 
-      assert(s->dims == 2 && !s->is_array && !s->is_cube);
-      load_tiled_words(s, level, nir_vec(s->b, spans[0].index, 2),
-                       nir_vec(s->b, spans[1].index, 2), words);
+      mygpu_sampler_load_tiled(s, &at.level,
+                               nir_vec(s->b, at.spans[0].index, 2),
+                               nir_vec(s->b, at.spans[1].index, 2), words);
       for (unsigned i = 0; i < 4; i++)
-         taps[i].words = words[i];
+         at.taps[i].words = words[i];
    }
+   return at;
 }
 
 static nir_def *
-load_tap_words(const struct mygpu_sampler *s,
-               const struct mygpu_sample_point *point,
-               const struct level *level, const struct mygpu_tap *tap)
+load_tap_words(const struct filter *f, const struct footprint *at,
+               const struct mygpu_tap *tap)
 {
+   const struct mygpu_sampler *s = f->s;
    nir_def *coord[3] = {tap->coord[0], tap->coord[1], tap->coord[2]};
 
-   if (point->layer && tap->face)
-      coord[s->dims] = nir_iadd(s->b, point->layer, tap->face);
+   if (tap->words)
+      return tap->words;
+
+   if (f->point.layer && tap->face)
+      coord[s->dims] = nir_iadd(s->b, f->point.layer, tap->face);
    else if (s->dims < 3)
-      coord[s->dims] = tap->face ? tap->face : point->layer;
+      coord[s->dims] = tap->face ? tap->face : f->point.layer;
 
-   return tap->words ? tap->words : load_texel_words(s, level, coord, NULL);
-}
-
-static nir_def *
-load_border(const struct mygpu_sampler *s)
-{
-   return mygpu_sampler_load(s, offsetof(struct mygpu_texture_desc, border), 4,
-                             32);
-}
-
-static nir_def *
-load_tap(const struct mygpu_sampler *s, const struct mygpu_sample_point *point,
-         const struct level *level, const struct mygpu_tap *tap)
-{
-   nir_builder *b = s->b;
-   nir_def *texel = decode(s, load_tap_words(s, point, level, tap),
-                           tap->coord[0], tap->coord[1]);
-
-   texel = nir_bcsel(b, tap->is_border, load_border(s), texel);
-   if (!point->reference)
-      return texel;
-
-   nir_def *passed =
-      nir_compare_func(b, (enum compare_func)s->key.compare_func,
-                       point->reference, nir_channel(b, texel, 0));
-   return nir_replicate(b, nir_b2f32(b, passed), 4);
-}
-
-static nir_def *
-filter_nearest(const struct mygpu_sampler *s,
-               const struct mygpu_sample_point *point,
-               const struct level *level)
-{
-   struct mygpu_span spans[3];
-
-   for (unsigned i = 0; i < s->dims; i++)
-      spans[i] = mygpu_nearest_span(s, point, i, level->size[i]);
-
-   const struct mygpu_tap tap = make_tap(s, point, spans, 0);
-   return load_tap(s, point, level, &tap);
-}
-
-static double
-weight_scale(const struct mygpu_sampler *s)
-{
-   return 1.0 / (1 << (MYGPU_FRACTION_BITS * s->dims));
-}
-
-static nir_def *
-sum_floats(const struct mygpu_sampler *s,
-           const struct mygpu_sample_point *point, const struct level *level,
-           const struct mygpu_tap *taps)
-{
-   nir_builder *b = s->b;
-   nir_def *sum = NULL;
-
-   for (unsigned i = 0; i < BITFIELD_BIT(s->dims); i++) {
-      nir_def *texel = load_tap(s, point, level, &taps[i]);
-      nir_def *weight =
-         nir_fmul_imm(b, nir_u2f32(b, taps[i].weight), weight_scale(s));
-
-      sum = sum ? nir_ffma(b, texel, weight, sum) : nir_fmul(b, texel, weight);
-   }
-
-   return sum;
-}
-
-/* Bytes are summed as integers, and only the sums are converted. */
-static nir_def *
-sum_bytes(const struct mygpu_sampler *s, const struct mygpu_sample_point *point,
-          const struct level *level, const struct mygpu_tap *taps)
-{
-   nir_builder *b = s->b;
-   nir_def *zero = nir_imm_int(b, 0);
-   nir_def *sum = nir_imm_zero(b, 4, 32);
-   nir_def *border_weight = zero;
-
-   for (unsigned i = 0; i < BITFIELD_BIT(s->dims); i++) {
-      const struct mygpu_tap *tap = &taps[i];
-      nir_def *bytes = mygpu_format_unpack_raw(
-         b, load_tap_words(s, point, level, tap), s->key.format);
-      nir_def *weight = nir_bcsel(b, tap->is_border, zero, tap->weight);
-
-      sum = nir_iadd(b, nir_imul(b, bytes, weight), sum);
-      border_weight =
-         nir_iadd(b, border_weight, nir_isub(b, tap->weight, weight));
-   }
-
-   sum = nir_fmul_imm(b, nir_u2f32(b, sum), weight_scale(s) / UINT8_MAX);
-
-   if (!mygpu_sampler_has_border(s))
-      return sum;
-
-   nir_def *weight =
-      nir_fmul_imm(b, nir_u2f32(b, border_weight), weight_scale(s));
-   return nir_ffma(b, load_border(s), weight, sum);
-}
-
-/* The common case of that, with two texels to an instruction. The weights lose
- * a bit so as to fit 16, but still add up exactly.
- */
-static nir_def *
-sum_byte_pairs(const struct mygpu_sampler *s,
-               const struct mygpu_sample_point *point,
-               const struct level *level, const struct mygpu_span *spans,
-               const struct mygpu_tap *taps)
-{
-   nir_builder *b = s->b;
-   const int half = MYGPU_FRACTION_ONE / 2, total = MYGPU_FRACTION_ONE * half;
-   nir_def *x = spans[0].weight[1], *y = spans[1].weight[1];
-   nir_def *sums[4], *weights[2];
-
-   /* Multiplying by 0xffff moves weight from the low half to the high one. */
-   weights[1] = nir_iadd(
-      b, nir_imul_imm(b, nir_ushr_imm(b, nir_imul(b, x, y), 1), 0xffff),
-      nir_imul_imm(b, y, half));
-   weights[0] =
-      nir_isub(b, nir_iadd_imm(b, nir_imul_imm(b, x, half * 0xffffL), total),
-               weights[1]);
-
-   for (size_t row = 0; row < 2; row++) {
-      nir_def *bytes[2];
-
-      for (unsigned i = 0; i < 2; i++) {
-         bytes[i] = nir_u2u16(
-            b, mygpu_format_unpack_raw(
-                  b, load_tap_words(s, point, level, &taps[2 * row + i]),
-                  s->key.format));
-      }
-
-      for (unsigned c = 0; c < 4; c++) {
-         nir_def *pair = nir_pack_32_2x16_split(b, nir_channel(b, bytes[0], c),
-                                                nir_channel(b, bytes[1], c));
-
-         sums[c] = nir_udot_2x16_uadd(b, weights[row], pair,
-                                      row ? sums[c] : nir_imm_int(b, 0));
-      }
-   }
-
-   return nir_fmul_imm(b, nir_u2f32(b, nir_vec(b, sums, 4)),
-                       1.0 / total / UINT8_MAX);
-}
-
-static nir_def *
-filter_level(const struct mygpu_sampler *s,
-             const struct mygpu_sample_point *point, nir_def *level_index,
-             bool linear, nir_def *nearest)
-{
-   const struct level level = load_level(s, level_index);
-   struct mygpu_span spans[3];
-   struct mygpu_tap taps[8];
-
-   if (!linear)
-      return filter_nearest(s, point, &level);
-
-   linear_taps(s, point, &level, nearest, spans, taps);
-
-   if (!util_format_is_unorm8(util_format_description(s->key.format)) ||
-       util_format_is_srgb(s->key.format) || point->reference)
-      return sum_floats(s, point, &level, taps);
-
-   if (s->dims == 2 && !s->key.seamless && !mygpu_sampler_has_border(s))
-      return sum_byte_pairs(s, point, &level, spans, taps);
-   return sum_bytes(s, point, &level, taps);
+   return mygpu_sampler_load_words(s, &at->level, coord, NULL);
 }
 
 nir_def *
-mygpu_sampler_level(const struct mygpu_sampler *s, nir_def *lod)
+mygpu_sampler_compares(const struct mygpu_sampler *s,
+                       const struct mygpu_sample_point *point)
+{
+   return point->reference ? mygpu_sampler_has(s, compare)
+                           : nir_imm_false(s->b);
+}
+
+static nir_def *
+compare_depth(const struct mygpu_sampler *s, nir_def *reference, nir_def *depth)
 {
    nir_builder *b = s->b;
+   nir_def *results[COMPARE_FUNC_ALWAYS + 1];
 
-   if (!s->key.mipmap)
-      return nir_imm_int(b, 0);
+   reference = mygpu_pick(b, mygpu_sampler_format_is(s, MYGPU_TEXEL_NORMALIZED),
+                          nir_fsat(b, reference), reference);
+
+   results[COMPARE_FUNC_NEVER] = nir_imm_false(b);
+   results[COMPARE_FUNC_ALWAYS] = nir_imm_true(b);
+   for (unsigned i = COMPARE_FUNC_NEVER + 1; i < COMPARE_FUNC_ALWAYS; i++)
+      results[i] = nir_compare_func(b, (enum compare_func)i, reference, depth);
+
+   return nir_b2f32(b, mygpu_pick_at(b, results, ARRAY_SIZE(results),
+                                     mygpu_sampler_state(s, compare_func)));
+}
+
+static nir_def *
+load_tap(const struct filter *f, const struct footprint *at,
+         const struct mygpu_tap *tap)
+{
+   const struct mygpu_sampler *s = f->s;
+   nir_builder *b = s->b;
+   nir_def *compares = mygpu_sampler_compares(s, &f->point);
+   nir_def *texel = mygpu_sampler_decode(s, load_tap_words(f, at, tap),
+                                         tap->coord, f->sums_bytes);
+
+   if (mygpu_may_hold(tap->is_border)) {
+      nir_def *border = mygpu_sampler_load(
+         s, offsetof(struct mygpu_texture_desc, border), 4, 32);
+
+      border = mygpu_pick(b, f->sums_bytes, nir_fmul_imm(b, border, UINT8_MAX),
+                          border);
+      texel = nir_bcsel(b, tap->is_border, border, texel);
+   }
+
+   if (!mygpu_may_hold(compares))
+      return texel;
+
+   nir_def *passed =
+      compare_depth(s, f->point.reference, nir_channel(b, texel, 0));
+   return mygpu_pick(b, compares, nir_replicate(b, passed, 4), texel);
+}
+
+/* A step takes a number and the result so far, and returns the new result. */
+typedef nir_def *tap_step(const struct filter *f, const struct footprint *at,
+                          nir_def *number, nir_def *result);
+
+/* General code is a loop, as each step has every format's code. */
+static nir_def *
+for_each_tap(const struct filter *f, const struct footprint *at, tap_step step,
+             nir_def *result)
+{
+   nir_builder *b = f->s->b;
+   const int corners = 1 << f->s->dims;
+
+   if (!f->s->key.general) {
+      for (int i = 0; i < (mygpu_may_hold(f->linear) ? corners : 1); i++)
+         result = step(f, at, nir_imm_int(b, i), result);
+      return result;
+   }
+
+   nir_def *count =
+      mygpu_pick(b, f->linear, nir_imm_int(b, corners), nir_imm_int(b, 1));
+   nir_variable *so_far = mygpu_carry(b, result);
+   nir_variable *taken = mygpu_carry(b, nir_imm_int(b, 0));
+
+   nir_push_loop(b);
+   nir_def *i = nir_load_var(b, taken);
+   mygpu_update(b, so_far, step(f, at, i, nir_load_var(b, so_far)));
+   mygpu_update(b, taken, nir_iadd_imm(b, i, 1));
+   nir_break_if(b, nir_uge(b, nir_load_var(b, taken), count));
+   nir_pop_loop(b, NULL);
+
+   return nir_load_var(b, so_far);
+}
+
+static nir_def *
+add_floats(const struct filter *f, const struct footprint *at, nir_def *corner,
+           nir_def *sum)
+{
+   nir_builder *b = f->s->b;
+   const struct mygpu_tap tap = tap_at(f, at, corner);
+   nir_def *texel = load_tap(f, at, &tap);
+   nir_def *weight = nir_fmul_imm(b, tap.weight, INTEGER_TO_FRACTION);
+
+   return mygpu_pick(b, f->sums, nir_ffma(b, texel, weight, sum), texel);
+}
+
+static nir_def *
+load_bytes(const struct filter *f, const struct footprint *at,
+           const struct mygpu_tap *tap)
+{
+   return mygpu_format_unpack_raw(f->s->b, load_tap_words(f, at, tap),
+                                  f->s->key.format);
+}
+
+static nir_def *
+add_bytes(const struct filter *f, const struct footprint *at, nir_def *corner,
+          nir_def *sum)
+{
+   const struct mygpu_tap tap = tap_at(f, at, corner);
+
+   return nir_iadd(f->s->b,
+                   nir_imul(f->s->b, load_bytes(f, at, &tap), tap.weight), sum);
+}
+
+/* The same for two taps along a row, with an instruction for each component. */
+static nir_def *
+add_byte_pair(const struct filter *f, const struct footprint *at, int corner,
+              nir_def *sum)
+{
+   nir_builder *b = f->s->b;
+   const struct mygpu_tap left = tap_at(f, at, nir_imm_int(b, corner));
+   const struct mygpu_tap right = tap_at(f, at, nir_imm_int(b, corner + 1));
+   nir_def *lefts = nir_u2u16(b, load_bytes(f, at, &left));
+   nir_def *rights = nir_u2u16(b, load_bytes(f, at, &right));
+   nir_def *sums[4];
+
+   /* The row's weight starts in the low half. A product with 0xffff moves the
+    * right tap's part of it to the high half.
+    */
+   nir_def *row = nir_iadd(b, left.weight, right.weight);
+   nir_def *weights = nir_iadd(b, nir_imul_imm(b, right.weight, 0xffff), row);
+
+   for (unsigned c = 0; c < 4; c++) {
+      nir_def *pair = nir_pack_32_2x16_split(b, nir_channel(b, lefts, c),
+                                             nir_channel(b, rights, c));
+
+      sums[c] = nir_udot_2x16_uadd(b, weights, pair, nir_channel(b, sum, c));
+   }
+   return nir_vec(b, sums, 4);
+}
+
+static nir_def *
+add_level(const struct filter *f, nir_def *level, nir_def *weight, nir_def *sum)
+{
+   const struct footprint at = find_footprint(f, level, weight);
+
+   if (!f->in_integers)
+      return for_each_tap(f, &at, add_floats, sum);
+   if (!mygpu_may_hold(f->linear))
+      return for_each_tap(f, &at, add_bytes, sum);
+
+   for (int corner = 0; corner < 1 << f->s->dims; corner += 2)
+      sum = add_byte_pair(f, &at, corner, sum);
+   return sum;
+}
+
+struct mygpu_mip
+mygpu_sampler_mip(const struct mygpu_sampler *s, nir_def *lod)
+{
+   nir_builder *b = s->b;
+   nir_def *linear = mygpu_sampler_has(s, mip_linear),
+           *zero = nir_imm_int(b, 0);
 
    /* The nearest level is the lower one at a tie. */
-   const double bias =
-      s->key.mip_linear ? 0.5 : MYGPU_FRACTION_ONE / 2.0 - 0.01;
-   nir_def *level =
-      nir_f2u32(b, nir_ffma_imm12(b, nir_fmax(b, lod, nir_imm_float(b, 0)),
-                                  MYGPU_FRACTION_ONE, bias));
+   const float nearest = (MYGPU_FRACTION_ONE / 2.0f - 1) / MYGPU_FRACTION_ONE;
+   nir_def *fixed =
+      nir_fadd(b, lod,
+               mygpu_pick(b, linear, nir_imm_float(b, MYGPU_FIXED_POINT_BIAS),
+                          nir_imm_float(b, MYGPU_FIXED_POINT_BIAS + nearest)));
 
-   level = nir_umin(
-      b, level,
-      nir_ishl_imm(b, mygpu_sampler_field(s, last_level), MYGPU_FRACTION_BITS));
-   return s->key.mip_linear ? level
-                            : nir_iand_imm(b, level, -MYGPU_FRACTION_ONE);
+   return (struct mygpu_mip){
+      mygpu_pick(b, mygpu_sampler_has(s, mipmap),
+                 nir_extract_u8_imm(b, fixed, 1), zero),
+      mygpu_pick(b, linear, nir_iand_imm(b, fixed, MYGPU_FRACTION_ONE - 1),
+                 zero),
+   };
+}
+
+/* The second level is read only where it has any weight, so it exists. */
+static nir_def *
+add_two_levels(const struct filter *f, struct mygpu_mip mip, nir_def *whole,
+               nir_def *sum)
+{
+   nir_builder *b = f->s->b;
+   nir_def *second =
+      nir_imul(b, mip.fraction, nir_ushr_imm(b, whole, MYGPU_FRACTION_BITS));
+   nir_def *first = nir_isub(b, whole, second);
+
+   if (!f->s->compact && !f->s->key.general) {
+      sum = add_level(f, mip.level, first, sum);
+      nir_push_if(b, nir_ine_imm(b, mip.fraction, 0));
+      nir_def *both = add_level(f, nir_iadd_imm(b, mip.level, 1), second, sum);
+      nir_pop_if(b, NULL);
+      return nir_if_phi(b, both, sum);
+   }
+
+   nir_variable *so_far = mygpu_carry(b, sum);
+   nir_variable *level = mygpu_carry(b, mip.level);
+   nir_variable *weight = mygpu_carry(b, first);
+   nir_def *last = nir_iadd(b, mip.level, nir_umin_imm(b, mip.fraction, 1));
+
+   nir_push_loop(b);
+   mygpu_update(b, so_far,
+                add_level(f, nir_load_var(b, level), nir_load_var(b, weight),
+                          nir_load_var(b, so_far)));
+   nir_break_if(b, nir_ieq(b, nir_load_var(b, level), last));
+   mygpu_update(b, level, nir_iadd_imm(b, nir_load_var(b, level), 1));
+   mygpu_update(b, weight, nir_isub(b, whole, nir_load_var(b, weight)));
+   nir_pop_loop(b, NULL);
+
+   return nir_load_var(b, so_far);
+}
+
+static struct filter
+choose_filter(const struct mygpu_sampler *s,
+              const struct mygpu_sample_point *point, nir_def *lod)
+{
+   nir_builder *b = s->b;
+   nir_def *min_linear = mygpu_sampler_has(s, min_linear);
+   nir_def *mag_linear = mygpu_sampler_has(s, mag_linear);
+   struct filter f = {
+      .s = s,
+      .point = mygpu_reduce_point(s, *point),
+      .linear = nir_ior(b, min_linear, mag_linear),
+      .mixed = nir_ixor(b, min_linear, mag_linear),
+   };
+
+   if (mygpu_may_hold(f.mixed))
+      f.nearest =
+         nir_iand(b, f.mixed, nir_ixor(b, nir_fgt_imm(b, lod, 0), min_linear));
+
+   f.sums = nir_ior(b, f.linear, mygpu_sampler_has(s, mip_linear));
+   f.sums_bytes = nir_iand(
+      b, nir_iand(b, f.sums, mygpu_sampler_format_is(s, MYGPU_TEXEL_BYTES)),
+      nir_inot(b, mygpu_sampler_compares(s, point)));
+   f.in_integers = !s->key.general && mygpu_may_hold(f.sums_bytes) &&
+                   !mygpu_may_hold(mygpu_sampler_has_border(s));
+   return f;
 }
 
 nir_def *
@@ -474,57 +433,58 @@ mygpu_sampler_sample(const struct mygpu_sampler *s,
                      const struct mygpu_sample_point *point, nir_def *lod)
 {
    nir_builder *b = s->b;
-   const bool linear = s->key.min_linear || s->key.mag_linear;
-   nir_def *nearest = NULL;
+   const struct filter f = choose_filter(s, point, lod);
+   nir_def *whole =
+      mygpu_pick(b, f.sums_bytes, nir_imm_int(b, 1 << BYTE_WEIGHT_BITS),
+                 nir_imm_int(b, 1 << WEIGHT_BITS));
+   nir_def *sum = nir_imm_zero(b, 4, 32);
 
-   if (s->key.min_linear != s->key.mag_linear) {
-      nir_def *minified = nir_fgt_imm(b, lod, 0);
-      nearest = s->key.mag_linear ? minified : nir_inot(b, minified);
-   }
+   if (mygpu_may_hold(mygpu_sampler_has(s, mip_linear)))
+      sum = add_two_levels(&f, mygpu_sampler_mip(s, lod), whole, sum);
+   else if (mygpu_may_hold(mygpu_sampler_has(s, mipmap)))
+      sum = add_level(&f, mygpu_sampler_mip(s, lod).level, whole, sum);
+   else
+      sum = add_level(&f, NULL, whole, sum);
 
-   if (!s->key.mipmap)
-      return filter_level(s, point, NULL, linear, nearest);
+   /* It differs from a single texel's scale only by a power of two. */
+   const double scale =
+      (1.0f / UINT8_MAX) * (double)(1 << (WEIGHT_BITS - BYTE_WEIGHT_BITS));
 
-   nir_def *fixed = mygpu_sampler_level(s, lod);
-   nir_def *level = nir_ushr_imm(b, fixed, MYGPU_FRACTION_BITS);
-   nir_def *first = filter_level(s, point, level, linear, nearest);
-   if (!s->key.mip_linear)
-      return first;
+   if (f.in_integers)
+      return nir_fmul_imm(b, sum, scale * INTEGER_TO_FRACTION);
+   return mygpu_pick(b, f.sums_bytes, nir_fmul_imm(b, sum, scale), sum);
+}
 
-   /* A fraction means that the texture is minified and has another level. The
-    * minimum is for a compiler that loads before it branches.
-    */
-   nir_def *fraction = nir_iand_imm(b, fixed, MYGPU_FRACTION_ONE - 1);
-   nir_push_if(b, nir_ine_imm(b, fraction, 0));
+static nir_def *
+gather_tap(const struct filter *f, const struct footprint *at, nir_def *corner,
+           nir_def *values)
+{
+   nir_builder *b = f->s->b;
+   const struct mygpu_tap tap = tap_at(f, at, corner);
 
-   level = nir_umin(b, nir_iadd_imm(b, level, 1),
-                    mygpu_sampler_field(s, last_level));
-   nir_def *second = filter_level(s, point, level, s->key.min_linear, NULL);
-   nir_def *weight =
-      nir_fmul_imm(b, nir_u2f32(b, fraction), 1.0 / MYGPU_FRACTION_ONE);
-   nir_def *mixed = nir_ffma(b, nir_fsub(b, second, first), weight, first);
-
-   nir_pop_if(b, NULL);
-   return nir_if_phi(b, mixed, first);
+   return nir_vector_insert(
+      b, values, nir_vector_extract(b, load_tap(f, at, &tap), f->component),
+      corner);
 }
 
 nir_def *
 mygpu_sampler_gather(const struct mygpu_sampler *s,
-                     const struct mygpu_sample_point *point, unsigned component)
+                     const struct mygpu_sample_point *point, nir_def *component)
 {
-   static const unsigned corners[4] = {2, 3, 1, 0};
-   const struct level level = load_level(s, NULL);
-   struct mygpu_span spans[3];
-   struct mygpu_tap taps[8];
-   nir_def *values[4];
+   static const unsigned order[4] = {2, 3, 1, 0};
+   nir_builder *b = s->b;
+   const struct filter f = {
+      .s = s,
+      .point = mygpu_reduce_point(s, *point),
+      .linear = nir_imm_true(b),
+      .mixed = nir_imm_false(b),
+      .sums_bytes = nir_imm_false(b),
+      .component = component,
+   };
 
    assert(s->dims == 2);
-   linear_taps(s, point, &level, NULL, spans, taps);
 
-   for (unsigned i = 0; i < 4; i++) {
-      nir_def *texel = load_tap(s, point, &level, &taps[corners[i]]);
-      values[i] = nir_channel(s->b, texel, component);
-   }
-
-   return nir_vec(s->b, values, 4);
+   const struct footprint at = find_footprint(&f, NULL, nir_imm_int(b, 0));
+   return nir_swizzle(
+      b, for_each_tap(&f, &at, gather_tap, nir_imm_zero(b, 4, 32)), order, 4);
 }

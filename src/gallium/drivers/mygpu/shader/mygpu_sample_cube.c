@@ -5,7 +5,7 @@
 
 /* Cube maps: from a direction to a face, and from a face to its neighbours. */
 
-#include "mygpu_sample.h"
+#include "mygpu_sample_cube.h"
 
 /* The directions of each face's s, t and major axes: 1 is +x, -3 is -z. */
 static const int8_t face_axes[6][3] = {
@@ -160,7 +160,7 @@ share_corner_weight(nir_builder *b, const struct mygpu_tap taps[4],
       share = nir_bcsel(b, is_corner[i], taps[i].weight, share);
    }
 
-   share = nir_ushr_imm(b, nir_imul_imm(b, share, 65536 / 3), 16);
+   share = nir_umul_high(b, share, nir_imm_int(b, UINT32_MAX / 3));
 
    for (unsigned i = 0; i < 4; i++) {
       nir_def *change =

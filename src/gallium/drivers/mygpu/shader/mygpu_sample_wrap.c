@@ -5,115 +5,142 @@
 
 #include "mygpu_sample_wrap.h"
 
-static enum pipe_tex_wrap
-wrap_mode(const struct mygpu_sampler *s, unsigned axis)
+/* Sets of wrap modes. */
+#define MODE(name) BITFIELD_BIT(PIPE_TEX_WRAP_##name)
+#define PERIODIC   (MODE(REPEAT) | MODE(MIRROR_REPEAT))
+#define GL_CLAMPS  (MODE(CLAMP) | MODE(MIRROR_CLAMP))
+#define TO_BORDER  (MODE(CLAMP_TO_BORDER) | MODE(MIRROR_CLAMP_TO_BORDER))
+#define MIRRORED_ONCE                                                          \
+   (MODE(MIRROR_CLAMP) | MODE(MIRROR_CLAMP_TO_EDGE) |                          \
+    MODE(MIRROR_CLAMP_TO_BORDER))
+
+static nir_def *
+wraps(const struct mygpu_sampler *s, unsigned axis, uint32_t modes)
 {
-   return s->key.seamless ? PIPE_TEX_WRAP_CLAMP_TO_EDGE
-                          : (s->key.wrap >> (3 * axis)) & 7;
+   nir_builder *b = s->b;
+   nir_def *mode = nir_iand_imm(
+      b, nir_ushr_imm(b, mygpu_sampler_state(s, wrap), 3 * axis), 7);
+
+   return mygpu_is_one_of(b, mode, modes);
 }
 
-static bool
-mirrors_once(enum pipe_tex_wrap wrap)
-{
-   return wrap == PIPE_TEX_WRAP_MIRROR_CLAMP ||
-          wrap == PIPE_TEX_WRAP_MIRROR_CLAMP_TO_EDGE ||
-          wrap == PIPE_TEX_WRAP_MIRROR_CLAMP_TO_BORDER;
-}
-
-static bool
-is_gl_clamp(enum pipe_tex_wrap wrap)
-{
-   return wrap == PIPE_TEX_WRAP_CLAMP || wrap == PIPE_TEX_WRAP_MIRROR_CLAMP;
-}
-
-static bool
-uses_border(enum pipe_tex_wrap wrap)
-{
-   return is_gl_clamp(wrap) || wrap == PIPE_TEX_WRAP_CLAMP_TO_BORDER ||
-          wrap == PIPE_TEX_WRAP_MIRROR_CLAMP_TO_BORDER;
-}
-
-bool
+nir_def *
 mygpu_sampler_has_border(const struct mygpu_sampler *s)
 {
-   for (unsigned i = 0; i < s->dims; i++) {
-      if (uses_border(wrap_mode(s, i)))
-         return true;
-   }
+   nir_def *any = nir_imm_false(s->b);
 
-   return false;
+   for (unsigned i = 0; i < s->dims; i++)
+      any = nir_ior(s->b, any, wraps(s, i, GL_CLAMPS | TO_BORDER));
+   return any;
 }
 
-/* A coordinate in texels, within the first period of a repeating mode. */
+/* Brings a normalised coordinate into a periodic mode's first period, which is
+ * 2 long if it is mirrored. NaN and infinities become 0.
+ */
+static nir_def *
+first_period(const struct mygpu_sampler *s, unsigned axis, nir_def *u)
+{
+   nir_builder *b = s->b;
+   nir_def *mirrored = wraps(s, axis, MODE(MIRROR_REPEAT));
+
+   u = mygpu_pick(b, mirrored, nir_fmul_imm(b, u, 0.5), u);
+   u = nir_fsat(b, nir_ffract(b, u));
+   return mygpu_pick(b, mirrored, nir_fadd(b, u, u), u);
+}
+
+/* Whether reducing leaves the coordinate within [0, 1], with no offset. */
+static nir_def *
+is_bounded(const struct mygpu_sampler *s,
+           const struct mygpu_sample_point *point, unsigned axis)
+{
+   nir_builder *b = s->b;
+
+   return nir_iand(
+      b,
+      wraps(s, axis,
+            point->offset[axis] ? 0 : MODE(REPEAT) | MODE(CLAMP_TO_EDGE)),
+      nir_inot(b, mygpu_sampler_has(s, unnormalized)));
+}
+
+struct mygpu_sample_point
+mygpu_reduce_point(const struct mygpu_sampler *s,
+                   struct mygpu_sample_point point)
+{
+   nir_builder *b = s->b;
+
+   for (unsigned i = 0; i < s->dims; i++) {
+      nir_def *u = point.coord[i];
+      nir_def *periodic =
+         mygpu_pick(b, mygpu_sampler_has(s, unnormalized),
+                    nir_fdiv(b, u, nir_u2f32(b, s->size[i])), u);
+
+      /* An offset is in texels, so it has to wait for the level. */
+      if (!point.offset[i])
+         periodic = first_period(s, i, periodic);
+
+      u = mygpu_pick(b, is_bounded(s, &point, i), nir_fsat(b, u), u);
+      point.coord[i] = mygpu_pick(b, wraps(s, i, PERIODIC), periodic, u);
+   }
+   return point;
+}
+
+/* A coordinate in texels. */
 static nir_def *
 texel_position(const struct mygpu_sampler *s,
                const struct mygpu_sample_point *point, unsigned axis,
                nir_def *size)
 {
    nir_builder *b = s->b;
-   const enum pipe_tex_wrap wrap = wrap_mode(s, axis);
-   nir_def *offset = point->offset[axis];
-   nir_def *u = point->coord[axis];
+   nir_def *periodic = point->coord[axis];
+   nir_def *u = mygpu_pick(b, mygpu_sampler_has(s, unnormalized), periodic,
+                           nir_fmul(b, periodic, size));
 
-   size = nir_u2f32(b, size);
-   offset = offset ? nir_i2f32(b, offset) : NULL;
+   if (point->offset[axis]) {
+      nir_def *offset = nir_i2f32(b, point->offset[axis]);
 
-   if (wrap == PIPE_TEX_WRAP_REPEAT || wrap == PIPE_TEX_WRAP_MIRROR_REPEAT) {
-      const double period = wrap == PIPE_TEX_WRAP_REPEAT ? 1 : 2;
-
-      if (s->key.unnormalized)
-         u = nir_fdiv(b, u, size);
-      if (offset)
-         u = nir_fadd(b, u, nir_fdiv(b, offset, size));
-      return nir_fmul(b, nir_ffract(b, nir_fmul_imm(b, u, 1 / period)),
-                      nir_fmul_imm(b, size, period));
+      periodic = first_period(s, axis,
+                              nir_ffma(b, offset, nir_frcp(b, size), periodic));
+      u = nir_fadd(b, u, offset);
    }
 
-   if (!s->key.unnormalized)
-      u = nir_fmul(b, u, size);
-   if (offset)
-      u = nir_fadd(b, u, offset);
-   if (mirrors_once(wrap))
-      u = nir_fabs(b, u);
-   return is_gl_clamp(wrap) ? nir_fclamp(b, u, nir_imm_float(b, 0), size) : u;
+   u = mygpu_pick(b, wraps(s, axis, MIRRORED_ONCE), nir_fabs(b, u), u);
+   u = mygpu_pick(b, wraps(s, axis, GL_CLAMPS),
+                  nir_fclamp(b, u, nir_imm_float(b, 0), size), u);
+   return mygpu_pick(b, wraps(s, axis, PERIODIC), nir_fmul(b, periodic, size),
+                     u);
 }
 
-/* A repeating position is at most one texel outside its period, and only a
- * span's second texel can be past the end.
+/* A periodic index is at most one texel outside its period, and only a span's
+ * second texel can be past the end.
  */
 static nir_def *
-wrap_index(nir_builder *b, enum pipe_tex_wrap wrap, nir_def *index,
-           nir_def *size, bool is_second)
-{
-   nir_def *last = nir_iadd_imm(b, size, -1);
-
-   if (wrap == PIPE_TEX_WRAP_REPEAT && is_second)
-      return nir_bcsel(b, nir_ult(b, index, size), index, nir_imm_int(b, 0));
-
-   if (wrap == PIPE_TEX_WRAP_MIRROR_REPEAT)
-      index = nir_imin(b, index, nir_isub(b, nir_iadd(b, size, last), index));
-
-   if (wrap != PIPE_TEX_WRAP_REPEAT)
-      index = nir_imax_imm(b, index, 0);
-
-   return nir_umin(b, index, last);
-}
-
-static void
-set_span_texel(const struct mygpu_sampler *s, struct mygpu_span *span,
-               unsigned n, enum pipe_tex_wrap wrap, nir_def *index,
-               nir_def *size)
+wrap_index(const struct mygpu_sampler *s, unsigned axis, nir_def *index,
+           nir_def *size, bool is_second, nir_def *may_be_negative)
 {
    nir_builder *b = s->b;
+   nir_def *last = nir_iadd_imm(b, size, -1);
+   nir_def *repeated = is_second ? nir_bcsel(b, nir_ult(b, index, size), index,
+                                             nir_imm_int(b, 0))
+                                 : nir_umin(b, index, last);
 
-   span->index[n] = wrap_index(b, wrap, index, size, n == 1);
+   index = mygpu_pick(
+      b, wraps(s, axis, MODE(MIRROR_REPEAT)),
+      nir_imin(b, index, nir_isub(b, nir_iadd(b, size, last), index)), index);
+   index = mygpu_pick(b, may_be_negative, nir_imax_imm(b, index, 0), index);
+   return mygpu_pick(b, wraps(s, axis, MODE(REPEAT)), repeated,
+                     nir_umin(b, index, last));
+}
 
-   if (!uses_border(wrap))
-      span->is_border[n] = nir_imm_false(b);
-   else if (mirrors_once(wrap))
-      span->is_border[n] = nir_ige(b, index, size);
-   else
-      span->is_border[n] = nir_uge(b, index, size);
+static nir_def *
+is_border(const struct mygpu_sampler *s, unsigned axis, uint32_t modes,
+          nir_def *index, nir_def *size)
+{
+   nir_builder *b = s->b;
+   nir_def *outside =
+      mygpu_pick(b, wraps(s, axis, MIRRORED_ONCE), nir_ige(b, index, size),
+                 nir_uge(b, index, size));
+
+   return mygpu_pick(b, wraps(s, axis, modes), outside, nir_imm_false(b));
 }
 
 struct mygpu_span
@@ -122,55 +149,67 @@ mygpu_nearest_span(const struct mygpu_sampler *s,
                    nir_def *size)
 {
    nir_builder *b = s->b;
-   enum pipe_tex_wrap wrap = wrap_mode(s, axis);
-   nir_def *u = texel_position(s, point, axis, size);
-   struct mygpu_span span = {0};
+   nir_def *u = texel_position(s, point, axis, nir_u2f32(b, size));
+   nir_def *texel = nir_f2i32(b, nir_ffloor(b, u));
+   nir_def *index = wrap_index(s, axis, texel, size, false,
+                               nir_inot(b, is_bounded(s, point, axis)));
+   nir_def *border = is_border(s, axis, TO_BORDER, texel, size);
 
-   if (is_gl_clamp(wrap))
-      wrap = PIPE_TEX_WRAP_CLAMP_TO_EDGE;
-
-   /* In the other modes, a negative position ends up at texel 0 anyway. */
-   if (wrap == PIPE_TEX_WRAP_CLAMP_TO_BORDER)
-      u = nir_ffloor(b, u);
-
-   set_span_texel(s, &span, 0, wrap, nir_f2i32(b, u), size);
-   return span;
+   return (struct mygpu_span){
+      {index, index}, {border, border}, nir_imm_int(b, 0)};
 }
 
 struct mygpu_span
 mygpu_linear_span(const struct mygpu_sampler *s,
                   const struct mygpu_sample_point *point, unsigned axis,
-                  nir_def *size, nir_def *nearest)
+                  nir_def *size, nir_def *mixed, nir_def *nearest)
 {
    nir_builder *b = s->b;
-   const enum pipe_tex_wrap wrap = wrap_mode(s, axis);
-   nir_def *u = texel_position(s, point, axis, size);
-   struct mygpu_span span;
+   nir_def *float_size = nir_u2f32(b, size);
+   nir_def *seamless = mygpu_sampler_has(s, seamless);
+   nir_def *u = texel_position(s, point, axis, float_size);
 
-   if (nearest) {
+   if (mygpu_may_hold(mixed)) {
       nir_def *texel = nir_ffloor(b, u);
 
       /* A position on the far edge belongs to the last texel. */
-      if (is_gl_clamp(wrap) || s->key.seamless)
-         texel = nir_fmin(b, texel, nir_u2f32(b, nir_iadd_imm(b, size, -1)));
+      texel =
+         mygpu_pick(b, nir_ior(b, wraps(s, axis, GL_CLAMPS), seamless),
+                    nir_fmin(b, texel, nir_fadd_imm(b, float_size, -1)), texel);
       u = nir_bcsel(b, nearest, nir_fadd_imm(b, texel, 0.5), u);
    }
 
-   nir_def *fixed =
+   /* Half a texel on, the whole part is the second texel's index. */
+   nir_def *converted =
       nir_f2i32(b, nir_ffma_imm12(b, u, MYGPU_FRACTION_ONE,
                                   (MYGPU_FRACTION_ONE + 1) / 2.0));
-   nir_def *second = nir_ishr_imm(b, fixed, MYGPU_FRACTION_BITS);
-   nir_def *first = nir_iadd_imm(b, second, -1);
 
-   span.weight[1] = nir_iand_imm(b, fixed, MYGPU_FRACTION_ONE - 1);
-   span.weight[0] = nir_isub_imm(b, MYGPU_FRACTION_ONE, span.weight[1]);
-   set_span_texel(s, &span, 0, wrap, first, size);
-   set_span_texel(s, &span, 1, wrap, second, size);
+   /* A bounded position needs no conversion. */
+   STATIC_ASSERT(MYGPU_MAX_SIZE < MYGPU_FIXED_POINT_BIAS);
+   nir_def *bounded =
+      nir_iand(b, is_bounded(s, point, axis), nir_inot(b, mixed));
+   nir_def *biased = nir_ffma(b, point->coord[axis], float_size,
+                              nir_imm_float(b, MYGPU_FIXED_POINT_BIAS + 0.5f));
 
-   if (s->key.seamless) {
-      span.index[0] = first;
-      span.index[1] = second;
+   nir_def *second = mygpu_pick(
+      b, bounded,
+      nir_iand_imm(b, nir_ushr_imm(b, biased, MYGPU_FRACTION_BITS), 0xffff),
+      nir_ishr_imm(b, converted, MYGPU_FRACTION_BITS));
+   nir_def *indices[2] = {nir_iadd_imm(b, second, -1), second};
+   struct mygpu_span span = {
+      .fraction = nir_ishl_imm(b, mygpu_pick(b, bounded, biased, converted),
+                               32 - MYGPU_FRACTION_BITS),
+   };
+
+   for (unsigned n = 0; n < 2; n++) {
+      nir_def *wrapped = wrap_index(s, axis, indices[n], size, n == 1,
+                                    n ? nir_inot(b, bounded) : nir_imm_true(b));
+
+      /* mygpu_cube_cross_edges brings a seamless cube's into range. */
+      span.index[n] =
+         s->is_cube ? mygpu_pick(b, seamless, indices[n], wrapped) : wrapped;
+      span.is_border[n] =
+         is_border(s, axis, GL_CLAMPS | TO_BORDER, indices[n], size);
    }
-
    return span;
 }

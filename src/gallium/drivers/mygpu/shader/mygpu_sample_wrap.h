@@ -4,33 +4,39 @@
  */
 
 /*
- * Wrapping. Linear filters place a sample to 1/256 of a texel, as hardware
- * does. Whatever the floats were, each coordinate ends in an unsigned minimum,
- * which keeps every load in bounds.
+ * Wrapping. Whatever the floats were, each index ends in an unsigned comparison
+ * with the size, which keeps every load in bounds.
  */
 
 #pragma once
 
-#include "mygpu_sample.h"
-
-#define MYGPU_FRACTION_BITS 8
-#define MYGPU_FRACTION_ONE  (1 << MYGPU_FRACTION_BITS)
+#include "mygpu_sampler.h"
 
 /* The texels that a filter reads along one axis. */
 struct mygpu_span {
    nir_def *index[2];
-   nir_def *weight[2];
    nir_def *is_border[2];
+   /* The second texel's share of the weight, out of 2^32. */
+   nir_def *fraction;
 };
 
-bool mygpu_sampler_has_border(const struct mygpu_sampler *s);
+/* Whether any axis can reach the border. */
+nir_def *mygpu_sampler_has_border(const struct mygpu_sampler *s);
+
+/* Does the part of wrapping that is the same at every level. The next two take
+ * the point that this returns.
+ */
+struct mygpu_sample_point mygpu_reduce_point(const struct mygpu_sampler *s,
+                                             struct mygpu_sample_point point);
 
 struct mygpu_span mygpu_nearest_span(const struct mygpu_sampler *s,
                                      const struct mygpu_sample_point *point,
                                      unsigned axis, nir_def *size);
 
-/* Lanes where `nearest` holds give all the weight to one texel. */
+/* Lanes where `nearest` holds give all the weight to one texel. It may hold
+ * only where `mixed` does, which depends on the key alone.
+ */
 struct mygpu_span mygpu_linear_span(const struct mygpu_sampler *s,
                                     const struct mygpu_sample_point *point,
                                     unsigned axis, nir_def *size,
-                                    nir_def *nearest);
+                                    nir_def *mixed, nir_def *nearest);

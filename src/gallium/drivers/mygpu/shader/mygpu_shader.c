@@ -145,6 +145,7 @@ mygpu_shader_create(struct mygpu_programs *programs, nir_shader *nir)
 
    ralloc_steal(shader, nir);
    shader->nir = nir;
+   shader->routines = &programs->routines;
 
    shader->serial = p_atomic_inc_return(&programs->last_serial);
    shader->texture_count =

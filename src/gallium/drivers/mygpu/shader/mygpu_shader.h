@@ -15,6 +15,7 @@
 /* Contexts share these. */
 struct mygpu_shader {
    nir_shader *nir;
+   struct mygpu_routines *routines;
    /* Tells shaders apart where addresses cannot, as those are used again. */
    uint64_t serial;
    blake3_hash hash;
@@ -40,6 +41,11 @@ struct mygpu_shader {
 
    simple_mtx_t lock;
    struct set *variants;
+   /* How many sets of texture keys those have between them, and a mask of the
+    * textures whose keys have changed.
+    */
+   unsigned texture_sets;
+   uint32_t changing_textures;
 };
 
 /* Takes over the NIR, whose I/O is lowered. Gives NULL if memory runs out. */

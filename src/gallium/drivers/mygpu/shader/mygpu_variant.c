@@ -9,6 +9,9 @@
 #include "util/disk_cache.h"
 #include "util/set.h"
 
+/* After this many sets of texture keys, a shader gets no code for new ones. */
+#define MAX_TEXTURE_SETS 16
+
 static uint32_t
 hash_variant(const void *data)
 {
@@ -32,7 +35,9 @@ mygpu_compile_variant(const struct mygpu_shader *shader,
 {
    nir_shader *nir = nir_shader_clone(NULL, shader->nir);
    const struct mygpu_key *key = &variant->key;
-   const bool compute = nir->info.stage == MESA_SHADER_COMPUTE;
+   const enum mygpu_entry entry = nir->info.stage == MESA_SHADER_COMPUTE
+                                     ? MYGPU_ENTRY_KERNEL
+                                     : MYGPU_ENTRY_FUNCTION;
 
    /* The kernels write transform feedback, from the vertices in memory. */
    nir->xfb_info = NULL;
@@ -77,8 +82,10 @@ mygpu_compile_variant(const struct mygpu_shader *shader,
    mygpu_nir_lower_bindings(nir, key, &variant->extents);
    NIR_PASS(_, nir, nir_lower_vars_to_ssa);
 
-   mygpu_compile_nir(nir, compute ? MYGPU_ENTRY_KERNEL : MYGPU_ENTRY_FUNCTION,
-                     binary);
+   mygpu_lower_nir(nir, entry);
+   NIR_PASS(_, nir, mygpu_nir_inline_textures, shader->routines,
+            shader->nir->info.stage == MESA_SHADER_FRAGMENT);
+   mygpu_compile_lowered_nir(nir, entry, binary);
    ralloc_free(nir);
 }
 
@@ -167,6 +174,56 @@ create_variant(struct mygpu_programs *programs, struct mygpu_shader *shader,
    return variant;
 }
 
+/* A mask of the textures in which two keys differ. */
+static uint32_t
+different_textures(const struct mygpu_shader *shader, const struct mygpu_key *a,
+                   const struct mygpu_key *b)
+{
+   uint32_t mask = 0;
+
+   for (unsigned i = 0; i < shader->texture_count; i++) {
+      if (memcmp(&a->textures[i], &b->textures[i], sizeof(a->textures[i])))
+         mask |= BITFIELD_BIT(i);
+   }
+   return mask;
+}
+
+/*
+ * For a key that has no variant. Textures that keep changing become general
+ * once the shader has had its share of variants, and those that never have stay
+ * as they are. The mask only grows, so the compiling comes to an end.
+ */
+static void
+limit_texture_sets(struct mygpu_shader *shader, struct mygpu_key *key)
+{
+   const bool is_full = shader->texture_sets == MAX_TEXTURE_SETS;
+
+   set_foreach(shader->variants, entry)
+   {
+      const struct mygpu_variant *old = entry->key;
+      const uint32_t different = different_textures(shader, key, &old->key);
+
+      if (!different && !is_full)
+         return;
+
+      /* All variants agree outside the mask, so then any one will do. */
+      shader->changing_textures |= different;
+      if (is_full)
+         break;
+   }
+
+   if (!is_full) {
+      shader->texture_sets++;
+      return;
+   }
+
+   /* General code cannot read the states of tiles. */
+   u_foreach_bit(i, shader->changing_textures) {
+      if (!key->textures[i].tiling)
+         key->textures[i] = (struct mygpu_texture_key){.general = true};
+   }
+}
+
 const struct mygpu_variant *
 mygpu_shader_variant(struct mygpu_programs *programs,
                      struct mygpu_shader *shader, const struct mygpu_key *key)
@@ -182,6 +239,11 @@ mygpu_shader_variant(struct mygpu_programs *programs,
 
    if (shader->variants) {
       struct set_entry *entry = _mesa_set_search(shader->variants, &wanted);
+
+      if (!entry) {
+         limit_texture_sets(shader, &wanted.key);
+         entry = _mesa_set_search(shader->variants, &wanted);
+      }
       variant = entry ? entry->key : create_variant(programs, shader, &wanted);
    }
    simple_mtx_unlock(&shader->lock);

@@ -25,7 +25,8 @@ void mygpu_compile_variant(const struct mygpu_shader *shader,
                            struct mygpu_variant *variant,
                            struct mygpu_binary *binary);
 
-/* Finds or makes it. It lasts as long as the shader, and is NULL if memory
+/* Finds or makes it. Its key may have general textures where this one has
+ * not. It lasts as long as the shader, and is NULL if memory
  * runs out.
  */
 const struct mygpu_variant *
