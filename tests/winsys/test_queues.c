@@ -314,6 +314,10 @@ test_stopped_queue_delays_no_other(void)
    mygpu_device_trim(dev);
    check_device_works(dev);
 
+   /* What the stopped queue holds would not be enough. */
+   CHECK(!mygpu_mem_create(dev, MYGPU_HEAP_DEVICE,
+                           mygpu_device_info(dev)->memory_size));
+
    CHECK(!mygpu_point_wait(dev, stopped, 0) &&
          !mygpu_point_wait(dev, behind, 0));
    open_gate();

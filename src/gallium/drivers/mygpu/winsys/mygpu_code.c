@@ -43,6 +43,18 @@ last_bo(const struct mygpu_code_buffer *code)
    return util_dynarray_top_ptr(&code->bos, struct mygpu_bo);
 }
 
+/* When memory is short, the pools' caches make way. */
+static bool
+create_bo(struct mygpu_device *dev, uint64_t size, struct mygpu_bo *bo)
+{
+   if (dev->backend->bo_create(dev, MYGPU_HEAP_DEVICE, size, bo))
+      return true;
+
+   mygpu_device_trim(dev);
+   mygpu_reaper_wait(&dev->reaper);
+   return dev->backend->bo_create(dev, MYGPU_HEAP_DEVICE, size, bo);
+}
+
 static bool
 grow(struct mygpu_device *dev, uint64_t size)
 {
@@ -52,7 +64,7 @@ grow(struct mygpu_device *dev, uint64_t size)
       return false;
 
    size = align64(size + MYGPU_CODE_GAP, CODE_BO_SIZE);
-   if (!dev->backend->bo_create(dev, MYGPU_HEAP_DEVICE, size, bo)) {
+   if (!create_bo(dev, size, bo)) {
       code->bos.size -= sizeof(*bo);
       return false;
    }

@@ -275,16 +275,61 @@ reclaim_any(struct mygpu_pool *pool)
    return false;
 }
 
-/* The system is out of memory. Gives back the cache, and then each busy range
- * as it comes free, on whichever channel that is first.
+static uint64_t
+busy_size(const struct mygpu_pool *pool)
+{
+   uint64_t size = 0;
+
+   u_foreach_bit64(i, pool->busy_channels)
+      size += pool->busy[i].size;
+   return size;
+}
+
+/* Whether the size would fit if all work were done. Host memory has no known
+ * limit. A busy range may be all that keeps a shared chunk, so those count too.
+ */
+static bool
+could_fit(struct mygpu_pool *pool, uint64_t size)
+{
+   struct mygpu_device *dev = pool->dev;
+   const uint64_t held = pool->cache_size + busy_size(pool) + pool->shared_size;
+
+   if (pool->heap == MYGPU_HEAP_HOST)
+      return true;
+
+   unlock(pool);
+   const uint64_t pending = p_atomic_read(&dev->reaper.pending);
+   const uint64_t available = dev->backend->free_memory(dev);
+   simple_mtx_lock(&pool->lock);
+   return size <= held + pending + available;
+}
+
+/* Whether a range is busy with work that these counts of submissions cover. */
+static bool
+is_busy_within(struct mygpu_pool *pool, const uint64_t *counts)
+{
+   u_foreach_bit64(i, pool->busy_channels) {
+      if (mygpu_point_count(first_busy(pool, i)->awaited) <= counts[i])
+         return true;
+   }
+   return false;
+}
+
+/* The system is out of memory. Tries again as each busy range comes free, on
+ * whichever channel that is first. Later work is not waited for, as other
+ * threads may never stop adding some.
  */
 static bool
 place_when_full(struct mygpu_pool *pool, struct mygpu_piece *piece)
 {
    const int64_t start = os_time_get_nano();
+   uint64_t submitted[MYGPU_MAX_CHANNELS];
+
+   for (unsigned i = 0; i < MYGPU_MAX_CHANNELS; i++)
+      submitted[i] = p_atomic_read(&pool->dev->channels.all[i].submitted);
 
    while (!place_in_pool(pool, piece)) {
-      const bool was_busy = pool->busy_channels;
+      const bool was_busy = is_busy_within(pool, submitted);
 
       trim_cache(pool, 0);
       unlock(pool);
@@ -296,7 +341,7 @@ place_when_full(struct mygpu_pool *pool, struct mygpu_piece *piece)
       if (!was_busy)
          return false;
 
-      while (pool->busy_channels && !reclaim_any(pool)) {
+      while (is_busy_within(pool, submitted) && !reclaim_any(pool)) {
          unlock(pool);
          mygpu_pause(start);
          simple_mtx_lock(&pool->lock);
@@ -316,7 +361,7 @@ place(struct mygpu_pool *pool, struct mygpu_piece *piece)
    } while (reclaim_any(pool));
 
    return place_in_empty(pool, piece, create_chunk(pool, piece->size)) ||
-          place_when_full(pool, piece);
+          (could_fit(pool, piece->size) && place_when_full(pool, piece));
 }
 
 bool
@@ -365,9 +410,7 @@ uint64_t
 mygpu_pool_spare(struct mygpu_pool *pool)
 {
    simple_mtx_lock(&pool->lock);
-   uint64_t size = pool->cache_size;
-   u_foreach_bit64(i, pool->busy_channels)
-      size += pool->busy[i].size;
+   const uint64_t size = pool->cache_size + busy_size(pool);
    unlock(pool);
    return size;
 }
