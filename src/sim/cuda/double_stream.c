@@ -105,6 +105,7 @@ cuStreamDestroy_v2(CUstream stream)
       return CUDA_ERROR_INVALID_HANDLE;
 
    context->stream_count--;
+   sim_queue_release(stream->queue);
    free(stream);
    return CUDA_SUCCESS;
 }

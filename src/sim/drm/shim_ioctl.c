@@ -166,6 +166,7 @@ channel_free(struct shim_file *file, void *arg)
 
    file->channels[args->channel] = NULL;
    sim_mark_run(sim_queue_end(channel->queue));
+   sim_queue_release(channel->queue);
    free(channel);
    return 0;
 }

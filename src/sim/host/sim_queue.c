@@ -44,6 +44,13 @@ sim_scheduler_init(struct sim_scheduler *scheduler, struct sim_device *dev,
 struct sim_queue *
 sim_queue_create(struct sim_scheduler *scheduler)
 {
+   list_for_each_entry(struct sim_queue, old, &scheduler->queues, link) {
+      if (old->is_released && old->done == old->pushed) {
+         old->is_released = false;
+         return old;
+      }
+   }
+
    struct sim_queue *queue = calloc(1, sizeof(*queue));
 
    if (queue) {
@@ -53,6 +60,12 @@ sim_queue_create(struct sim_scheduler *scheduler)
       list_addtail(&queue->link, &scheduler->queues);
    }
    return queue;
+}
+
+void
+sim_queue_release(struct sim_queue *queue)
+{
+   queue->is_released = true;
 }
 
 static _Thread_local uint64_t simulated_ns;

@@ -50,6 +50,7 @@ struct sim_queue {
    struct list_head link;
    struct sim_scheduler *scheduler;
    unsigned index;
+   bool is_released;
 
    struct list_head jobs;
    uint64_t pushed;
@@ -81,8 +82,11 @@ void sim_scheduler_settle(struct sim_scheduler *scheduler);
 /* Runs what is left, and frees the queues. */
 void sim_scheduler_finish(struct sim_scheduler *scheduler);
 
-/* It lasts as long as the scheduler. NULL when out of memory. */
+/* NULL when out of memory. */
 struct sim_queue *sim_queue_create(struct sim_scheduler *scheduler);
+
+/* Its jobs still run, and its marks stay valid. Once idle, it is used again. */
+void sim_queue_release(struct sim_queue *queue);
 
 void sim_queue_push(struct sim_queue *queue, struct sim_job *job);
 
