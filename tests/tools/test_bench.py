@@ -156,15 +156,15 @@ class Threads(OnSimulator):
         chain = [thread_frame(i, after=(i - 1, 2) if i else None) for i in range(16)]
         self.assert_rate(chain, 1e6 / 400)
 
-    def test_real_threads(self):
+    def test_real_threads_have_a_queue_each(self):
         self.need(cases.MUJOCO)
         arms = (cases.MUJOCO, BENCH / "arms.xml")
         case = cases.Case("arms", "16x16", arms, threads=3, worlds=2)
         many = throughput.estimate(self.simulator, case, 1)
 
-        self.assertEqual((many.threads, many.dependencies), (3, 0))
+        self.assertEqual((many.threads, many.queues, many.dependencies), (3, 3, 0))
         alone = 2 * 1000 / many.single.frame
-        self.assertTrue(alone < many.rate < 1.05 * many.limit)
+        self.assertTrue(1.5 * alone < many.rate < 1.05 * many.limit)
 
 
 class Measurements(OnSimulator):
