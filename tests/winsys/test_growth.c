@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "client.h"
 #include "heap.h"
@@ -71,7 +72,13 @@ static void
 check_no_growth(void (*step)(void), long steps, size_t allowance)
 {
    const struct usage before = usage_after(step, steps / 2);
-   const struct usage after = usage_after(step, steps);
+   struct usage after = usage_after(step, steps);
+
+   /* Under CUDA a thread of the driver's may still be freeing memory. */
+   for (int i = 0; i < 100 && after.device > before.device; i++) {
+      usleep(50000);
+      after = usage_after(step, 0);
+   }
 
    printf("# %ld steps: heap %zu to %zu bytes, device %zu to %zu\n", steps,
           before.heap, after.heap, before.device, after.device);

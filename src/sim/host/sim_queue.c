@@ -208,10 +208,9 @@ runner(void *data)
 }
 
 static bool
-start_runner(struct sim_mark mark)
+start_runner(struct sim_mark mark, pthread_t *thread)
 {
    struct sim_mark *copy = malloc(sizeof(*copy));
-   pthread_t thread;
    sigset_t all, old;
 
    if (!copy)
@@ -221,15 +220,13 @@ start_runner(struct sim_mark mark)
    /* The application's signals are not ours to receive. */
    sigfillset(&all);
    pthread_sigmask(SIG_SETMASK, &all, &old);
-   const bool started = !pthread_create(&thread, NULL, runner, copy);
+   const bool started = !pthread_create(thread, NULL, runner, copy);
    pthread_sigmask(SIG_SETMASK, &old, NULL);
 
-   if (started) {
-      pthread_detach(thread);
+   if (started)
       mark.queue->scheduler->runners++;
-   } else {
+   else
       free(copy);
-   }
    return started;
 }
 
@@ -237,22 +234,37 @@ start_runner(struct sim_mark mark)
 static bool
 run_until(struct sim_mark mark, uint64_t deadline)
 {
+   if (sim_mark_is_reached(mark))
+      return true;
+
+   struct sim_scheduler *scheduler = mark.queue->scheduler;
    bool has_runner = false;
+   pthread_t thread;
 
    while (!sim_mark_is_reached(mark)) {
-      struct sim_scheduler *scheduler = mark.queue->scheduler;
       const uint64_t since = blocker(mark.queue)->running_since;
       const uint64_t now = sim_timestamp();
       const uint64_t limit = MAX2(deadline, patience(scheduler, since ?: now));
 
-      if (limit <= now)
+      if (limit <= now) {
+         if (has_runner)
+            pthread_detach(thread);
          return false;
+      }
 
-      if (limit == SIM_FOREVER ||
-          (!since && !has_runner && !(has_runner = start_runner(mark))))
-         run_to(mark);
-      else
+      if (limit != SIM_FOREVER && !since && !has_runner)
+         has_runner = start_runner(mark, &thread);
+
+      if (limit != SIM_FOREVER && (since || has_runner))
          sleep_until(scheduler, limit);
+      else
+         run_to(mark);
+   }
+
+   if (has_runner) {
+      pthread_mutex_unlock(scheduler->lock);
+      pthread_join(thread, NULL);
+      pthread_mutex_lock(scheduler->lock);
    }
    return true;
 }
