@@ -479,10 +479,42 @@ shadow_maps_cost_what_is_drawn(void)
           small.instructions, small.path, large.instructions, large.path);
 }
 
+static void
+draw_many_casters(int triangles)
+{
+   const struct shadow s = create_shadow(GL_DEPTH24_STENCIL8, 332, 301);
+
+   begin_shadow(s, GL_LESS, GL_DEPTH_BUFFER_BIT);
+   draw_triangles(GL_TRIANGLES, 4, 1, 1);
+   draw_triangles(GL_TRIANGLES, triangles, 0.6f, 0.02f);
+   draw_triangles(GL_TRIANGLES, 4, 1, 1);
+   sample_shadow(s);
+   read_shadow(s);
+}
+
+/* The list of splats fills too, so that some small triangles take slots. */
+static void
+shadows_are_the_same_in_rounds(void)
+{
+   const char *const kernel = "mygpu_depth_tile";
+   const int triangles = 20000;
+   const struct outcome plain =
+      try_drawing(kernel, "noplanes,nosplat", draw_many_casters, triangles);
+
+   setenv("MYGPU_ARENA_MIB", "1", 1);
+   const struct outcome rounds =
+      try_drawing(kernel, "", draw_many_casters, triangles);
+
+   EXPECT(rounds.counts.launches > plain.counts.launches,
+          "there was one round");
+   EXPECT(rounds.digest == plain.digest, "rounds show");
+}
+
 const struct test tiles_tests[] = {
    {"crowded_tiles_split", crowded_tiles_split, 0},
    {"hidden_primitives_are_dropped", hidden_primitives_are_dropped, 0},
    {"shadows_are_the_same_by_any_path", shadows_are_the_same_by_any_path, 0},
+   {"shadows_are_the_same_in_rounds", shadows_are_the_same_in_rounds, 0},
    {"shadow_maps_cost_what_is_drawn", shadow_maps_cost_what_is_drawn, 0},
    {"layers_cost_in_proportion", layers_cost_in_proportion, 0},
    {0},

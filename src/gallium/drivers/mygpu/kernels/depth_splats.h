@@ -20,7 +20,7 @@
 #define SHORT_SPAN 3
 
 /* A warp takes at least this many splats at a time. */
-#define MIN_SPLATS 8
+#define MIN_SPLATS 16
 
 /* Pixels count from the middle of its box. */
 struct splat_setup {
@@ -44,7 +44,7 @@ struct span {
    float x;
    /* A long span is drawn as two halves at once. The second starts here. */
    float second_x;
-   uint second_offset;
+   global uchar *second_texel;
 } MYGPU_ALIGNED;
 
 struct splat_shared {
@@ -150,7 +150,7 @@ draw_long_spans(struct span span, uint length, local struct span *spans,
    span.x -= pairs.start;
    span.texel += -(int)(pairs.start * size);
    span.second_x = span.x + length / 2;
-   span.second_offset = length / 2 * size;
+   span.second_texel = span.texel + length / 2 * size;
 
    mygpu_warp_barrier();
    if (length)
@@ -162,10 +162,10 @@ draw_long_spans(struct span span, uint length, local struct span *spans,
       const struct span theirs =
          spans[step_spread(&pairs, jobs_starting(&pairs, first))];
       const uint item = min(first + mygpu_lane(), pairs.total - 1);
-      global uchar *texel = theirs.texel + (ulong)item * size;
+      const ulong offset = (ulong)item * size;
 
-      draw_texel(&theirs, texel, theirs.x + item, k);
-      draw_texel(&theirs, texel + theirs.second_offset, theirs.second_x + item,
+      draw_texel(&theirs, theirs.texel + offset, theirs.x + item, k);
+      draw_texel(&theirs, theirs.second_texel + offset, theirs.second_x + item,
                  k);
       first += MYGPU_WARP_SIZE;
    } while (first < pairs.total);

@@ -14,7 +14,7 @@
 #define BLOCKS_PER_SM 4
 
 /* A block is not worth starting for fewer splats. */
-#define BLOCK_SPLATS 64
+#define BLOCK_SPLATS 128
 
 /* In a round. Any more small triangles take slots. */
 #define MAX_SPLATS (1u << 20)
