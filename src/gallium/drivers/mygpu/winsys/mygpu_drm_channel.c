@@ -94,6 +94,33 @@ exec(const struct mygpu_device *dev, struct drm_nouveau_exec args)
                               sizeof(args));
 }
 
+static int
+wait_for_syncobj(const struct mygpu_device *dev, mygpu_point point,
+                 uint64_t timeout_ns)
+{
+   const struct drm_nouveau_sync sync = sync_of(dev, point);
+   const uint64_t deadline =
+      timeout_ns ? os_time_get_absolute_timeout(timeout_ns) : 0;
+   uint32_t handle = sync.handle;
+   uint64_t value = sync.timeline_value;
+
+   return drmSyncobjTimelineWait(fd_of(dev), &handle, &value, 1,
+                                 (int64_t)MIN2(deadline, INT64_MAX), 0, NULL);
+}
+
+/* A lost device counts as idle, so every channel's work must really be over. */
+static void
+lose(struct mygpu_device *dev, const char *what, const char *why)
+{
+   for (unsigned i = 0; i < p_atomic_read(&dev->channels.count); i++) {
+      const uint64_t count = p_atomic_read(&dev->channels.all[i].submitted);
+
+      if (count)
+         wait_for_syncobj(dev, mygpu_point_of(i, count), OS_TIMEOUT_INFINITE);
+   }
+   mygpu_device_lose(dev, what, why);
+}
+
 void
 mygpu_drm_submit(struct mygpu_device *dev, struct mygpu_submission *submission)
 {
@@ -104,7 +131,7 @@ mygpu_drm_submit(struct mygpu_device *dev, struct mygpu_submission *submission)
       mygpu_mem_create(dev, MYGPU_HEAP_HOST, mygpu_push_size(submission));
 
    if (!mem) {
-      mygpu_device_lose(dev, "recording commands", "out of memory");
+      lose(dev, "recording commands", "out of memory");
       return;
    }
    submission->borrowed = mem;
@@ -135,7 +162,7 @@ mygpu_drm_submit(struct mygpu_device *dev, struct mygpu_submission *submission)
                                 .sig_ptr = (uintptr_t)&signal,
                              });
    if (ret)
-      mygpu_device_lose(dev, "submitting work", strerror(-ret));
+      lose(dev, "submitting work", strerror(-ret));
 }
 
 /* The fences of a killed channel signal too, to the host and to the channels
@@ -163,21 +190,13 @@ check_alive(struct mygpu_device *dev, mygpu_point point)
 bool
 mygpu_drm_wait(struct mygpu_device *dev, mygpu_point point, uint64_t timeout_ns)
 {
-   const struct drm_nouveau_sync sync = sync_of(dev, point);
-   const uint64_t deadline =
-      timeout_ns ? os_time_get_absolute_timeout(timeout_ns) : 0;
-   uint32_t handle = sync.handle;
-   uint64_t value = sync.timeline_value;
-
-   int ret =
-      drmSyncobjTimelineWait(fd_of(dev), &handle, &value, 1,
-                             (int64_t)MIN2(deadline, INT64_MAX), 0, NULL);
+   int ret = wait_for_syncobj(dev, point, timeout_ns);
    if (ret == -ETIME)
       return false;
 
    if (!ret)
       ret = check_alive(dev, point);
    if (ret)
-      mygpu_device_lose(dev, "waiting for work", strerror(-ret));
+      lose(dev, "waiting for work", strerror(-ret));
    return ret == 0;
 }

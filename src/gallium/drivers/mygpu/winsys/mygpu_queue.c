@@ -152,7 +152,9 @@ send(struct mygpu_queue *queue, struct mygpu_submission *submission)
 
    struct mygpu_channel *channel =
       mygpu_channel_begin(dev, queue, queue->channel);
-   if (!channel)
+
+   /* The upload of code, or a wait above, may have lost the device. */
+   if (!channel || mygpu_device_is_lost(dev))
       return;
 
    /* A queue loses its channel only while that is idle. */
