@@ -35,20 +35,21 @@ load_index(const global uchar *indices, uint at, uint size)
 
 /* An index past the end of its buffer reads as 0. */
 static inline uint
-fetch_index(const global struct mygpu_draw *draw, uint element, uint size)
+checked_index(const global uchar *indices, uint at, uint limit, uint size)
 {
-   const uint at = draw->start + element;
-   const global uchar *indices = draw->indices;
-
-   return at < draw->index_limit ? load_index(indices, at, size) : 0;
+   return at < limit ? load_index(indices, at, size) : 0;
 }
 
 static inline uint3
 fetch_indices(const global struct mygpu_draw *draw, uint3 elements, uint size)
 {
-   return (uint3)(fetch_index(draw, elements.x, size),
-                  fetch_index(draw, elements.y, size),
-                  fetch_index(draw, elements.z, size));
+   const global uchar *indices = draw->indices;
+   const uint3 at = draw->start + elements;
+   const uint limit = draw->index_limit;
+
+   return (uint3)(checked_index(indices, at.x, limit, size),
+                  checked_index(indices, at.y, limit, size),
+                  checked_index(indices, at.z, limit, size));
 }
 
 static inline uint3

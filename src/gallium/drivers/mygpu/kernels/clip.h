@@ -19,7 +19,8 @@
 /* The far plane follows it. */
 #define NEAR_PLANE 4
 
-#define CLIP_MAX_CORNERS (3 + MYGPU_FRUSTUM_PLANES + MYGPU_USER_PLANES)
+_Static_assert(3 + MYGPU_FRUSTUM_PLANES + MYGPU_USER_PLANES <= MYGPU_WARP_SIZE,
+               "each corner of a polygon has a lane");
 
 struct clip_point {
    float4 position;
@@ -204,32 +205,53 @@ pair_of(local struct fine_point *point, uint index)
    return (local double2 *)point + index;
 }
 
-/* The whole warp clips one triangle, with a lane for each of the polygon's
- * corners, which needs no arrays on the stack. Returns how many there are.
+/* The lanes that clip one triangle together, with one for each corner of its
+ * polygon. That needs no arrays on the stack.
+ */
+struct clip_team {
+   uint first_lane, size;
+};
+
+/* A plane adds at most one corner, so few triangles need a larger team. */
+#define SMALL_TEAM 8
+
+static inline uint
+team_ballot(struct clip_team team, bool condition)
+{
+   return mygpu_ballot(condition) >> team.first_lane & ~0u >> (32 - team.size);
+}
+
+/* Returns the number of corners. A team with no triangle has no planes. The
+ * whole warp must call this.
  */
 static inline uint
-clip_triangle(struct shaded v, uint planes, local struct fine_point *polygon)
+clip_triangle(struct shaded v, uint planes, struct clip_team team,
+              local struct fine_point *polygon)
 {
-   const uint lane = mygpu_lane();
+   const uint lane = mygpu_lane() - team.first_lane;
    uint count = 3;
 
    mygpu_warp_barrier();
    if (lane < count)
       polygon[lane] = refine(shaded_point(v, lane));
 
-   for (; planes && count >= 3; planes &= planes - 1) {
+   while (mygpu_any(planes)) {
       mygpu_warp_barrier();
 
-      const bool live = lane < count;
+      const bool live = planes && lane < count;
       const uint here = live ? lane : 0, next = lane + 1 < count ? lane + 1 : 0;
-      const double mine = clip_distance(
-         v, polygon[here], mygpu_find_lsb(planes), v.viewport->guard);
-      const double theirs = as_double(mygpu_shuffle(as_ulong(mine), next));
+      const double mine =
+         clip_distance(v, polygon[here], planes ? mygpu_find_lsb(planes) : 0,
+                       v.viewport->guard);
+      const double theirs =
+         as_double(mygpu_shuffle(as_ulong(mine), team.first_lane + next));
 
       const bool keep = live && mine >= 0;
       const bool cut = live && (mine >= 0) != (theirs >= 0);
-      const uint kept = mygpu_ballot(keep), cuts = mygpu_ballot(cut);
-      const uint at = mygpu_rank(kept) + mygpu_rank(cuts);
+      const uint kept = team_ballot(team, keep), cuts = team_ballot(team, cut);
+      const uint below = (1u << lane) - 1;
+      const uint at =
+         mygpu_bit_count(kept & below) + mygpu_bit_count(cuts & below);
 
       /* Always from the inside end, so that neighbours cut an edge identically.
        */
@@ -255,7 +277,9 @@ clip_triangle(struct shaded v, uint planes, local struct fine_point *polygon)
                fma((double2)(t), to - from, from);
       }
 
-      count = min(mygpu_bit_count(kept) + mygpu_bit_count(cuts), room);
+      if (planes)
+         count = min(mygpu_bit_count(kept) + mygpu_bit_count(cuts), room);
+      planes = count >= 3 ? planes & (planes - 1) : 0;
    }
 
    mygpu_warp_barrier();

@@ -53,12 +53,27 @@ close_run(struct segment *s, uint mode, uint end, global struct mygpu_run *runs)
 }
 
 static inline uint
-next_restart(const global struct mygpu_draw *draw, uint from, uint end)
+next_sized_restart(const global struct mygpu_draw *draw, uint from, uint end,
+                   uint size)
 {
+   const global uchar *indices = draw->indices;
+   const uint start = draw->start, limit = draw->index_limit;
+   const uint restart = draw->restart_index;
+
    while (from < end &&
-          fetch_index(draw, from, draw->index_size) != draw->restart_index)
+          checked_index(indices, start + from, limit, size) != restart)
       from++;
    return from;
+}
+
+static inline uint
+next_restart(const global struct mygpu_draw *draw, uint from, uint end)
+{
+   const uint size = draw->index_size;
+
+   return size == 4   ? next_sized_restart(draw, from, end, 4)
+          : size == 2 ? next_sized_restart(draw, from, end, 2)
+                      : next_sized_restart(draw, from, end, 1);
 }
 
 /* Ends a run at each restart from the first, which is known, to an end. */

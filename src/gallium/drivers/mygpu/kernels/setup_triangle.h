@@ -65,24 +65,24 @@ triangle_fill(const global struct mygpu_setup_state *state, long area)
    return faces_front(state, area) ? state->front_fill : state->back_fill;
 }
 
-/* A warp's polygon, as it is clipped and then in the window. */
+/* The corners that a warp's lanes hold, as clipped and then in the window. */
 union polygon {
-   struct fine_point points[CLIP_MAX_CORNERS];
-   struct window_point projected[CLIP_MAX_CORNERS];
+   struct fine_point points[MYGPU_WARP_SIZE];
+   struct window_point projected[MYGPU_WARP_SIZE];
 };
 
 /* The whole warp must call this. */
 static inline void
-project_polygon(local union polygon *polygon, uint count,
+project_polygon(local union polygon *polygon, struct clip_team team, uint count,
                 const global struct mygpu_viewport *viewport)
 {
-   const uint corner = mygpu_lane() < count ? mygpu_lane() : 0;
+   const uint lane = mygpu_lane();
+   const uint corner = lane - team.first_lane < count ? lane : team.first_lane;
    const struct window_point p =
       project(viewport, coarsen(polygon->points[corner]));
 
    mygpu_warp_barrier();
-   if (mygpu_lane() < count)
-      polygon->projected[corner] = p;
+   polygon->projected[lane] = p;
    mygpu_warp_barrier();
 }
 
@@ -195,8 +195,22 @@ clip_triangles(struct shaded v, bool live, bool inside,
 
    enum visibility result = live && !planes ? WHOLE : HIDDEN;
 
-   for (uint left = mygpu_ballot(live && planes); left; left &= left - 1) {
-      const uint owner = mygpu_find_lsb(left);
+   planes = live ? planes : 0;
+
+   const uint size = mygpu_any(3 + mygpu_bit_count(planes) > SMALL_TEAM)
+                        ? MYGPU_WARP_SIZE
+                        : SMALL_TEAM;
+   const struct clip_team team = {mygpu_lane() & -size, size};
+
+   /* The teams take the first triangles that are left, in order. */
+   for (uint left; (left = mygpu_ballot(planes));) {
+      const uint clipped_at = mygpu_rank(left) * size;
+
+      for (uint i = SMALL_TEAM; i < MYGPU_WARP_SIZE; i += SMALL_TEAM)
+         left &= team.first_lane >= i ? left - 1 : ~0u;
+
+      const uint owner = left ? mygpu_find_lsb(left) : 0;
+      const uint their_planes = mygpu_shuffle(planes, owner);
       struct shaded theirs = v;
 
       theirs.viewport =
@@ -205,13 +219,19 @@ clip_triangles(struct shaded v, bool live, bool inside,
          (uint3)(mygpu_shuffle(v.at.x, owner), mygpu_shuffle(v.at.y, owner),
                  mygpu_shuffle(v.at.z, owner));
 
+      const uint their_count =
+         clip_triangle(theirs, left ? their_planes : 0, team,
+                       &polygon->points[team.first_lane]);
       const uint count =
-         clip_triangle(theirs, mygpu_shuffle(planes, owner), polygon->points);
+         mygpu_shuffle(their_count, clipped_at % MYGPU_WARP_SIZE);
 
-      project_polygon(polygon, count, theirs.viewport);
-      if (mygpu_lane() == owner && count >= 3) {
-         store_polygon(memory, polygon->projected, count);
-         result = CLIPPED;
+      project_polygon(polygon, team, their_count, theirs.viewport);
+      if (planes && clipped_at < MYGPU_WARP_SIZE) {
+         planes = 0;
+         if (count >= 3) {
+            store_polygon(memory, &polygon->projected[clipped_at], count);
+            result = CLIPPED;
+         }
       }
    }
 

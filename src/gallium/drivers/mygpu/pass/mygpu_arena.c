@@ -22,7 +22,7 @@
 /* Until a pass has overflowed, it is taken that one triangle in so many
  * survives culling, or else one for so many samples, but no more than half.
  */
-#define TRIANGLES_PER_SURVIVOR 32
+#define TRIANGLES_PER_SURVIVOR 40
 #define SAMPLES_PER_SURVIVOR   3
 
 /* Keeps the number of primitives from a round's patches within 32 bits. */
@@ -151,10 +151,13 @@ likely_survivors(const struct mygpu_batch *batch)
    const double samples =
       (double)pass->shape.width * pass->shape.height * pass->shape.samples;
 
-   /* The small triangles of a depth pass take no slots. */
-   const double visible = mygpu_pass_only_keeps_depth(batch)
-                             ? 0
-                             : samples / SAMPLES_PER_SURVIVOR / triangles;
+   /* The small triangles of a depth pass take no slots, and what has been seen
+    * is better than this guess.
+    */
+   const double visible =
+      mygpu_pass_only_keeps_depth(batch) || batch->seen_room.chunks
+         ? 0
+         : samples / SAMPLES_PER_SURVIVOR / triangles;
 
    struct mygpu_room room = scale_room(
       pass->culled, CLAMP(visible, 1.0 / TRIANGLES_PER_SURVIVOR, 0.5));
