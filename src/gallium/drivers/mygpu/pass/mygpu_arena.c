@@ -19,6 +19,14 @@
  */
 #define SURE_SIZE (16u << 20)
 
+/* Rounds cost a planned pass little, so past these sizes it takes only a part
+ * of the limit. The first is for one that is culled.
+ */
+#define CULLED_SIZE  (96u << 20)
+#define CULLED_PART  8
+#define UNKNOWN_SIZE (256u << 20)
+#define UNKNOWN_PART 3
+
 /* Until a pass has overflowed, it is taken that one triangle in so many
  * survives culling, or else one for so many samples, but no more than half.
  */
@@ -88,22 +96,30 @@ mygpu_most_room(const struct mygpu_draw *draw, struct mygpu_cost cost)
    return room;
 }
 
-/* Culled draws count for what is likely to survive. */
-static uint64_t
-likely_size(struct mygpu_room whole, struct mygpu_room culled)
+static uint32_t
+limit_of(const struct mygpu_batch *batch, bool culls)
 {
-   return size_of(whole, MOST_BANDS) +
-          size_of(culled, MOST_BANDS) / TRIANGLES_PER_SURVIVOR;
+   const uint32_t limit = mygpu_batch_shared(batch)->arena_limit;
+
+   if (culls)
+      return MAX2(MIN2(limit, CULLED_SIZE), limit / CULLED_PART);
+   if (batch->pass.has_unknown_sizes)
+      return MAX2(MIN2(limit, UNKNOWN_SIZE), limit / UNKNOWN_PART);
+   return limit;
 }
 
 bool
 mygpu_arena_is_full(const struct mygpu_batch *batch,
                     const struct mygpu_demand *demand)
 {
-   const uint32_t limit = mygpu_batch_shared(batch)->arena_limit;
-   const uint64_t used = likely_size(batch->pass.whole, batch->pass.culled);
-   const uint64_t needed = size_of(demand->most, MOST_BANDS) /
-                           (demand->culled ? TRIANGLES_PER_SURVIVOR : 1);
+   /* Culled draws count for what is likely to survive. */
+   const uint32_t limit = limit_of(batch, batch->pass.short_lots);
+   const uint64_t used =
+      size_of(batch->pass.whole, MOST_BANDS) +
+      size_of(batch->pass.culled, MOST_BANDS) / TRIANGLES_PER_SURVIVOR;
+   const uint64_t most = size_of(demand->most, MOST_BANDS);
+   const uint64_t needed =
+      demand->culled ? most / TRIANGLES_PER_SURVIVOR : most;
 
    return used && needed <= limit && used + needed > limit;
 }
@@ -279,15 +295,16 @@ mygpu_arena_borrow(struct mygpu_arena *arena, struct mygpu_batch *batch,
          return true;
    }
 
-   /* A second round of survivors costs little, as culling is not repeated. */
-   const uint64_t most = culls ? limit / 2 : limit;
+   /* The lists come out of that, unless they would leave less than half. */
+   const uint32_t most =
+      limit_of(batch, culls) - MIN2(culling_size, limit_of(batch, culls) / 2);
    const struct mygpu_room room = expected_room(batch, culls);
    const uint64_t wanted = size_of(room, bands) * (has_front ? 8 / 7.0 : 1);
 
    arena->planned = arena->may_overflow = true;
 
-   for (uint64_t size = CLAMP(wanted, LEAST_SIZE, most); size >= LEAST_SIZE;
-        size /= 2) {
+   for (uint64_t size = CLAMP(wanted, LEAST_SIZE, MIN2(most, limit));
+        size >= LEAST_SIZE; size /= 2) {
       plan_budgets(arena->budgets, summary, room, size, bands);
       pass->room_for_runs = arena->budgets[MYGPU_FRONT].bytes;
       if (lay_out(arena, batch, pass, bands, culling_size))

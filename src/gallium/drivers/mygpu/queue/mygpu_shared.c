@@ -8,7 +8,7 @@
 #include "shader/mygpu_key.h"
 
 /* The default is less on a GPU that has under eight times as much. */
-#define DEFAULT_ARENA_MIB 256
+#define DEFAULT_ARENA_MIB 768
 #define MAX_ARENA_MIB     2047
 
 static uint32_t
