@@ -227,6 +227,98 @@ test_random_changes(void)
    }
 }
 
+/* The driver copies the record of a draw that has only a new range and matrix.
+ */
+static void
+draw_ranges(bool forgets, uint32_t pixels[SIZE][SIZE])
+{
+   static const GLenum modes[] = {GL_TRIANGLES,      GL_QUADS, GL_TRIANGLE_FAN,
+                                  GL_TRIANGLE_STRIP, GL_LINES, GL_POINTS};
+   GLfloat vertices[64][2];
+   GLubyte indices[2][64];
+   GLuint buffers[2];
+   GLenum mode = GL_TRIANGLES;
+   bool indexed = true;
+
+   srand48(0);
+   set_up_scene();
+   glDisable(GL_LIGHTING);
+   glEnable(GL_BLEND);
+   glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
+   glClear(GL_COLOR_BUFFER_BIT);
+
+   for (unsigned i = 0; i < APP_LENGTH(vertices); i++) {
+      for (unsigned j = 0; j < 2; j++) {
+         vertices[i][j] = 0.3 * drand48();
+         indices[j][i] = below(32);
+      }
+   }
+
+   app_bind_buffer(GL_ARRAY_BUFFER, vertices, sizeof(vertices));
+   glVertexPointer(2, GL_FLOAT, 0, NULL);
+   glEnableClientState(GL_VERTEX_ARRAY);
+   for (unsigned i = 0; i < 2; i++)
+      buffers[i] = app_bind_buffer(GL_ELEMENT_ARRAY_BUFFER, indices[i], 64);
+
+   for (unsigned i = 0; i < 600; i++) {
+      const unsigned first = below(48), count = below(12);
+
+      switch (below(24)) {
+      case 0:
+      case 1:
+         mode = modes[below(APP_LENGTH(modes))];
+         break;
+      case 2:
+         glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, buffers[below(2)]);
+         break;
+      case 3:
+         /* Only late, since it changes how the buffer's uses are followed. */
+         if (i > 400)
+            glBufferSubData(GL_ELEMENT_ARRAY_BUFFER, first, 8, indices[0]);
+         break;
+      case 4:
+         indexed = !indexed;
+         break;
+      case 5:
+      case 6:
+      case 7:
+         glColor4fv(random_vector());
+         break;
+      default:
+         glLoadIdentity();
+         glTranslatef(below(170) / 100.0f - 1, i / 350.0f - 1, 0);
+      }
+
+      if (forgets)
+         forget_derived_state();
+      if (indexed)
+         glDrawElementsBaseVertex(mode, count, GL_UNSIGNED_BYTE,
+                                  (void *)(uintptr_t)first, below(32));
+      else
+         glDrawArrays(mode, first, count);
+   }
+
+   glReadPixels(0, 0, SIZE, SIZE, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
+   app_check_gl();
+   close_context();
+}
+
+static void
+test_repeated_draws(void)
+{
+   uint32_t kept[SIZE][SIZE], derived[SIZE][SIZE];
+   unsigned drawn = 0;
+
+   initialize_first_device();
+   draw_ranges(false, kept);
+   draw_ranges(true, derived);
+   CHECK(memcmp(kept, derived, sizeof(kept)) == 0);
+
+   for (unsigned i = 0; i < SIZE * SIZE; i++)
+      drawn += kept[i / SIZE][i % SIZE] != 0;
+   CHECK(drawn > SIZE * SIZE / 4);
+}
+
 static void
 open_gl(void)
 {
@@ -387,6 +479,7 @@ test_matrices(void)
 static const struct test_case cases[] = {
    {"random changes draw as if all state were derived anew",
     test_random_changes},
+   {"draws that are like the last give the same", test_repeated_draws},
    {"a display list leaves its last values current", test_list_leaves_values},
    {"values outside glBegin become current", test_values_outside_begin_end},
    {"stored vertices keep their colour", test_stored_vertices_keep_color},

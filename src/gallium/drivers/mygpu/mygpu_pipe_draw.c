@@ -18,8 +18,8 @@ draw_vbo(struct pipe_context *pipe, const struct pipe_draw_info *info,
          unsigned first_id, const struct pipe_draw_indirect_info *indirect,
          const struct pipe_draw_start_count_bias *draws, unsigned draw_count)
 {
-   mygpu_record_draws(&mygpu_context(pipe)->drawer, info, first_id, indirect,
-                      draws, draw_count, NULL, 0);
+   mygpu_repeat_or_record(&mygpu_context(pipe)->drawer, info, first_id,
+                          indirect, draws, draw_count, NULL, 0);
 }
 
 static struct pipe_vertex_state *
@@ -84,8 +84,8 @@ draw_vertex_state(struct pipe_context *pipe, struct pipe_vertex_state *state,
       .index.resource = state->input.indexbuf,
    };
 
-   mygpu_record_draws(&mygpu_context(pipe)->drawer, &info, 0, NULL, draws,
-                      draw_count, (struct mygpu_vertex_state *)state, mask);
+   mygpu_repeat_or_record(&mygpu_context(pipe)->drawer, &info, 0, NULL, draws,
+                          draw_count, (struct mygpu_vertex_state *)state, mask);
 
    if (how.take_vertex_state_ownership)
       pipe_vertex_state_reference(&state, NULL);

@@ -174,33 +174,15 @@ set_clip_state(struct pipe_context *pipe, const struct pipe_clip_state *state)
 {
 }
 
-/* Whether only the values of a block's uniforms are new, as for most draws. */
-static bool
-has_copy_to_replace(struct pipe_context *pipe, const struct mygpu_stage *stage,
-                    const struct pipe_constant_buffer *old,
-                    const struct pipe_constant_buffer *new)
-{
-   return new &&new->user_buffer && old->user_buffer &&
-          old->user_buffer == stage->uniforms.data &&
-          old->buffer_size == new->buffer_size &&
-          !mygpu_context(pipe)->blitter->running;
-}
-
-static void
-set_constant_buffer(struct pipe_context *pipe, mesa_shader_stage type,
-                    unsigned index, const struct pipe_constant_buffer *buffer)
+static ATTRIBUTE_NOINLINE void
+bind_constant_buffer(struct pipe_context *pipe, mesa_shader_stage type,
+                     unsigned index, const struct pipe_constant_buffer *buffer)
 {
    struct mygpu_stage *stage = &mygpu_bound_of(pipe)->stages[type];
    struct pipe_constant_buffer *ubo = &stage->ubos[index];
 
    mygpu_bound_of(pipe)->dirty |= MYGPU_STAGE_DIRTY(
       type, index ? MYGPU_STAGE_DIRTY_UBOS : MYGPU_STAGE_DIRTY_UNIFORMS);
-
-   if (has_copy_to_replace(pipe, stage, ubo, buffer)) {
-      memcpy(stage->uniforms.data, buffer->user_buffer, ubo->buffer_size);
-      return;
-   }
-
    util_copy_constant_buffer(ubo, buffer);
 
    /* The caller's memory need not last until the draw. The blitter's does, and
@@ -214,6 +196,26 @@ set_constant_buffer(struct pipe_context *pipe, mesa_shader_stage type,
             : NULL;
       if (!ubo->user_buffer && ubo->buffer_size)
          mygpu_out_of_memory(mygpu_failure_of(pipe), "a shader's uniforms");
+   }
+}
+
+static void
+set_constant_buffer(struct pipe_context *pipe, mesa_shader_stage type,
+                    unsigned index, const struct pipe_constant_buffer *buffer)
+{
+   struct mygpu_stage *stage = &mygpu_bound_of(pipe)->stages[type];
+   const struct pipe_constant_buffer *old = &stage->ubos[0];
+
+   /* For most draws, only the values of the uniforms are new. */
+   if (index == 0 && buffer && buffer->user_buffer && old->user_buffer &&
+       old->user_buffer == stage->uniforms.data &&
+       old->buffer_size == buffer->buffer_size &&
+       !mygpu_context(pipe)->blitter->running) {
+      mygpu_bound_of(pipe)->dirty |=
+         MYGPU_STAGE_DIRTY(type, MYGPU_STAGE_DIRTY_UNIFORMS);
+      memmove(stage->uniforms.data, buffer->user_buffer, old->buffer_size);
+   } else {
+      bind_constant_buffer(pipe, type, index, buffer);
    }
 }
 

@@ -17,5 +17,6 @@ mygpu_files += files(
   'mygpu_pipeline_setup.c',
   'mygpu_query.c',
   'mygpu_record.c',
+  'mygpu_repeat.c',
   'mygpu_variants.c',
 )

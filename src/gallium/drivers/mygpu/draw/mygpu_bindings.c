@@ -78,7 +78,7 @@ no_ubo(const struct mygpu_batch *batch)
    return (struct mygpu_range){mygpu_batch_shared(batch)->zeros->va, 0};
 }
 
-static ALWAYS_INLINE struct mygpu_range
+static ATTRIBUTE_NOINLINE struct mygpu_range
 ubo_range(struct mygpu_batch *batch, const struct pipe_constant_buffer *ubo,
           const struct mygpu_variant *variant, unsigned i)
 {
@@ -237,8 +237,23 @@ mygpu_record_uniforms(struct mygpu_batch *batch,
                       const struct mygpu_variant *variant,
                       struct mygpu_bindings *bindings)
 {
-   if (stage->shader->nir->info.num_ubos)
-      bindings->uniforms = ubo_range(batch, &stage->ubos[0], variant, 0);
+   const struct pipe_constant_buffer *ubo = &stage->ubos[0];
+   const size_t size = ubo->buffer_size;
+
+   if (!stage->shader->nir->info.num_ubos)
+      return;
+
+   /* As a rule they need no padding, and no other block. */
+   if (likely(ubo->user_buffer && size >= variant->extents.bytes[0] &&
+              size >= MYGPU_MIN_UBO_SIZE &&
+              ALIGN_POT(size, 16) <= batch->room.size)) {
+      void *to = mygpu_batch_alloc(batch, size, &bindings->uniforms.address);
+
+      bindings->uniforms.size = size;
+      memcpy(to, ubo->user_buffer, size);
+   } else {
+      bindings->uniforms = ubo_range(batch, ubo, variant, 0);
+   }
 }
 
 void

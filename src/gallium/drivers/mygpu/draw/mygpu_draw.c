@@ -11,7 +11,6 @@
 #include "pass/mygpu_culling.h"
 #include "pass/mygpu_framebuffer.h"
 #include "pass/mygpu_launches.h"
-#include "mygpu_bindings.h"
 #include "mygpu_counting.h"
 #include "mygpu_hazards.h"
 
@@ -29,11 +28,11 @@
 /* A draw from feedback reserves for a full buffer only up to this many. */
 #define MAX_RESERVED_PRIMS 4096
 
-/* How many draws go by between looks at the GPU. */
+/* How many draws go by between looks at the GPU, and at most between looks at
+ * the size of the pass.
+ */
 #define EARLY_INTERVAL 128
-
-#define UNIFORMS_DIRTY(stage)                                                  \
-   MYGPU_STAGE_DIRTY(stage, MYGPU_STAGE_DIRTY_UNIFORMS)
+static_assert(MAX_DRAWS % EARLY_INTERVAL == 0, "repeats stop at the limit");
 
 bool
 mygpu_draw_to_framebuffer(struct mygpu_drawer *drawer)
@@ -67,15 +66,13 @@ should_start_early(const struct mygpu_batch *batch)
 static const char *
 reason_to_end_pass(const struct mygpu_drawer *drawer,
                    const struct mygpu_call *call,
-                   const struct mygpu_demand *demand, bool settled)
+                   const struct mygpu_demand *demand)
 {
    const struct mygpu_batch *batch = &drawer->batch;
 
    if (!mygpu_batch_has_work(batch))
       return NULL;
-   if (settled
-          ? mygpu_call_hazard(batch, call)
-          : mygpu_has_hazard(batch, &drawer->bound, &drawer->derived, call))
+   if (mygpu_has_hazard(batch, &drawer->bound, &drawer->derived, call))
       return "a dependency";
    if (mygpu_arena_is_full(batch, demand))
       return "a full arena";
@@ -172,43 +169,6 @@ enter_pass(struct mygpu_drawer *drawer)
    return true;
 }
 
-/* Most draws have all the state of the one before, but for uniforms. There is
- * then nothing to derive, and none of that state can be a hazard.
- */
-static bool
-is_settled(const struct mygpu_drawer *drawer)
-{
-   return !(drawer->bound.dirty & ~(UNIFORMS_DIRTY(MESA_SHADER_VERTEX) |
-                                    UNIFORMS_DIRTY(MESA_SHADER_FRAGMENT))) &&
-          drawer->settled_in == drawer->batch.serial &&
-          drawer->recorded.renames ==
-             mygpu_timeline_renames(drawer->batch.timeline);
-}
-
-static ALWAYS_INLINE void
-record_new_uniforms(struct mygpu_drawer *drawer, mesa_shader_stage type,
-                    struct mygpu_bindings *bindings)
-{
-   /* A stage that does not run keeps its flag until it does. */
-   if ((drawer->bound.dirty & UNIFORMS_DIRTY(type)) &&
-       mygpu_runs_stage(&drawer->derived.current->pipeline, type)) {
-      drawer->bound.dirty &= ~UNIFORMS_DIRTY(type);
-      mygpu_record_uniforms(&drawer->batch, &drawer->bound.stages[type],
-                            drawer->derived.variants[type], bindings);
-   }
-}
-
-/* Returns false if memory runs out. */
-static bool
-derive(struct mygpu_drawer *drawer, const struct mygpu_call *call)
-{
-   drawer->settled_in = 0;
-   return !drawer->bound.dirty ||
-          mygpu_derive(&drawer->derived, &drawer->bound,
-                       &mygpu_batch_shared(&drawer->batch)->programs,
-                       call->vertices);
-}
-
 /* Returns whether the draw is listed. Without memory for that, it goes whole.
  */
 static bool
@@ -235,9 +195,12 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
 {
    struct mygpu_batch *batch = &drawer->batch;
    struct mygpu_derived *derived = &drawer->derived;
-   bool settled = is_settled(drawer);
 
-   if (!settled && !(derive(drawer, call) && enter_pass(drawer)))
+   drawer->repeat.until = 0;
+   if ((drawer->bound.dirty &&
+        !mygpu_derive(derived, &drawer->bound,
+                      &mygpu_batch_shared(batch)->programs, call->vertices)) ||
+       !enter_pass(drawer))
       return false;
 
    struct mygpu_draw *draw = mygpu_batch_next_draw(batch);
@@ -267,28 +230,17 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
    /* A guess, until the draw is recorded. */
    demand.culled = pipeline->can_cull && batch->pass.short_lots;
 
-   const char *reason = reason_to_end_pass(drawer, call, &demand, settled);
+   const char *reason = reason_to_end_pass(drawer, call, &demand);
    if (reason) {
       mygpu_end_pass(batch, reason);
-      settled = false;
-      if (!derive(drawer, call) || !enter_pass(drawer) ||
-          !(draw = mygpu_batch_next_draw(batch)))
+      if (!enter_pass(drawer) || !(draw = mygpu_batch_next_draw(batch)))
          return false;
 
       mygpu_describe_call(call, draw);
    }
 
-   if (settled) {
-      record_new_uniforms(drawer, MESA_SHADER_VERTEX,
-                          &drawer->recorded.state.vertex_bindings);
-      record_new_uniforms(drawer, MESA_SHADER_FRAGMENT,
-                          &drawer->recorded.state.fragment_bindings);
-   } else {
-      mygpu_record_state(&drawer->recorded, derived, &drawer->bound, batch);
-      add_state_to_pass(batch, pipeline, &drawer->recorded.state);
-      drawer->settled_in = batch->serial;
-   }
-
+   mygpu_record_state(&drawer->recorded, derived, &drawer->bound, batch);
+   add_state_to_pass(batch, pipeline, &drawer->recorded.state);
    draw->state = drawer->recorded.state;
    mygpu_record_call(batch, call, &derived->attribs, drawer->recorded.by_span,
                      draw);
@@ -296,6 +248,8 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
    draw->hiding_series = batch->pass.hiding_series;
    mygpu_arena_reserve(batch, draw, &demand);
    add_to_pass(batch, pipeline, draw);
+   mygpu_allow_repeats(drawer, call,
+                       ALIGN_POT(batch->draws.count, EARLY_INTERVAL));
    return true;
 }
 
@@ -326,7 +280,6 @@ mygpu_record_draws(struct mygpu_drawer *drawer,
 {
    struct mygpu_bound *bound = &drawer->bound;
    struct mygpu_attribs *attribs = &drawer->derived.attribs;
-   const uint64_t serial = vertices ? vertices->serial : 0;
    const unsigned corners = output_corners(bound, info->mode);
    const bool commands = indirect && indirect->buffer;
    const struct mygpu_feedback_target *target =
@@ -341,8 +294,8 @@ mygpu_record_draws(struct mygpu_drawer *drawer,
       bound->dirty |= MYGPU_DIRTY_PRIM;
    }
 
-   if (serial != attribs->serial || mask != attribs->mask) {
-      attribs->serial = serial;
+   if (!mygpu_has_vertices(drawer, vertices, mask)) {
+      attribs->serial = vertices ? vertices->serial : 0;
       attribs->mask = mask;
       bound->dirty |= MYGPU_DIRTY_ATTRIBS;
    }
@@ -357,6 +310,10 @@ mygpu_record_draws(struct mygpu_drawer *drawer,
          .draw_id = first_id + (commands || info->increment_draw_id ? i : 0),
          .index = i,
       };
+
+      if (!indirect &&
+          mygpu_try_repeat(drawer, info, &call.range, call.draw_id))
+         continue;
 
       if (!draw_once(drawer, &call))
          mygpu_out_of_memory(&drawer->batch.timeline->failure, "a draw");

@@ -13,9 +13,8 @@
    (MYGPU_STAGE_DIRTY_UBOS | MYGPU_STAGE_DIRTY_TEXTURES |                      \
     MYGPU_STAGE_DIRTY_SSBOS)
 
-bool
-mygpu_call_hazard(const struct mygpu_batch *batch,
-                  const struct mygpu_call *call)
+static bool
+call_hazard(const struct mygpu_batch *batch, const struct mygpu_call *call)
 {
    const struct pipe_draw_indirect_info *indirect = call->indirect;
 
@@ -68,7 +67,7 @@ mygpu_has_hazard(const struct mygpu_batch *batch,
    }
 
    /* Draws that append to the same feedback targets are in order already. */
-   return mygpu_call_hazard(batch, call) ||
+   return call_hazard(batch, call) ||
           ((changed & MYGPU_DIRTY_ATTRIBS) &&
            attribs_hazard(batch, &derived->attribs)) ||
           ((changed & MYGPU_DIRTY_QUERIES) &&

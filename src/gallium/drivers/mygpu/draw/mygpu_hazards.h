@@ -17,7 +17,3 @@ bool mygpu_has_hazard(const struct mygpu_batch *batch,
                       const struct mygpu_bound *bound,
                       const struct mygpu_derived *derived,
                       const struct mygpu_call *call);
-
-/* The part of that which the call's own indices and command can cause. */
-bool mygpu_call_hazard(const struct mygpu_batch *batch,
-                       const struct mygpu_call *call);

@@ -131,13 +131,29 @@ note_cost(struct mygpu_cost *largest, struct mygpu_cost cost)
    largest->slots = MAX2(largest->slots, cost.slots);
 }
 
+static ALWAYS_INLINE void
+add_known(struct mygpu_pass_summary *pass, struct mygpu_draw *draw,
+          struct mygpu_room most, bool culled)
+{
+   const struct mygpu_room before = mygpu_known_room(pass);
+   struct mygpu_room *total = culled ? &pass->culled : &pass->whole;
+
+   *total = add_rooms(*total, most);
+
+   /* These wrap only in a pass that is too large to go unplanned. */
+   draw->shares[MYGPU_FRONT].memory = before.bytes;
+   draw->shares[MYGPU_BACK] = (struct mygpu_share){
+      .count = MIN2((uint64_t)draw->prims * draw->instances, UINT32_MAX),
+      .first_chunk = before.chunks,
+      .memory = before.bytes + runs_size(draw),
+   };
+}
+
 void
 mygpu_arena_reserve(struct mygpu_batch *batch, struct mygpu_draw *draw,
                     const struct mygpu_demand *demand)
 {
    struct mygpu_pass_summary *pass = &batch->pass;
-   const struct mygpu_room before = mygpu_known_room(pass);
-   struct mygpu_room *total = demand->culled ? &pass->culled : &pass->whole;
 
    assert(demand->known || !(demand->culled || demand->most.chunks));
 
@@ -145,18 +161,32 @@ mygpu_arena_reserve(struct mygpu_batch *batch, struct mygpu_draw *draw,
    note_cost(&pass->largest[MYGPU_FRONT],
              draw->restarts ? (struct mygpu_cost){MIN_RUNS_SIZE, 0}
                             : demand->patch_cost);
-   pass->has_unknown_sizes |= !demand->known;
-   *total = add_rooms(*total, demand->most);
+   if (demand->known)
+      add_known(pass, draw, demand->most, demand->culled);
+   else
+      pass->has_unknown_sizes = true;
+}
 
-   /* These wrap only in a pass that is too large to go unplanned. */
-   if (demand->known) {
-      draw->shares[MYGPU_FRONT].memory = before.bytes;
-      draw->shares[MYGPU_BACK] = (struct mygpu_share){
-         .count = MIN2((uint64_t)draw->prims * draw->instances, UINT32_MAX),
-         .first_chunk = before.chunks,
-         .memory = before.bytes + runs_size(draw),
-      };
-   }
+uint32_t
+mygpu_arena_spare_prims(const struct mygpu_batch *batch, struct mygpu_cost cost)
+{
+   const uint32_t limit = mygpu_batch_shared(batch)->arena_limit;
+   const uint64_t used = likely_size(batch->pass.whole, batch->pass.culled);
+   const uint64_t for_chunk =
+      size_of(room_for(cost, MYGPU_CHUNK_SLOTS), MOST_BANDS);
+
+   assert(cost.slots);
+   return used < limit ? (limit - used) / for_chunk * MYGPU_CHUNK_SLOTS : 0;
+}
+
+void
+mygpu_arena_reserve_again(struct mygpu_batch *batch, struct mygpu_draw *draw,
+                          struct mygpu_cost cost, bool culled)
+{
+   const uint64_t prims = (uint64_t)draw->prims * draw->instances;
+
+   assume(!draw->restarts && prims <= UINT32_MAX);
+   add_known(&batch->pass, draw, room_for(cost, prims), culled);
 }
 
 static struct mygpu_room

@@ -48,6 +48,17 @@ bool mygpu_arena_is_full(const struct mygpu_batch *batch,
 void mygpu_arena_reserve(struct mygpu_batch *batch, struct mygpu_draw *draw,
                          const struct mygpu_demand *demand);
 
+/* So many primitives cannot fill the arena, if draws round up to whole chunks.
+ */
+uint32_t mygpu_arena_spare_prims(const struct mygpu_batch *batch,
+                                 struct mygpu_cost cost);
+
+/* Reserves for a draw of known size, without restart, at the last one's cost.
+ */
+void mygpu_arena_reserve_again(struct mygpu_batch *batch,
+                               struct mygpu_draw *draw, struct mygpu_cost cost,
+                               bool culled);
+
 /* Borrows the memory, and points the pass at its parts. A full GPU gives a
  * smaller arena. The last size is 0 if the pass is not culled. Returns false if
  * there is too little even for that.

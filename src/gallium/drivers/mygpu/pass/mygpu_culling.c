@@ -88,6 +88,18 @@ mygpu_list_culled(struct mygpu_batch *batch, const struct mygpu_draw *draw,
    mygpu_batch_append(batch, MYGPU_LIST_CULLED, &culled, sizeof(culled));
 }
 
+FLATTEN bool
+mygpu_cull_if_worthwhile(struct mygpu_batch *batch,
+                         const struct mygpu_draw *draw,
+                         const struct mygpu_loaded *variant)
+{
+   if (!mygpu_should_cull(batch, draw))
+      return false;
+
+   mygpu_list_culled(batch, draw, variant);
+   return true;
+}
+
 static uint32_t
 number_lots(struct mygpu_batch *batch, unsigned shift)
 {

@@ -20,6 +20,11 @@ bool mygpu_should_cull(struct mygpu_batch *batch,
 void mygpu_list_culled(struct mygpu_batch *batch, const struct mygpu_draw *draw,
                        const struct mygpu_loaded *variant);
 
+/* Both of those. Returns whether the draw is listed. */
+bool mygpu_cull_if_worthwhile(struct mygpu_batch *batch,
+                              const struct mygpu_draw *draw,
+                              const struct mygpu_loaded *variant);
+
 /* Numbers the listed draws' lots. There are none if the pass is too small to
  * pay for the launch. The addresses are left for the next function.
  */
