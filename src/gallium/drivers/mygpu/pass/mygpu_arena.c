@@ -108,15 +108,20 @@ limit_of(const struct mygpu_batch *batch, bool culls)
    return limit;
 }
 
+/* Culled draws count for what is likely to survive. */
+static uint64_t
+likely_size(const struct mygpu_pass_summary *pass)
+{
+   return size_of(pass->whole, MOST_BANDS) +
+          size_of(pass->culled, MOST_BANDS) / TRIANGLES_PER_SURVIVOR;
+}
+
 bool
 mygpu_arena_is_full(const struct mygpu_batch *batch,
                     const struct mygpu_demand *demand)
 {
-   /* Culled draws count for what is likely to survive. */
    const uint32_t limit = limit_of(batch, batch->pass.short_lots);
-   const uint64_t used =
-      size_of(batch->pass.whole, MOST_BANDS) +
-      size_of(batch->pass.culled, MOST_BANDS) / TRIANGLES_PER_SURVIVOR;
+   const uint64_t used = likely_size(&batch->pass);
    const uint64_t most = size_of(demand->most, MOST_BANDS);
    const uint64_t needed =
       demand->culled ? most / TRIANGLES_PER_SURVIVOR : most;
@@ -170,8 +175,8 @@ mygpu_arena_reserve(struct mygpu_batch *batch, struct mygpu_draw *draw,
 uint32_t
 mygpu_arena_spare_prims(const struct mygpu_batch *batch, struct mygpu_cost cost)
 {
-   const uint32_t limit = mygpu_batch_shared(batch)->arena_limit;
-   const uint64_t used = likely_size(batch->pass.whole, batch->pass.culled);
+   const uint32_t limit = limit_of(batch, batch->pass.short_lots);
+   const uint64_t used = likely_size(&batch->pass);
    const uint64_t for_chunk =
       size_of(room_for(cost, MYGPU_CHUNK_SLOTS), MOST_BANDS);
 
