@@ -7,7 +7,8 @@
 
 #include "util/u_screen.h"
 
-#include "shader/mygpu_nir.h"
+#include "shader/mygpu_key.h"
+#include "shader/mygpu_nir_division.h"
 
 #define MAX_ATOMIC_COUNTERS 4096
 

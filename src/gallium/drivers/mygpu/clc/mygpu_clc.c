@@ -44,7 +44,8 @@ static void
 print_header(FILE *out, const nir_shader *library, const char *prefix,
              char **includes)
 {
-   fprintf(out, "#include <stdalign.h>\n#include \"clc/mygpu_kernel.h\"\n");
+   fprintf(out,
+           "#include <stdalign.h>\n#include \"compiler/mygpu_kernel.h\"\n");
    for (; *includes; includes++)
       fprintf(out, "#include \"%s\"\n", *includes);
    fprintf(out, "\n");

@@ -4,96 +4,16 @@
  */
 
 /*
- * Turns a GL shader and its key into compute work: every input, output and
- * binding becomes a memory access, and fixed function becomes code.
+ * The mygpu_nir_* passes turn a GL shader and its key into compute work: every
+ * input, output and binding becomes a memory access, and fixed function becomes
+ * code. They build that with these.
  */
 
 #pragma once
 
 #include "nir_builder.h"
-#include "nir_control_flow.h"
 
 #include "shader/mygpu_key.h"
-
-/* How many bytes of each uniform block a shader may read, as far as is known.
- */
-struct mygpu_ubo_extents {
-   uint32_t bytes[MYGPU_MAX_UBOS];
-   /* A bit for each block that it may also read elsewhere. */
-   uint32_t unbounded;
-};
-
-void mygpu_nir_lower_bindings(nir_shader *nir, const struct mygpu_key *key,
-                              struct mygpu_ubo_extents *extents);
-
-/* Mesa compiles with these options, which leave divisions to the next function.
- * That gives the shader the compiler's own.
- */
-const nir_shader_compiler_options *mygpu_frontend_nir_options(void);
-void mygpu_nir_lower_division(nir_shader *nir);
-
-/* Makes loops end when they are over the time limit. */
-void mygpu_nir_guard_loops(nir_shader *nir);
-
-/* The slots are those of the vertices that the stage makes. */
-void mygpu_nir_lower_vertex(nir_shader *nir, const struct mygpu_vertex_key *key,
-                            uint64_t slots);
-void mygpu_nir_lower_culling(nir_shader *nir,
-                             const struct mygpu_vertex_key *key);
-void mygpu_nir_lower_tess_ctrl(nir_shader *nir,
-                               const struct nir_ext_patch_layout *inputs,
-                               struct nir_ext_patch_layout outputs);
-void mygpu_nir_lower_tess_eval(nir_shader *nir,
-                               const struct nir_ext_patch_layout *inputs,
-                               uint64_t slots);
-void mygpu_nir_lower_geometry(nir_shader *nir, uint64_t input_slots,
-                              uint64_t slots);
-void mygpu_nir_lower_fragment(nir_shader *nir,
-                              const struct mygpu_fragment_key *key);
-void mygpu_nir_lower_compute(nir_shader *nir, bool looped);
-
-/* The rest is for those passes. */
-
-/* Adds the number of samples written to a variable, if the key counts them. */
-void mygpu_nir_lower_fragment_outputs(nir_shader *nir,
-                                      const struct mygpu_fragment_key *key,
-                                      nir_variable *discarded,
-                                      nir_variable *passed);
-void mygpu_nir_lower_fragment_inputs(nir_shader *nir,
-                                     const struct mygpu_fragment_key *key);
-
-/* Gives what replaces an intrinsic, or NULL to keep it. */
-typedef nir_def *(*mygpu_value_cb)(nir_builder *b, nir_intrinsic_instr *intr,
-                                   const void *data);
-
-void mygpu_nir_replace_values(nir_shader *nir, mygpu_value_cb value,
-                              const void *data);
-
-/* Empties the entry point, so that its body can be put inside something. */
-nir_builder mygpu_nir_take_body(nir_shader *nir, nir_cf_list *body);
-
-void mygpu_nir_skip_idle_lanes(nir_shader *nir);
-
-/* Reads an input from the vertex at a place in the arena. */
-nir_def *mygpu_load_vertex_input(nir_builder *b, nir_intrinsic_instr *intr,
-                                 nir_def *vertex, uint64_t slots);
-
-/* Output slots as variables, which hold (0, 0, 0, 1) until written. */
-struct mygpu_outputs {
-   nir_variable *slots[64];
-   nir_variable *second_color;
-};
-
-/* Replaces the shader's output intrinsics with those variables. */
-void mygpu_nir_capture_outputs(nir_shader *nir, struct mygpu_outputs *outputs);
-
-void mygpu_store_vertex(nir_builder *b, const struct mygpu_outputs *outputs,
-                        uint64_t slots, nir_def *address);
-void mygpu_nir_keep_position_exact(nir_shader *nir,
-                                   const struct mygpu_outputs *outputs);
-
-/* All of those, for a stage whose invocations each make one vertex. */
-void mygpu_nir_lower_vertex_outputs(nir_shader *nir, uint64_t slots);
 
 /* A scalar variable, set to a value at the cursor. */
 static inline nir_variable *

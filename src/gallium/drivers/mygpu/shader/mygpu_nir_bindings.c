@@ -9,6 +9,8 @@
  * and picks a variant that checks every word for a short one.
  */
 
+#include "mygpu_nir_bindings.h"
+
 #include "shader/mygpu_nir.h"
 #include "shader/mygpu_nir_lower_images.h"
 #include "shader/mygpu_nir_lower_textures.h"

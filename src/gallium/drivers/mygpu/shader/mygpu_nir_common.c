@@ -5,6 +5,8 @@
 
 /* Steps that the lowering of several stages shares. */
 
+#include "mygpu_nir_common.h"
+
 #include "shader/mygpu_nir.h"
 
 struct replacement {

@@ -8,7 +8,11 @@
  * of blocks work through the groups.
  */
 
+#include "mygpu_nir_compute.h"
+
 #include "shader/mygpu_nir.h"
+#include "shader/mygpu_nir_common.h"
+#include "shader/mygpu_nir_watchdog.h"
 
 struct groups {
    nir_def *id, *count;

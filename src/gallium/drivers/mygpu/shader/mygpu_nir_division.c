@@ -10,10 +10,12 @@
  * which makes it exact if it is a float.
  */
 
+#include "mygpu_nir_division.h"
+
 #include "util/u_call_once.h"
+#include "nir_builder.h"
 
 #include "compiler/mygpu_compiler.h"
-#include "shader/mygpu_nir.h"
 
 static nir_shader_compiler_options frontend_options;
 

@@ -8,7 +8,12 @@
  * lane stays active to the end, and a helper is one with no coverage.
  */
 
+#include "mygpu_nir_fragment.h"
+
 #include "shader/mygpu_nir.h"
+#include "shader/mygpu_nir_common.h"
+#include "shader/mygpu_nir_fragment_inputs.h"
+#include "shader/mygpu_nir_fragment_outputs.h"
 
 static nir_def *
 helper_value(nir_builder *b, nir_intrinsic_instr *intr, const void *discarded)

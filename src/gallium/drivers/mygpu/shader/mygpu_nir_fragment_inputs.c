@@ -5,8 +5,11 @@
 
 /* A fragment shader interpolates straight from its primitive's vertices. */
 
+#include "mygpu_nir_fragment_inputs.h"
+
 #include "mygpu_library.h"
 #include "shader/mygpu_nir.h"
+#include "shader/mygpu_nir_common.h"
 
 static nir_def *
 vertex_slot(nir_builder *b, const struct mygpu_fragment_key *key,

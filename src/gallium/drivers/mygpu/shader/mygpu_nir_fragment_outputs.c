@@ -8,12 +8,16 @@
  * in shared memory. Lanes that share a pixel take turns in API order.
  */
 
+#include "mygpu_nir_fragment_outputs.h"
+
 #include "util/format/u_format.h"
 #include "nir_lower_blend.h"
 
 #include "mygpu_library.h"
-#include "shader/mygpu_nir.h"
 #include "shader/mygpu_format_convert.h"
+#include "shader/mygpu_nir.h"
+#include "shader/mygpu_nir_common.h"
+#include "shader/mygpu_nir_outputs.h"
 
 struct fragment {
    const struct mygpu_fragment_key *key;

@@ -8,7 +8,11 @@
  * may emit, and tags each one with the primitive that it completes.
  */
 
+#include "mygpu_nir_geometry.h"
+
 #include "shader/mygpu_nir.h"
+#include "shader/mygpu_nir_common.h"
+#include "shader/mygpu_nir_outputs.h"
 
 struct emitter {
    struct mygpu_outputs outputs;

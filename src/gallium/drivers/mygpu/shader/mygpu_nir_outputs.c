@@ -3,7 +3,10 @@
  * SPDX-License-Identifier: MIT
  */
 
+#include "mygpu_nir_outputs.h"
+
 #include "shader/mygpu_nir.h"
+#include "shader/mygpu_nir_common.h"
 
 static nir_variable *
 output_variable(nir_builder *b, struct mygpu_outputs *outputs,

@@ -5,7 +5,11 @@
 
 /* Tessellation shaders, whose inputs and outputs are a patch in the arena. */
 
+#include "mygpu_nir_tess.h"
+
 #include "shader/mygpu_nir.h"
+#include "shader/mygpu_nir_common.h"
+#include "shader/mygpu_nir_outputs.h"
 
 static nir_def *
 output_patch(nir_builder *b)

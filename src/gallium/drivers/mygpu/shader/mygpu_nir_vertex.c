@@ -8,10 +8,14 @@
  * culling variant keeps only the position, and hands that to the cull kernel.
  */
 
+#include "mygpu_nir_vertex.h"
+
 #include "abi/cull.h"
 #include "mygpu_library.h"
-#include "shader/mygpu_nir.h"
 #include "shader/mygpu_format_convert.h"
+#include "shader/mygpu_nir.h"
+#include "shader/mygpu_nir_common.h"
+#include "shader/mygpu_nir_outputs.h"
 
 #define attrib_field(b, attrib, name)                                          \
    mygpu_load_field(b, attrib, struct mygpu_attrib, name)

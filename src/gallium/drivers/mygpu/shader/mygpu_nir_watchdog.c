@@ -13,6 +13,8 @@
  * at different barriers, but a barrier does not wait for a warp that has ended.
  */
 
+#include "mygpu_nir_watchdog.h"
+
 #include "shader/mygpu_nir.h"
 
 /* The iterations between two looks. A loop known to make fewer needs none. */

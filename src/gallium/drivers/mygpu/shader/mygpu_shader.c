@@ -9,6 +9,8 @@
 #include "nir_serialize.h"
 #include "nir_xfb_info.h"
 
+#include "shader/mygpu_nir_division.h"
+
 static uint64_t
 vertex_slots(const nir_shader *nir)
 {

@@ -9,7 +9,7 @@
 
 #include "util/mesa-blake3.h"
 
-#include "shader/mygpu_nir.h"
+#include "shader/mygpu_key.h"
 #include "shader/mygpu_program.h"
 
 /* Contexts share these. */

@@ -9,6 +9,13 @@
 #include "util/disk_cache.h"
 #include "util/set.h"
 
+#include "shader/mygpu_nir_compute.h"
+#include "shader/mygpu_nir_fragment.h"
+#include "shader/mygpu_nir_geometry.h"
+#include "shader/mygpu_nir_tess.h"
+#include "shader/mygpu_nir_vertex.h"
+#include "shader/mygpu_nir_watchdog.h"
+
 /* After this many sets of texture keys, a shader gets no code for new ones. */
 #define MAX_TEXTURE_SETS 16
 

@@ -7,6 +7,7 @@
 
 #pragma once
 
+#include "shader/mygpu_nir_bindings.h"
 #include "shader/mygpu_shader.h"
 
 struct mygpu_variant {

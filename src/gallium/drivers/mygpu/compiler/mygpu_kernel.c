@@ -5,7 +5,7 @@
 
 /* Makes the kernels that were compiled at build time follow today's flags. */
 
-#include "clc/mygpu_kernel.h"
+#include "mygpu_kernel.h"
 
 #include "util/u_memory.h"
 #include "nir_serialize.h"
