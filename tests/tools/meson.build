@@ -25,3 +25,4 @@ foreach name : ['Capture', 'Frames', 'Measurements', 'Scenes', 'Threads']
 endforeach
 
 test('tools-cts', prog_python, args : ['-B', files('test_cts.py')], suite : 'mygpu', timeout : 120)
+test('tools-layers', prog_python, args : ['-B', files('test_layers.py')], suite : 'mygpu')

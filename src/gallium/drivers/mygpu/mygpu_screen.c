@@ -6,11 +6,10 @@
 #include "mygpu_screen.h"
 
 #include "util/disk_cache.h"
-#include "util/mesa-blake3.h"
 
 #include "queue/mygpu_timer.h"
 #include "transfer/mygpu_transfer.h"
-#include "winsys/mygpu_egl.h"
+#include "winsys/mygpu_build_id.h"
 #include "mygpu_caps.h"
 #include "mygpu_context.h"
 #include "mygpu_display.h"
@@ -62,26 +61,6 @@ get_disk_shader_cache(struct pipe_screen *screen)
    return mygpu_screen(screen)->shared.programs.disk_cache;
 }
 
-static bool
-hash_build(blake3_hash hash)
-{
-   blake3_hasher hasher;
-
-   _mesa_blake3_init(&hasher);
-   const bool known = disk_cache_get_function_identifier(hash_build, &hasher);
-   _mesa_blake3_final(&hasher, hash);
-   return known;
-}
-
-PUBLIC void
-mygpu_egl_driver_uuid(uint8_t uuid[PIPE_UUID_SIZE])
-{
-   blake3_hash hash;
-
-   hash_build(hash);
-   memcpy(uuid, hash, PIPE_UUID_SIZE);
-}
-
 /* Keyed by the build, and by the compiler's flags. */
 static struct disk_cache *
 create_disk_cache(void)
@@ -89,7 +68,7 @@ create_disk_cache(void)
    blake3_hash hash;
    char id[BLAKE3_HEX_LEN];
 
-   if (!hash_build(hash))
+   if (!mygpu_build_id(hash))
       return NULL;
 
    _mesa_blake3_format(id, hash);

@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "compiler/libcl/libcl.h"
+#include "abi/record.h"
 
 #define MYGPU_COPY_BLOCK 256
 
@@ -15,6 +15,7 @@ struct mygpu_rows {
    uint32_t stride;
    uint32_t layer_stride;
 };
+MYGPU_ASSERT_SIZE(mygpu_rows, 16);
 
 /* Each thread moves one unit, and the grid's z is the layer. */
 struct mygpu_copy_shape {
@@ -26,6 +27,7 @@ struct mygpu_copy_shape {
    /* A block is as many rows tall as this leaves room for. */
    uint32_t log2_block_width;
 };
+MYGPU_ASSERT_SIZE(mygpu_copy_shape, 16);
 
 struct mygpu_fill_pattern {
    /* Repeated to fill all four words, unless the period is three. */
@@ -35,10 +37,11 @@ struct mygpu_fill_pattern {
    /* In words. */
    uint32_t period;
 };
+MYGPU_ASSERT_SIZE(mygpu_fill_pattern, 36);
 
 struct mygpu_write {
    /* These are equal modulo 16, unless the source is 0, which gives zeros. */
    uint64_t to, from;
    uint64_t size;
 };
-static_assert(sizeof(struct mygpu_write) == 24, "shared layout");
+MYGPU_ASSERT_SIZE(mygpu_write, 24);

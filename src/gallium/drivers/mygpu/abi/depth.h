@@ -33,7 +33,7 @@ struct mygpu_splat {
    float depth[3];
    uint16_t layer, flags;
 } MYGPU_ALIGNED;
-static_assert(sizeof(struct mygpu_splat) == 32, "one sector");
+MYGPU_ASSERT_SIZE(mygpu_splat, 32);
 
 /* A block takes a few strips, each of this many tiles if planes are kept. */
 #define MYGPU_STRIP_TILES  4
@@ -49,7 +49,7 @@ struct mygpu_depth_work {
    /* The strips that are ready for splats, and the places for more. */
    uint32_t ready_strips;
 } __attribute__((aligned(8)));
-static_assert(sizeof(struct mygpu_depth_work) == 16, "starts with one word");
+MYGPU_ASSERT_SIZE(mygpu_depth_work, 16);
 
 /* The most primitives that a tile can keep as planes. */
 #define MYGPU_TILE_PLANES 15
@@ -65,7 +65,7 @@ struct mygpu_tile_state {
    uint16_t is_clear;
    uint32_t clear_depth;
 } __attribute__((aligned(8)));
-static_assert(sizeof(struct mygpu_tile_state) == 8, "one load");
+MYGPU_ASSERT_SIZE(mygpu_tile_state, 8);
 
 /* A primitive that was not rasterised, from its tile's corner. */
 struct mygpu_tile_plane {
@@ -75,7 +75,7 @@ struct mygpu_tile_plane {
    int32_t edges[3][4];
    float depth[3];
 } MYGPU_ALIGNED;
-static_assert(sizeof(struct mygpu_tile_plane) == 64, "four wide loads");
+MYGPU_ASSERT_SIZE(mygpu_tile_plane, 64);
 
 /* A texture's states come first, and then room for each tile's planes. */
 static inline uint32_t
@@ -110,4 +110,4 @@ struct mygpu_depth_pass {
    /* The launch's other blocks draw splats. */
    uint32_t tile_blocks;
 };
-static_assert(sizeof(struct mygpu_depth_pass) == 64, "the same on both sides");
+MYGPU_ASSERT_SIZE(mygpu_depth_pass, 64);

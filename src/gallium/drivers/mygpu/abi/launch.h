@@ -10,7 +10,7 @@
 
 #pragma once
 
-#include "compiler/libcl/libcl.h"
+#include "abi/record.h"
 
 #define MYGPU_WARP_SIZE 32
 
@@ -28,6 +28,7 @@ struct mygpu_launch_header {
    uint32_t scratch_size;
    uint32_t grid[3];
 };
+MYGPU_ASSERT_SIZE(mygpu_launch_header, 32);
 
 #define MYGPU_CBUF_PARAMS                                                      \
    (MYGPU_CBUF_HEADER + sizeof(struct mygpu_launch_header))

@@ -294,7 +294,7 @@ struct mygpu_attachment {
    /* An enum mygpu_cleared. It counts only with its bit in the pass's mask. */
    uint8_t cleared;
 };
-static_assert(sizeof(struct mygpu_attachment) == 64, "four wide loads");
+MYGPU_ASSERT_SIZE(mygpu_attachment, 64);
 
 /* The watchdog's unit of time, about a millisecond, as log2 of nanoseconds. */
 #define MYGPU_TICK_SHIFT 20

@@ -10,16 +10,8 @@
 
 #pragma once
 
-#include "compiler/libcl/libcl.h"
 #include "compiler/shader_enums.h"
-
-#define MYGPU_ALIGNED __attribute__((aligned(16)))
-
-/* Both compilers check it, so the host and the kernels agree. Mesa's
- * static_assert cannot be on the same line of two headers in OpenCL C.
- */
-#define MYGPU_ASSERT_SIZE(name, size)                                          \
-   _Static_assert(sizeof(struct name) == (size), #name " has changed size")
+#include "abi/record.h"
 
 #define MYGPU_FRUSTUM_PLANES   6
 #define MYGPU_USER_PLANES      8

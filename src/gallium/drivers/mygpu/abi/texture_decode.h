@@ -32,6 +32,7 @@ struct mygpu_decode_job {
    uint32_t codec;
    uint32_t is_signed;
 };
+MYGPU_ASSERT_SIZE(mygpu_decode_job, 56);
 
 #define MYGPU_BPTC_PARTITIONS  64
 #define MYGPU_BPTC_UNORM_MODES 8
@@ -46,6 +47,7 @@ struct mygpu_bptc_unorm_mode {
    uint8_t p_bits;
    uint8_t index_bits, second_index_bits;
 };
+MYGPU_ASSERT_SIZE(mygpu_bptc_unorm_mode, 9);
 
 struct mygpu_bptc_float_mode {
    /* Zero in a reserved mode. */
@@ -55,6 +57,7 @@ struct mygpu_bptc_float_mode {
    /* Where each bit of each end's components lies in the block, or 0. */
    uint8_t positions[4][3][16];
 };
+MYGPU_ASSERT_SIZE(mygpu_bptc_float_mode, 198);
 
 struct mygpu_bptc_tables {
    /* For two and for three subsets, with two bits for each texel. */
@@ -64,3 +67,4 @@ struct mygpu_bptc_tables {
    struct mygpu_bptc_unorm_mode unorm_modes[MYGPU_BPTC_UNORM_MODES];
    struct mygpu_bptc_float_mode float_modes[MYGPU_BPTC_FLOAT_MODES];
 };
+MYGPU_ASSERT_SIZE(mygpu_bptc_tables, 4404);

@@ -4,6 +4,7 @@
 libmygpu_winsys = static_library(
   'mygpu_winsys',
   files(
+    'mygpu_build_id.c',
     'mygpu_channel.c',
     'mygpu_code.c',
     'mygpu_cubin.c',

@@ -10,6 +10,7 @@
 
 #include "c11/threads.h"
 
+#include "mygpu_build_id.h"
 #include "mygpu_target.h"
 
 static thread_local const struct mygpu_egl_device *selected;
@@ -24,6 +25,15 @@ const uint8_t *
 mygpu_selected_uuid(void)
 {
    return selected ? selected->uuid : NULL;
+}
+
+PUBLIC void
+mygpu_egl_driver_uuid(uint8_t uuid[16])
+{
+   blake3_hash hash;
+
+   mygpu_build_id(hash);
+   memcpy(uuid, hash, 16);
 }
 
 static void
