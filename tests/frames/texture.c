@@ -18,8 +18,7 @@ struct model {
    enum texture texture;
    uint32_t seed;
    uint8_t texels[TEXTURE_LEVELS][TEXTURE_BYTES];
-   struct mygpu_mem memory;
-   struct mygpu_resource resource;
+   struct reference_texture resource;
    struct pipe_sampler_view view;
 };
 
@@ -30,8 +29,7 @@ build_model(struct model *m)
       PIPE_TEXTURE_1D,       PIPE_TEXTURE_2D,   PIPE_TEXTURE_3D,
       PIPE_TEXTURE_2D_ARRAY, PIPE_TEXTURE_CUBE, PIPE_TEXTURE_RECT};
 
-   m->memory.map = m->texels;
-   m->resource.mem = &m->memory;
+   m->resource.bytes = (uint8_t *)m->texels;
    m->resource.base.width0 = m->resource.base.height0 =
       m->resource.base.depth0 = TEXTURE_SIZE;
 
@@ -39,7 +37,7 @@ build_model(struct model *m)
       const uint32_t stride = 4 * (TEXTURE_SIZE >> level);
 
       make_texels(m->texels[level], m->seed, level);
-      m->resource.levels[level] =
+      m->resource.layout.levels[level] =
          (struct mygpu_level){level * TEXTURE_BYTES, stride,
                               stride * texture_rows(m->texture, level)};
    }
