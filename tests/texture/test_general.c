@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "app.h"
 #include "random.h"
@@ -22,6 +23,10 @@
 
 /* More than it takes to use up a shader's variants. */
 #define WARM_UP 20
+
+/* A vertex shader, 16 fragment shaders for their textures, and a general one.
+ */
+#define MOST_COMPILES 18
 
 #define PICK(array) (array)[random_below(APP_LENGTH(array))]
 
@@ -205,20 +210,47 @@ bind_random_texture(const struct lookup *lookup, const struct format **format)
    return texture;
 }
 
-static void
+/* Returns how many shaders it compiled, from the line that each prints. */
+static unsigned
+draw_counting_compiles(void)
+{
+   FILE *log = tmpfile();
+   const int saved = dup(STDERR_FILENO);
+   unsigned count = 0;
+
+   if (!log || saved < 0)
+      app_fail("cannot capture stderr");
+
+   dup2(fileno(log), STDERR_FILENO);
+   glDrawArrays(GL_TRIANGLES, 0, 3);
+   dup2(saved, STDERR_FILENO);
+   close(saved);
+
+   rewind(log);
+   for (char line[128]; fgets(line, sizeof(line), log);)
+      count += strstr(line, "back end:") == line;
+   fclose(log);
+   return count;
+}
+
+static unsigned
 draw(GLuint program, float zoom, uint32_t pixels[SIZE][SIZE][4])
 {
    glUseProgram(program);
    glUniform1f(app_uniform("zoom"), zoom);
-   glDrawArrays(GL_TRIANGLES, 0, 3);
+
+   const unsigned compiles = draw_counting_compiles();
+
    glReadPixels(0, 0, SIZE, SIZE, GL_RGBA, GL_FLOAT, pixels);
    app_check_gl();
+   return compiles;
 }
 
 static bool
 check(const struct lookup *lookup, int cases)
 {
    const GLuint worn = make_program(lookup);
+   unsigned compiles = 0;
    bool ok = true;
 
    for (int i = -WARM_UP; i < cases; i++) {
@@ -227,7 +259,7 @@ check(const struct lookup *lookup, int cases)
       const float zoom = exp2f((float)random_between(-5, 0));
       uint32_t general[SIZE][SIZE][4], special[SIZE][SIZE][4];
 
-      draw(worn, zoom, general);
+      compiles += draw(worn, zoom, general);
       if (i >= 0) {
          const GLuint fresh = make_program(lookup);
 
@@ -242,6 +274,11 @@ check(const struct lookup *lookup, int cases)
       glDeleteTextures(1, &texture);
    }
 
+   if (compiles != MOST_COMPILES) {
+      printf("# one program compiled %u shaders\n", compiles);
+      ok = false;
+   }
+
    glDeleteProgram(worn);
    printf("%s - %s: %s\n", ok ? "ok" : "not ok", lookup->sampler,
           lookup->value);
@@ -254,6 +291,8 @@ main(int argc, char **argv)
    const int cases = argc > 1 ? app_parse_count(argv[1], 100000) : 40;
    bool ok = true;
 
+   setenv("MYGPU_COMPILER_DEBUG", "time", 1);
+   setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
    app_open_gl(0, 0, 0);
    app_bind_framebuffer(SIZE, SIZE, 0, GL_RGBA32F);
    glPixelStorei(GL_UNPACK_ALIGNMENT, 1);

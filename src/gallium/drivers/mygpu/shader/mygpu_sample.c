@@ -49,9 +49,7 @@ struct footprint {
    struct mygpu_sample_level level;
    struct mygpu_span spans[3];
    nir_def *weight;
-   /* The taps, if they are worked out together: those of a seamless cube or of
-    * tiled depth.
-    */
+   /* The taps, if they were worked out together. */
    bool has_taps;
    struct mygpu_tap taps[4];
 };
@@ -147,24 +145,33 @@ find_footprint(const struct filter *f, nir_def *level, nir_def *weight)
    const bool seamless =
       s->is_cube && mygpu_may_hold(mygpu_sampler_has(s, seamless));
 
-   at.has_taps = mygpu_may_hold(f->linear) && (seamless || s->key.tiling);
+   const bool repeats =
+      s->dims == 2 && !s->is_array && !s->is_cube &&
+      mygpu_sampler_repeats(s, 0) && mygpu_sampler_repeats(s, 1) &&
+      !mygpu_may_hold(mygpu_sampler_format_is(s, MYGPU_TEXEL_IN_BLOCKS));
+   nir_def *words[4] = {0};
+
+   at.has_taps =
+      mygpu_may_hold(f->linear) && (seamless || s->key.tiling || repeats);
    if (!at.has_taps)
       return at;
 
-   for (int i = 0; i < 4; i++)
-      at.taps[i] = tap_from_spans(f, &at, nir_imm_int(s->b, i));
-
-   if (seamless) {
-      mygpu_cube_cross_edges(s->b, at.taps, at.level.size[0]);
-   } else {
-      nir_def *words[4];
-
+   if (s->key.tiling) {
       mygpu_sampler_load_tiled(s, &at.level,
                                nir_vec(s->b, at.spans[0].index, 2),
                                nir_vec(s->b, at.spans[1].index, 2), words);
-      for (unsigned i = 0; i < 4; i++)
-         at.taps[i].words = words[i];
+   } else if (repeats) {
+      mygpu_sampler_load_repeating(s, &at.level, at.spans[0].index[0],
+                                   at.spans[1].index[0], words);
    }
+
+   for (int i = 0; i < 4; i++) {
+      at.taps[i] = tap_from_spans(f, &at, nir_imm_int(s->b, i));
+      at.taps[i].words = words[i];
+   }
+
+   if (seamless)
+      mygpu_cube_cross_edges(s->b, at.taps, at.level.size[0]);
    return at;
 }
 

@@ -86,6 +86,18 @@ row_pitch(const struct mygpu_sampler *s, const struct mygpu_sample_level *level)
       MYGPU_ROW_ALIGNMENT);
 }
 
+static nir_def *
+load_words_at(const struct mygpu_sampler *s, nir_def *offset)
+{
+   nir_def *address = nir_iadd(s->b, s->address, nir_u2u64(s->b, offset));
+
+   if (s->key.general)
+      return mygpu_general_load_words(s, address);
+
+   const unsigned bytes = util_format_get_blocksize(s->key.format);
+   return mygpu_format_load_words(s->b, address, s->key.format, bytes & -bytes);
+}
+
 void
 mygpu_sampler_load_tiled(const struct mygpu_sampler *s,
                          const struct mygpu_sample_level *level, nir_def *x,
@@ -138,12 +150,32 @@ mygpu_sampler_load_words(const struct mygpu_sampler *s,
    if (sample)
       offset = nir_iadd(b, nir_imul(b, sample, block_size(s)), offset);
 
-   nir_def *address = nir_iadd(b, s->address, nir_u2u64(b, offset));
-   if (s->key.general)
-      return mygpu_general_load_words(s, address);
+   return load_words_at(s, offset);
+}
 
-   const unsigned bytes = util_format_get_blocksize(s->key.format);
-   return mygpu_format_load_words(b, address, s->key.format, bytes & -bytes);
+/* Each step to a neighbour becomes one guarded add, in place of its index. */
+void
+mygpu_sampler_load_repeating(const struct mygpu_sampler *s,
+                             const struct mygpu_sample_level *level, nir_def *x,
+                             nir_def *y, nir_def *words[4])
+{
+   assert(!s->key.general && !util_format_is_compressed(s->key.format));
+
+   nir_builder *b = s->b;
+   nir_def *pitch = row_pitch(s, level), *stride = block_stride(s);
+   nir_def *last_x = nir_ieq(b, x, nir_iadd_imm(b, level->size[0], -1));
+   nir_def *last_y = nir_ieq(b, y, nir_iadd_imm(b, level->size[1], -1));
+   nir_def *rows[2] = {nir_iadd(b, nir_imul(b, y, pitch), level->offset)};
+
+   rows[1] = nir_bcsel(b, last_y, level->offset, nir_iadd(b, rows[0], pitch));
+
+   for (size_t i = 0; i < 2; i++) {
+      nir_def *left = nir_iadd(b, nir_imul(b, x, stride), rows[i]);
+      nir_def *right = nir_bcsel(b, last_x, rows[i], nir_iadd(b, left, stride));
+
+      words[2 * i] = load_words_at(s, left);
+      words[2 * i + 1] = load_words_at(s, right);
+   }
 }
 
 nir_def *

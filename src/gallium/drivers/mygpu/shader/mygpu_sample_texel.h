@@ -29,6 +29,13 @@ nir_def *mygpu_sampler_load_words(const struct mygpu_sampler *s,
                                   const struct mygpu_sample_level *level,
                                   nir_def *const coord[3], nir_def *sample);
 
+/* The words of the four texels from (x, y) on, in an uncompressed 2D texture
+ * that repeats along both axes.
+ */
+void mygpu_sampler_load_repeating(const struct mygpu_sampler *s,
+                                  const struct mygpu_sample_level *level,
+                                  nir_def *x, nir_def *y, nir_def *words[4]);
+
 /* The words of two columns by two rows of a tiled depth texture. */
 void mygpu_sampler_load_tiled(const struct mygpu_sampler *s,
                               const struct mygpu_sample_level *level,

@@ -34,6 +34,12 @@ mygpu_sampler_has_border(const struct mygpu_sampler *s)
    return any;
 }
 
+bool
+mygpu_sampler_repeats(const struct mygpu_sampler *s, unsigned axis)
+{
+   return !mygpu_may_hold(wraps(s, axis, ~MODE(REPEAT)));
+}
+
 /* Brings a normalised coordinate into a periodic mode's first period, which is
  * 2 long if it is mirrored. NaN and infinities become 0.
  */
@@ -195,7 +201,14 @@ mygpu_linear_span(const struct mygpu_sampler *s,
       b, bounded,
       nir_iand_imm(b, nir_ushr_imm(b, biased, MYGPU_FRACTION_BITS), 0xffff),
       nir_ishr_imm(b, converted, MYGPU_FRACTION_BITS));
-   nir_def *indices[2] = {nir_iadd_imm(b, second, -1), second};
+
+   /* A shift and an add are one instruction, and take the bias off as well. */
+   const int64_t bias = fui(MYGPU_FIXED_POINT_BIAS) >> MYGPU_FRACTION_BITS;
+   nir_def *first = mygpu_pick(
+      b, bounded,
+      nir_iadd_imm(b, nir_ushr_imm(b, biased, MYGPU_FRACTION_BITS), -bias - 1),
+      nir_iadd_imm(b, second, -1));
+   nir_def *indices[2] = {first, second};
    struct mygpu_span span = {
       .fraction = nir_ishl_imm(b, mygpu_pick(b, bounded, biased, converted),
                                32 - MYGPU_FRACTION_BITS),

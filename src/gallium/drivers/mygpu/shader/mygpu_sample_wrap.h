@@ -23,6 +23,9 @@ struct mygpu_span {
 /* Whether any axis can reach the border. */
 nir_def *mygpu_sampler_has_border(const struct mygpu_sampler *s);
 
+/* Whether the axis is known to repeat, unmirrored. */
+bool mygpu_sampler_repeats(const struct mygpu_sampler *s, unsigned axis);
+
 /* Does the part of wrapping that is the same at every level. The next two take
  * the point that this returns.
  */
