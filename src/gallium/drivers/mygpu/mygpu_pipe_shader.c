@@ -7,6 +7,7 @@
 
 #include "nir/tgsi_to_nir.h"
 
+#include "draw/mygpu_guess.h"
 #include "shader/mygpu_statistics.h"
 #include "mygpu_context.h"
 #include "mygpu_screen.h"
@@ -74,7 +75,20 @@ create_compute_state(struct pipe_context *pipe,
 static void
 delete_shader_state(struct pipe_context *pipe, void *cso)
 {
-   mygpu_shader_destroy(cso);
+   if (cso) {
+      mygpu_drop_variants(cso);
+      mygpu_shader_destroy(cso);
+   }
+}
+
+/* A program that asks for statistics has had its shaders compiled for those, and
+ * is seldom one that draws.
+ */
+static void
+link_shader(struct pipe_context *pipe, void **shaders)
+{
+   if (!pipe->debug.debug_message)
+      mygpu_guess_variants(mygpu_bound_of(pipe), (void *)shaders);
 }
 
 static void
@@ -110,6 +124,7 @@ mygpu_init_shader_functions(struct pipe_context *pipe)
    pipe->create_gs_state = create_shader_state;
    pipe->create_fs_state = create_shader_state;
    pipe->create_compute_state = create_compute_state;
+   pipe->link_shader = link_shader;
 
    pipe->bind_vs_state = bind_vs_state;
    pipe->bind_tcs_state = bind_tcs_state;
@@ -124,4 +139,24 @@ mygpu_init_shader_functions(struct pipe_context *pipe)
    pipe->delete_gs_state = delete_shader_state;
    pipe->delete_fs_state = delete_shader_state;
    pipe->delete_compute_state = delete_shader_state;
+}
+
+static void
+set_max_shader_compiler_threads(struct pipe_screen *screen, unsigned threads)
+{
+   mygpu_workers_limit(&mygpu_screen(screen)->shared.programs.workers, threads);
+}
+
+static bool
+is_compilation_finished(struct pipe_screen *screen, void *shader,
+                        mesa_shader_stage type)
+{
+   return !mygpu_guess_is_pending(shader);
+}
+
+void
+mygpu_init_screen_shader_functions(struct pipe_screen *screen)
+{
+   screen->set_max_shader_compiler_threads = set_max_shader_compiler_threads;
+   screen->is_parallel_shader_compilation_finished = is_compilation_finished;
 }

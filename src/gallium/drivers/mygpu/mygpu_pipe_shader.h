@@ -8,3 +8,4 @@
 #include "pipe/p_context.h"
 
 void mygpu_init_shader_functions(struct pipe_context *pipe);
+void mygpu_init_screen_shader_functions(struct pipe_screen *screen);

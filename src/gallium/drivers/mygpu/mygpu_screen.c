@@ -17,6 +17,7 @@
 #include "mygpu_interop.h"
 #include "mygpu_pipe_draw.h"
 #include "mygpu_pipe_resource.h"
+#include "mygpu_pipe_shader.h"
 #include "mygpu_public.h"
 
 static const char *
@@ -128,6 +129,7 @@ create_screen(struct mygpu_device *dev, struct sw_winsys *sw_winsys, int fd)
    mygpu_init_fence_functions(pscreen);
    mygpu_init_interop_functions(pscreen);
    mygpu_init_screen_resource_functions(pscreen);
+   mygpu_init_screen_shader_functions(pscreen);
    mygpu_init_vertex_state_functions(pscreen);
 
    if (!mygpu_shared_init(&screen->shared, dev, create_disk_cache()) ||

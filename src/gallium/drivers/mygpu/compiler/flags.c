@@ -51,6 +51,14 @@ mgc_environment_flags(void)
 #endif
 }
 
+bool
+mygpu_compiler_prints_code(void)
+{
+   return debug_get_option_flags() &
+          (MYGPU_COMPILER_DEBUG_NIR | MYGPU_COMPILER_DEBUG_IR |
+           MYGPU_COMPILER_DEBUG_ASM);
+}
+
 uint64_t
 mygpu_compiler_cache_flags(void)
 {

@@ -112,5 +112,8 @@ extern const struct debug_named_value mygpu_conservative_flags[];
 void mygpu_compile_nir_with_flags(nir_shader *nir, enum mygpu_entry entry,
                                   unsigned debug, struct mygpu_binary *out);
 
+/* Whether the environment asks for listings, which threads would mix up. */
+bool mygpu_compiler_prints_code(void);
+
 /* Those of the environment's flags that change the code, for cache keys. */
 uint64_t mygpu_compiler_cache_flags(void);

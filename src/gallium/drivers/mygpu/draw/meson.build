@@ -10,6 +10,7 @@ mygpu_files += files(
   'mygpu_derive.c',
   'mygpu_dispatch.c',
   'mygpu_draw.c',
+  'mygpu_guess.c',
   'mygpu_hazards.c',
   'mygpu_pipeline.c',
   'mygpu_pipeline_amplify.c',

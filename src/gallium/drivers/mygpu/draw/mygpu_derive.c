@@ -83,31 +83,37 @@ choose_pipeline(struct mygpu_derived *derived, const struct mygpu_bound *bound)
    return true;
 }
 
+/* The later stages of a new pipeline compile while this thread does the first.
+ */
+static ATTRIBUTE_NOINLINE void
+expect_later_stages(const struct mygpu_pipeline *pipeline,
+                    const struct mygpu_bound *bound)
+{
+   u_foreach_bit(i, pipeline->stages & ~BITFIELD_BIT(MESA_SHADER_VERTEX)) {
+      struct mygpu_key key;
+
+      mygpu_state_key(pipeline, NULL, i, &key);
+      mygpu_expect_variant(&bound->stages[i], &key);
+   }
+}
+
 static const struct mygpu_variant *
 find_variant(const struct mygpu_derived *derived,
-             const struct mygpu_stage *stage, struct mygpu_programs *programs,
-             mesa_shader_stage type)
+             const struct mygpu_bound *bound, mesa_shader_stage type)
 {
    const struct mygpu_pipeline *pipeline = &derived->current->pipeline;
    struct mygpu_key key;
 
-   /* Keys are compared as bytes, padding and all. */
-   memset(&key, 0, MYGPU_KEY_STATE_SIZE);
-   key.clamp_vertex_color = pipeline->clamps_color & BITFIELD_BIT(type);
+   if (type == MESA_SHADER_VERTEX && !derived->current->variants[type])
+      expect_later_stages(pipeline, bound);
 
-   if (type == MESA_SHADER_VERTEX)
-      key.vertex = derived->attribs.key;
-   else if (type == MESA_SHADER_FRAGMENT)
-      memcpy(&key.fragment, &pipeline->fragment_key, sizeof(key.fragment));
-   else
-      memcpy(&key.inputs, &pipeline->inputs[type], sizeof(key.inputs));
-
-   return mygpu_find_variant(programs, stage, &key);
+   mygpu_state_key(pipeline, &derived->attribs.key, type, &key);
+   return mygpu_find_variant(&bound->stages[type], &key);
 }
 
 static bool
 choose_variant(struct mygpu_derived *derived, const struct mygpu_bound *bound,
-               struct mygpu_programs *programs, mesa_shader_stage type)
+               mesa_shader_stage type)
 {
    const struct mygpu_stage *stage = &bound->stages[type];
    const struct mygpu_variant **last = &derived->current->variants[type];
@@ -116,7 +122,7 @@ choose_variant(struct mygpu_derived *derived, const struct mygpu_bound *bound,
        (type == MESA_SHADER_VERTEX &&
         memcmp(&(*last)->key.vertex, &derived->attribs.key,
                sizeof(derived->attribs.key)) != 0))
-      *last = find_variant(derived, stage, programs, type);
+      *last = find_variant(derived, bound, type);
 
    if (*last != derived->variants[type]) {
       derived->variants[type] = *last;
@@ -137,7 +143,6 @@ is_complete(const struct mygpu_bound *bound,
 
 bool
 mygpu_derive(struct mygpu_derived *derived, struct mygpu_bound *bound,
-             struct mygpu_programs *programs,
              const struct mygpu_vertex_state *vertices)
 {
    const uint64_t in_variant =
@@ -161,7 +166,7 @@ mygpu_derive(struct mygpu_derived *derived, struct mygpu_bound *bound,
 
    u_foreach_bit(i, doubtful ? derived->current->pipeline.stages : 0) {
       if ((doubtful & MYGPU_STAGE_DIRTY(i, MYGPU_STAGE_DIRTY_ALL)) &&
-          !choose_variant(derived, bound, programs, i))
+          !choose_variant(derived, bound, i))
          return false;
    }
 

@@ -56,5 +56,4 @@ struct mygpu_derived {
  * memory has run out.
  */
 bool mygpu_derive(struct mygpu_derived *derived, struct mygpu_bound *bound,
-                  struct mygpu_programs *programs,
                   const struct mygpu_vertex_state *vertices);

@@ -19,15 +19,14 @@
 #define THREADS_PER_SM 2048
 
 static const struct mygpu_variant *
-find_variant(struct mygpu_batch *batch, const struct mygpu_bound *bound,
+find_variant(const struct mygpu_bound *bound,
              bool looped)
 {
    struct mygpu_key key;
 
    memset(&key, 0, MYGPU_KEY_STATE_SIZE);
    key.looped = looped;
-   return mygpu_find_variant(&mygpu_batch_shared(batch)->programs,
-                             &bound->stages[MESA_SHADER_COMPUTE], &key);
+   return mygpu_find_variant(&bound->stages[MESA_SHADER_COMPUTE], &key);
 }
 
 static struct mygpu_launch
@@ -87,7 +86,7 @@ try_dispatch(struct mygpu_batch *batch, const struct mygpu_bound *bound,
 
    looped |= resolve.counting != 0;
 
-   const struct mygpu_variant *variant = find_variant(batch, bound, looped);
+   const struct mygpu_variant *variant = find_variant(bound, looped);
    if (!variant)
       return false;
 

@@ -180,9 +180,7 @@ try_culling(struct mygpu_drawer *drawer, const struct mygpu_draw *draw)
       return false;
 
    const struct mygpu_variant *variant =
-      mygpu_culling_variant(&mygpu_batch_shared(batch)->programs,
-                            drawer->bound.stages[MESA_SHADER_VERTEX].shader,
-                            drawer->derived.variants[MESA_SHADER_VERTEX]);
+      mygpu_culling_variant(                            drawer->derived.variants[MESA_SHADER_VERTEX]);
 
    if (variant)
       mygpu_list_culled(batch, draw, &variant->program);
@@ -199,7 +197,7 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
    drawer->repeat.until = 0;
    if ((drawer->bound.dirty &&
         !mygpu_derive(derived, &drawer->bound,
-                      &mygpu_batch_shared(batch)->programs, call->vertices)) ||
+                      call->vertices)) ||
        !enter_pass(drawer))
       return false;
 

@@ -61,11 +61,27 @@ mygpu_variant_fits(const struct mygpu_variant *variant,
    return has_short_ubo(stage, variant) == variant->key.short_ubos;
 }
 
-const struct mygpu_variant *
-mygpu_find_variant(struct mygpu_programs *programs,
-                   const struct mygpu_stage *stage, struct mygpu_key *key)
+void
+mygpu_state_key(const struct mygpu_pipeline *pipeline,
+                const struct mygpu_vertex_key *attribs, mesa_shader_stage type,
+                struct mygpu_key *key)
 {
-   struct mygpu_shader *shader = stage->shader;
+   /* Keys are compared as bytes, padding and all. */
+   memset(key, 0, MYGPU_KEY_STATE_SIZE);
+   key->clamp_vertex_color = pipeline->clamps_color & BITFIELD_BIT(type);
+
+   if (type == MESA_SHADER_VERTEX)
+      key->vertex = *attribs;
+   else if (type == MESA_SHADER_FRAGMENT)
+      memcpy(&key->fragment, &pipeline->fragment_key, sizeof(key->fragment));
+   else
+      memcpy(&key->inputs, &pipeline->inputs[type], sizeof(key->inputs));
+}
+
+static void
+complete_key(const struct mygpu_stage *stage, struct mygpu_key *key)
+{
+   const struct mygpu_shader *shader = stage->shader;
 
    assert(!key->short_ubos);
    if (shader->image_count)
@@ -74,12 +90,24 @@ mygpu_find_variant(struct mygpu_programs *programs,
       key->textures[i] = texture_key(stage, i);
    for (unsigned i = 0; i < shader->image_count; i++)
       key->images[i] = mygpu_image_key(&stage->images[i]);
+}
+
+void
+mygpu_expect_variant(const struct mygpu_stage *stage, struct mygpu_key *key)
+{
+   complete_key(stage, key);
+   mygpu_start_variant(stage->shader, key);
+}
+
+const struct mygpu_variant *
+mygpu_find_variant(const struct mygpu_stage *stage, struct mygpu_key *key)
+{
+   complete_key(stage, key);
 
    /* Only a variant tells how much of each block the shader reads. */
    const struct mygpu_variant *variant =
-      mygpu_shader_variant(programs, shader, key);
+      mygpu_shader_variant(stage->shader, key);
 
    key->short_ubos = variant && has_short_ubo(stage, variant);
-   return key->short_ubos ? mygpu_shader_variant(programs, shader, key)
-                          : variant;
+   return key->short_ubos ? mygpu_shader_variant(stage->shader, key) : variant;
 }

@@ -3,6 +3,8 @@
 
 mygpu_files += files(
   'mygpu_blit_kernel.c',
+  'mygpu_compile.c',
+  'mygpu_default_key.c',
   'mygpu_format_compressed.c',
   'mygpu_format_convert.c',
   'mygpu_format_general.c',
@@ -31,4 +33,5 @@ mygpu_files += files(
   'mygpu_statistics.c',
   'mygpu_table.c',
   'mygpu_variant.c',
+  'mygpu_workers.c',
 )

@@ -41,6 +41,7 @@ mygpu_programs_init(struct mygpu_programs *programs, struct mygpu_device *dev,
    *programs = (struct mygpu_programs){.dev = dev, .disk_cache = cache};
    simple_mtx_init(&programs->lock, mtx_plain);
    mygpu_routines_init(&programs->routines);
+   mygpu_workers_init(&programs->workers);
    programs->built =
       _mesa_hash_table_create(NULL, hash_built_kernel, built_kernels_equal);
    programs->kernels =
@@ -51,6 +52,7 @@ mygpu_programs_init(struct mygpu_programs *programs, struct mygpu_device *dev,
 void
 mygpu_programs_finish(struct mygpu_programs *programs)
 {
+   mygpu_workers_finish(&programs->workers);
    ralloc_free(programs->built);
    mygpu_routines_finish(&programs->routines);
    disk_cache_destroy(programs->disk_cache);
@@ -73,6 +75,7 @@ mygpu_program_upload(struct mygpu_programs *programs,
       out->block[i] = info->workgroup_size[i];
 
    free(binary->code);
+   binary->code = NULL;
    return out->code;
 }
 

@@ -11,6 +11,7 @@
 
 #include "compiler/mygpu_compiler.h"
 #include "shader/mygpu_nir_lower_textures.h"
+#include "shader/mygpu_workers.h"
 #include "winsys/mygpu_device.h"
 
 /* Machine code on the device. */
@@ -28,6 +29,7 @@ struct mygpu_programs {
    struct disk_cache *disk_cache;
    uint64_t last_serial;
    struct mygpu_routines routines;
+   struct mygpu_workers workers;
 
    simple_mtx_t lock;
    struct mygpu_loaded *kernels;

@@ -147,7 +147,7 @@ mygpu_shader_create(struct mygpu_programs *programs, nir_shader *nir)
 
    ralloc_steal(shader, nir);
    shader->nir = nir;
-   shader->routines = &programs->routines;
+   shader->programs = programs;
 
    shader->serial = p_atomic_inc_return(&programs->last_serial);
    shader->texture_count =
@@ -178,7 +178,7 @@ mygpu_shader_create(struct mygpu_programs *programs, nir_shader *nir)
 void
 mygpu_shader_destroy(struct mygpu_shader *shader)
 {
-   if (shader)
-      simple_mtx_destroy(&shader->lock);
+   assert(!shader->variants && !shader->guess);
+   simple_mtx_destroy(&shader->lock);
    ralloc_free(shader);
 }

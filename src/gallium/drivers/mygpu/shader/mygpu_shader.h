@@ -15,7 +15,7 @@
 /* Contexts share these. */
 struct mygpu_shader {
    nir_shader *nir;
-   struct mygpu_routines *routines;
+   struct mygpu_programs *programs;
    /* Tells shaders apart where addresses cannot, as those are used again. */
    uint64_t serial;
    blake3_hash hash;
@@ -41,6 +41,8 @@ struct mygpu_shader {
 
    simple_mtx_t lock;
    struct set *variants;
+   /* Started at link time. It joins those if a draw wants it. May be NULL. */
+   struct mygpu_variant *guess;
    /* How many sets of texture keys those have between them, and a mask of the
     * textures whose keys have changed.
     */
@@ -51,4 +53,6 @@ struct mygpu_shader {
 /* Takes over the NIR, whose I/O is lowered. Gives NULL if memory runs out. */
 struct mygpu_shader *mygpu_shader_create(struct mygpu_programs *programs,
                                          nir_shader *nir);
+
+/* Its variants must have been dropped. */
 void mygpu_shader_destroy(struct mygpu_shader *shader);

@@ -5,16 +5,7 @@
 
 #include "mygpu_variant.h"
 
-#include "util/blob.h"
-#include "util/disk_cache.h"
 #include "util/set.h"
-
-#include "shader/mygpu_nir_compute.h"
-#include "shader/mygpu_nir_fragment.h"
-#include "shader/mygpu_nir_geometry.h"
-#include "shader/mygpu_nir_tess.h"
-#include "shader/mygpu_nir_vertex.h"
-#include "shader/mygpu_nir_watchdog.h"
 
 /* After this many sets of texture keys, a shader gets no code for new ones. */
 #define MAX_TEXTURE_SETS 16
@@ -24,7 +15,7 @@ hash_variant(const void *data)
 {
    const struct mygpu_variant *variant = data;
 
-   return _mesa_hash_data(&variant->key, variant->key_size);
+   return _mesa_hash_data(&variant->key, variant->shader->key_size);
 }
 
 static bool
@@ -32,153 +23,45 @@ variants_equal(const void *data_a, const void *data_b)
 {
    const struct mygpu_variant *a = data_a, *b = data_b;
 
-   return !memcmp(&a->key, &b->key, a->key_size);
+   return !memcmp(&a->key, &b->key, a->shader->key_size);
 }
 
-void
-mygpu_compile_variant(const struct mygpu_shader *shader,
-                      struct mygpu_variant *variant,
-                      struct mygpu_binary *binary)
+static void
+compile(struct mygpu_job *job)
 {
-   nir_shader *nir = nir_shader_clone(NULL, shader->nir);
-   const struct mygpu_key *key = &variant->key;
-   const enum mygpu_entry entry = nir->info.stage == MESA_SHADER_COMPUTE
-                                     ? MYGPU_ENTRY_KERNEL
-                                     : MYGPU_ENTRY_FUNCTION;
+   struct mygpu_variant *variant = container_of(job, struct mygpu_variant, job);
+   struct mygpu_compiled compiled;
 
-   /* The kernels write transform feedback, from the vertices in memory. */
-   nir->xfb_info = NULL;
-   mygpu_preprocess_nir(nir);
-
-   /* Before each access gets its own bounds check. */
-   if (shader->ssbo_count)
-      NIR_PASS(_, nir, nir_ext_merge_accesses, nir_var_mem_ssbo);
-
-   /* The loops that graphics stages add are short. */
-   if (nir->info.stage != MESA_SHADER_COMPUTE)
-      mygpu_nir_guard_loops(nir);
-
-   if (key->clamp_vertex_color)
-      NIR_PASS(_, nir, nir_lower_clamp_color_outputs);
-
-   switch (nir->info.stage) {
-   case MESA_SHADER_VERTEX:
-      if (key->culls)
-         mygpu_nir_lower_culling(nir, &key->vertex);
-      else
-         mygpu_nir_lower_vertex(nir, &key->vertex, shader->slots);
-      break;
-   case MESA_SHADER_TESS_CTRL:
-      mygpu_nir_lower_tess_ctrl(nir, &key->inputs, shader->patch);
-      break;
-   case MESA_SHADER_TESS_EVAL:
-      mygpu_nir_lower_tess_eval(nir, &key->inputs, shader->slots);
-      break;
-   case MESA_SHADER_GEOMETRY:
-      mygpu_nir_lower_geometry(nir, key->inputs.vertex_slots, shader->slots);
-      break;
-   case MESA_SHADER_FRAGMENT:
-      mygpu_nir_lower_fragment(nir, &key->fragment);
-      break;
-   default:
-      mygpu_nir_lower_compute(nir, key->looped);
-      break;
-   }
-   nir_validate_shader(nir, "after lowering the stage");
-
-   mygpu_nir_lower_bindings(nir, key, &variant->extents);
-   NIR_PASS(_, nir, nir_lower_vars_to_ssa);
-
-   mygpu_lower_nir(nir, entry);
-   NIR_PASS(_, nir, mygpu_nir_inline_textures, shader->routines,
-            shader->nir->info.stage == MESA_SHADER_FRAGMENT);
-   mygpu_compile_lowered_nir(nir, entry, binary);
-   ralloc_free(nir);
+   mygpu_compile_cached(variant->shader, &variant->key, &compiled);
+   variant->binary = compiled.binary;
+   variant->extents = compiled.extents;
 }
 
-/* What the disk cache holds of a variant, before its code. */
-struct cached_variant {
-   struct mygpu_shader_info info;
-   struct mygpu_ubo_extents extents;
-};
+static void
+start(struct mygpu_variant *variant)
+{
+   if (!variant->job.run && !variant->program.code)
+      mygpu_job_start(&variant->shader->programs->workers, &variant->job,
+                      compile);
+}
 
+/* A job that has not begun is done here, which is sooner than waiting. Only
+ * code that is wanted gets uploaded, since the device keeps it for good.
+ */
 static bool
-load_cached(struct disk_cache *cache, const cache_key id,
-            struct mygpu_variant *variant, struct mygpu_binary *binary)
+finish(struct mygpu_variant *variant)
 {
-   size_t size;
-   struct cached_variant *cached = disk_cache_get(cache, id, &size);
+   struct mygpu_programs *programs = variant->shader->programs;
 
-   if (!cached)
-      return false;
+   if (variant->program.code)
+      return true;
 
-   variant->extents = cached->extents;
-   binary->info = cached->info;
-   binary->code = memmove(cached, cached + 1, size - sizeof(*cached));
-   return true;
-}
+   mygpu_job_settle(&programs->workers, &variant->job);
+   if (!variant->binary.code)
+      compile(&variant->job);
 
-static void
-store_cached(struct disk_cache *cache, const cache_key id,
-             const struct mygpu_variant *variant,
-             const struct mygpu_binary *binary)
-{
-   const struct cached_variant header = {binary->info, variant->extents};
-   struct blob blob;
-
-   blob_init(&blob);
-   blob_write_bytes(&blob, &header, sizeof(header));
-   blob_write_bytes(&blob, binary->code, binary->info.code_size);
-   if (!blob.out_of_memory)
-      disk_cache_put(cache, id, blob.data, blob.size, NULL);
-   blob_finish(&blob);
-}
-
-static void
-compile_cached(struct disk_cache *cache, const struct mygpu_shader *shader,
-               struct mygpu_variant *variant, struct mygpu_binary *binary)
-{
-   struct {
-      blake3_hash shader;
-      struct mygpu_key key;
-   } identity;
-   cache_key id;
-
-   memcpy(identity.shader, shader->hash, sizeof(identity.shader));
-   memcpy(&identity.key, &variant->key, variant->key_size);
-   disk_cache_compute_key(cache, &identity,
-                          sizeof(identity.shader) + variant->key_size, id);
-
-   if (!load_cached(cache, id, variant, binary)) {
-      mygpu_compile_variant(shader, variant, binary);
-      store_cached(cache, id, variant, binary);
-   }
-}
-
-static struct mygpu_variant *
-create_variant(struct mygpu_programs *programs, struct mygpu_shader *shader,
-               const struct mygpu_variant *wanted)
-{
-   struct mygpu_variant *variant =
-      ralloc_memdup(shader, wanted, sizeof(*wanted));
-   struct mygpu_binary binary;
-
-   if (!variant)
-      return NULL;
-
-   if (programs->disk_cache)
-      compile_cached(programs->disk_cache, shader, variant, &binary);
-   else
-      mygpu_compile_variant(shader, variant, &binary);
-
-   if (!mygpu_program_upload(programs, &binary, &shader->nir->info,
-                             &variant->program)) {
-      ralloc_free(variant);
-      return NULL;
-   }
-
-   _mesa_set_add(shader->variants, variant);
-   return variant;
+   return mygpu_program_upload(programs, &variant->binary,
+                               &variant->shader->nir->info, &variant->program);
 }
 
 /* A mask of the textures in which two keys differ. */
@@ -231,38 +114,110 @@ limit_texture_sets(struct mygpu_shader *shader, struct mygpu_key *key)
    }
 }
 
-const struct mygpu_variant *
-mygpu_shader_variant(struct mygpu_programs *programs,
-                     struct mygpu_shader *shader, const struct mygpu_key *key)
+static struct mygpu_variant *
+add_variant(struct mygpu_shader *shader, const struct mygpu_variant *wanted)
 {
-   struct mygpu_variant wanted = {.key_size = shader->key_size};
-   const struct mygpu_variant *variant = NULL;
+   const bool guessed = shader->guess && variants_equal(shader->guess, wanted);
+   struct mygpu_variant *variant =
+      guessed ? shader->guess : ralloc_memdup(shader, wanted, sizeof(*wanted));
 
+   return variant && _mesa_set_add(shader->variants, variant) ? variant : NULL;
+}
+
+/* It may have no code yet. */
+static struct mygpu_variant *
+find_or_add(struct mygpu_shader *shader, const struct mygpu_key *key)
+{
+   struct mygpu_variant wanted = {.shader = shader};
+
+   simple_mtx_assert_locked(&shader->lock);
    memcpy(&wanted.key, key, shader->key_size);
 
-   simple_mtx_lock(&shader->lock);
    if (!shader->variants)
       shader->variants = _mesa_set_create(shader, hash_variant, variants_equal);
+   if (!shader->variants)
+      return NULL;
 
-   if (shader->variants) {
-      struct set_entry *entry = _mesa_set_search(shader->variants, &wanted);
-
-      if (!entry) {
-         limit_texture_sets(shader, &wanted.key);
-         entry = _mesa_set_search(shader->variants, &wanted);
-      }
-      variant = entry ? entry->key : create_variant(programs, shader, &wanted);
+   struct set_entry *entry = _mesa_set_search(shader->variants, &wanted);
+   if (!entry) {
+      limit_texture_sets(shader, &wanted.key);
+      entry = _mesa_set_search(shader->variants, &wanted);
    }
-   simple_mtx_unlock(&shader->lock);
 
-   return variant;
+   return entry ? (void *)entry->key : add_variant(shader, &wanted);
 }
 
 const struct mygpu_variant *
-mygpu_culling_variant(struct mygpu_programs *programs,
-                      struct mygpu_shader *shader,
-                      const struct mygpu_variant *shading)
+mygpu_shader_variant(struct mygpu_shader *shader, const struct mygpu_key *key)
 {
+   simple_mtx_lock(&shader->lock);
+   struct mygpu_variant *variant = find_or_add(shader, key);
+   const bool ready = variant && finish(variant);
+   simple_mtx_unlock(&shader->lock);
+
+   return ready ? variant : NULL;
+}
+
+void
+mygpu_start_variant(struct mygpu_shader *shader, const struct mygpu_key *key)
+{
+   simple_mtx_lock(&shader->lock);
+   struct mygpu_variant *variant = find_or_add(shader, key);
+   if (variant)
+      start(variant);
+   simple_mtx_unlock(&shader->lock);
+}
+
+void
+mygpu_guess_variant(struct mygpu_shader *shader, const struct mygpu_key *key)
+{
+   simple_mtx_lock(&shader->lock);
+   if (!shader->guess && !shader->variants &&
+       (shader->guess = rzalloc(shader, struct mygpu_variant))) {
+      shader->guess->shader = shader;
+      memcpy(&shader->guess->key, key, shader->key_size);
+      start(shader->guess);
+   }
+   simple_mtx_unlock(&shader->lock);
+}
+
+bool
+mygpu_guess_is_pending(struct mygpu_shader *shader)
+{
+   simple_mtx_lock(&shader->lock);
+   const bool pending =
+      shader->guess && mygpu_job_is_pending(&shader->guess->job);
+   simple_mtx_unlock(&shader->lock);
+
+   return pending;
+}
+
+static void
+drop(struct mygpu_variant *variant)
+{
+   mygpu_job_settle(&variant->shader->programs->workers, &variant->job);
+   free(variant->binary.code);
+   variant->binary.code = NULL;
+}
+
+void
+mygpu_drop_variants(struct mygpu_shader *shader)
+{
+   if (shader->guess)
+      drop(shader->guess);
+   if (shader->variants) {
+      set_foreach(shader->variants, entry)
+         drop((void *)entry->key);
+   }
+
+   shader->guess = NULL;
+   shader->variants = NULL;
+}
+
+const struct mygpu_variant *
+mygpu_culling_variant(const struct mygpu_variant *shading)
+{
+   struct mygpu_shader *shader = shading->shader;
    const struct mygpu_variant *variant = p_atomic_read(&shading->culling);
 
    assert(shader->nir->info.stage == MESA_SHADER_VERTEX && !shading->key.culls);
@@ -273,7 +228,7 @@ mygpu_culling_variant(struct mygpu_programs *programs,
 
    key.culls = true;
    key.clamp_vertex_color = false;
-   variant = mygpu_shader_variant(programs, shader, &key);
+   variant = mygpu_shader_variant(shader, &key);
    p_atomic_set(&((struct mygpu_variant *)shading)->culling, variant);
    return variant;
 }

@@ -7,36 +7,44 @@
 
 #pragma once
 
-#include "shader/mygpu_nir_bindings.h"
-#include "shader/mygpu_shader.h"
+#include "shader/mygpu_compile.h"
 
 struct mygpu_variant {
    struct mygpu_key key;
-   size_t key_size;
+   struct mygpu_shader *shader;
 
    struct mygpu_loaded program;
    struct mygpu_ubo_extents extents;
 
    /* Remembers mygpu_culling_variant's result. Any thread may set it. */
    const struct mygpu_variant *culling;
+
+   /* Compiles it in the background, and the code until it is uploaded. */
+   struct mygpu_job job;
+   struct mygpu_binary binary;
 };
 
-/* Compiles for the variant's key, and sets its extents. */
-void mygpu_compile_variant(const struct mygpu_shader *shader,
-                           struct mygpu_variant *variant,
-                           struct mygpu_binary *binary);
-
 /* Finds or makes it. Its key may have general textures where this one has
- * not. It lasts as long as the shader, and is NULL if memory
- * runs out.
+ * not. It lasts as long as the shader, and is NULL if memory runs out.
  */
-const struct mygpu_variant *
-mygpu_shader_variant(struct mygpu_programs *programs,
-                     struct mygpu_shader *shader, const struct mygpu_key *key);
+const struct mygpu_variant *mygpu_shader_variant(struct mygpu_shader *shader,
+                                                 const struct mygpu_key *key);
 
 /* The same for the one that culls what a vertex shader's variant would shade.
  */
 const struct mygpu_variant *
-mygpu_culling_variant(struct mygpu_programs *programs,
-                      struct mygpu_shader *shader,
-                      const struct mygpu_variant *shading);
+mygpu_culling_variant(const struct mygpu_variant *shading);
+
+/* Starts on one that is about to be asked for, in the background. */
+void mygpu_start_variant(struct mygpu_shader *shader,
+                         const struct mygpu_key *key);
+
+/* The same for one that may never be, if the shader is new. A wrong guess does
+ * not count towards the shader's share of variants.
+ */
+void mygpu_guess_variant(struct mygpu_shader *shader,
+                         const struct mygpu_key *key);
+bool mygpu_guess_is_pending(struct mygpu_shader *shader);
+
+/* Call before destroying a shader. */
+void mygpu_drop_variants(struct mygpu_shader *shader);

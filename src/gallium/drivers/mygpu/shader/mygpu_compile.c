@@ -1,0 +1,141 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+#include "mygpu_compile.h"
+
+#include "util/blob.h"
+#include "util/disk_cache.h"
+
+#include "shader/mygpu_nir_compute.h"
+#include "shader/mygpu_nir_fragment.h"
+#include "shader/mygpu_nir_geometry.h"
+#include "shader/mygpu_nir_tess.h"
+#include "shader/mygpu_nir_vertex.h"
+#include "shader/mygpu_nir_watchdog.h"
+
+void
+mygpu_compile_shader(const struct mygpu_shader *shader,
+const struct mygpu_key *key, struct mygpu_compiled *out)
+{
+   nir_shader *nir = nir_shader_clone(NULL, shader->nir);
+   const enum mygpu_entry entry = nir->info.stage == MESA_SHADER_COMPUTE
+                                     ? MYGPU_ENTRY_KERNEL
+                                     : MYGPU_ENTRY_FUNCTION;
+
+   /* The kernels write transform feedback, from the vertices in memory. */
+   nir->xfb_info = NULL;
+   mygpu_preprocess_nir(nir);
+
+   /* Before each access gets its own bounds check. */
+   if (shader->ssbo_count)
+      NIR_PASS(_, nir, nir_ext_merge_accesses, nir_var_mem_ssbo);
+
+   /* The loops that graphics stages add are short. */
+   if (nir->info.stage != MESA_SHADER_COMPUTE)
+      mygpu_nir_guard_loops(nir);
+
+   if (key->clamp_vertex_color)
+      NIR_PASS(_, nir, nir_lower_clamp_color_outputs);
+
+   switch (nir->info.stage) {
+   case MESA_SHADER_VERTEX:
+      if (key->culls)
+         mygpu_nir_lower_culling(nir, &key->vertex);
+      else
+         mygpu_nir_lower_vertex(nir, &key->vertex, shader->slots);
+      break;
+   case MESA_SHADER_TESS_CTRL:
+      mygpu_nir_lower_tess_ctrl(nir, &key->inputs, shader->patch);
+      break;
+   case MESA_SHADER_TESS_EVAL:
+      mygpu_nir_lower_tess_eval(nir, &key->inputs, shader->slots);
+      break;
+   case MESA_SHADER_GEOMETRY:
+      mygpu_nir_lower_geometry(nir, key->inputs.vertex_slots, shader->slots);
+      break;
+   case MESA_SHADER_FRAGMENT:
+      mygpu_nir_lower_fragment(nir, &key->fragment);
+      break;
+   default:
+      mygpu_nir_lower_compute(nir, key->looped);
+      break;
+   }
+   nir_validate_shader(nir, "after lowering the stage");
+
+   out->extents = (struct mygpu_ubo_extents){0};
+   mygpu_nir_lower_bindings(nir, key, &out->extents);
+   NIR_PASS(_, nir, nir_lower_vars_to_ssa);
+
+   mygpu_lower_nir(nir, entry);
+   NIR_PASS(_, nir, mygpu_nir_inline_textures, &shader->programs->routines,
+            shader->nir->info.stage == MESA_SHADER_FRAGMENT);
+   mygpu_compile_lowered_nir(nir, entry, &out->binary);
+   ralloc_free(nir);
+}
+
+/* What the disk cache holds of a variant, before its code. */
+struct cached_variant {
+   struct mygpu_shader_info info;
+   struct mygpu_ubo_extents extents;
+};
+
+static bool
+load_cached(struct disk_cache *cache, const cache_key id,
+            struct mygpu_compiled *out)
+{
+   size_t size;
+   struct cached_variant *cached = disk_cache_get(cache, id, &size);
+
+   if (!cached)
+      return false;
+
+   out->extents = cached->extents;
+   out->binary.info = cached->info;
+   out->binary.code = memmove(cached, cached + 1, size - sizeof(*cached));
+   return true;
+}
+
+static void
+store_cached(struct disk_cache *cache, const cache_key id,
+             const struct mygpu_compiled *compiled)
+{
+   const struct mygpu_binary *binary = &compiled->binary;
+   const struct cached_variant header = {binary->info, compiled->extents};
+   struct blob blob;
+
+   blob_init(&blob);
+   blob_write_bytes(&blob, &header, sizeof(header));
+   blob_write_bytes(&blob, binary->code, binary->info.code_size);
+   if (!blob.out_of_memory)
+      disk_cache_put(cache, id, blob.data, blob.size, NULL);
+   blob_finish(&blob);
+}
+
+void
+mygpu_compile_cached(const struct mygpu_shader *shader,
+                     const struct mygpu_key *key, struct mygpu_compiled *out)
+{
+   struct disk_cache *cache = shader->programs->disk_cache;
+   struct {
+      blake3_hash shader;
+      struct mygpu_key key;
+   } identity;
+   cache_key id;
+
+   if (!cache) {
+      mygpu_compile_shader(shader, key, out);
+      return;
+   }
+
+   memcpy(identity.shader, shader->hash, sizeof(identity.shader));
+   memcpy(&identity.key, key, shader->key_size);
+   disk_cache_compute_key(cache, &identity,
+                          sizeof(identity.shader) + shader->key_size, id);
+
+   if (!load_cached(cache, id, out)) {
+      mygpu_compile_shader(shader, key, out);
+      store_cached(cache, id, out);
+   }
+}

@@ -1,0 +1,46 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/* The threads that compile in the background. All is thread-safe. */
+
+#pragma once
+
+#include "util/simple_mtx.h"
+#include "util/u_queue.h"
+
+struct mygpu_workers {
+   simple_mtx_t lock;
+   unsigned limit;
+   /* The first job starts it. */
+   struct util_queue queue;
+};
+
+struct mygpu_job {
+   void (*run)(struct mygpu_job *job);
+   struct util_queue_fence fence;
+};
+
+void mygpu_workers_init(struct mygpu_workers *workers);
+void mygpu_workers_finish(struct mygpu_workers *workers);
+
+/* Sets the most threads, as far as there are cores. With 0, no job starts. */
+void mygpu_workers_limit(struct mygpu_workers *workers, unsigned threads);
+
+/* The job may never run, so whoever needs its result must be ready to make it.
+ * It must not be moved or freed before mygpu_job_settle.
+ */
+void mygpu_job_start(struct mygpu_workers *workers, struct mygpu_job *job,
+                     void (*run)(struct mygpu_job *job));
+
+/* These two also take a job of zeros, which was never started. */
+
+/* Waits for the job if it is running, and cancels it if it is not yet. */
+void mygpu_job_settle(struct mygpu_workers *workers, struct mygpu_job *job);
+
+static inline bool
+mygpu_job_is_pending(struct mygpu_job *job)
+{
+   return job->run && !util_queue_fence_is_signalled(&job->fence);
+}
