@@ -84,3 +84,21 @@ test(
   suite : 'mygpu',
   timeout : 300,
 )
+
+test(
+  'compiler-background',
+  prog_env,
+  args : [
+    mygpu_run, '--device', 'sim',
+    executable(
+      'test_compiler_background',
+      ['test_background.c', 'count_compiles.c'],
+      c_args : mygpu_c_args,
+      dependencies : idep_mygpu_app,
+      build_by_default : false,
+    ),
+  ],
+  protocol : 'tap',
+  suite : 'mygpu',
+  timeout : 120,
+)

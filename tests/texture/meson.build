@@ -18,9 +18,13 @@ on_simulator = [mygpu_run, '--device', 'sim']
 
 foreach name, spec : {
   'anisotropy' : {'prefix' : on_simulator},
+  'bindless' : {'prefix' : on_simulator},
   'compressed' : {'prefix' : on_simulator},
   'formats' : {'helpers' : ['evaluate.c']},
-  'general' : {'prefix' : on_simulator},
+  'general' : {
+    'prefix' : on_simulator,
+    'helpers' : ['../compiler/count_compiles.c'],
+  },
   'resources' : {'prefix' : on_simulator},
   'sampler' : {'helpers' : ['evaluate.c', 'reference_sampler.c']},
 }

@@ -6,7 +6,8 @@
 /*
  * A program that meets ever new textures moves to general code, which must draw
  * the same bytes. Each random texture is drawn by a new program, which gets
- * code for just that state, and by one that has seen too many for that.
+ * code for just that state, and by one that has seen too many for that, and
+ * through a bindless handle.
  */
 
 #include <math.h>
@@ -14,9 +15,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "app.h"
+#include "../compiler/count_compiles.h"
 #include "random.h"
 
 #define SIZE 8
@@ -94,17 +95,18 @@ static const struct lookup {
 };
 
 static GLuint
-make_program(const struct lookup *lookup)
+make_program(const struct lookup *lookup, bool bindless)
 {
    char fragment[512];
 
    snprintf(fragment, sizeof(fragment),
-            "uniform %s t; uniform float zoom; out vec4 c;\n"
+            "%s uniform %s t; uniform float zoom; out vec4 c;\n"
             "void main() { vec2 f = gl_FragCoord.xy - 3.7;\n"
             "vec3 p = vec3(f.x, f.y * 0.4, 1.3 + f.x * f.y * 0.2) * zoom;\n"
             "c = vec4(%s); }\n",
-            lookup->sampler, lookup->value);
-   return USE_SHADERS(.version = 430, .fragment = fragment,
+            bindless ? "layout(bindless_sampler)" : "", lookup->sampler,
+            lookup->value);
+   return USE_SHADERS(.version = 430, .common = "#extension GL_ARB_bindless_texture : require\n", .fragment = fragment,
                       .vertex = GLSL(void main() {
                          gl_Position = vec4(gl_VertexID & 1, gl_VertexID >> 1, 0, 0) * 4 + vec4(-1, -1, 0, 1);
                       }));
@@ -164,7 +166,8 @@ set_random_state(GLuint texture, const struct lookup *lookup)
                        filtered && random_below(4) ? GL_LINEAR : GL_NEAREST);
    for (unsigned i = 0; i < APP_LENGTH(axes); i++)
       glTextureParameteri(texture, axes[i], wraps[random_below(wrap_count)]);
-   glTextureParameterfv(texture, GL_TEXTURE_BORDER_COLOR, border);
+   if (random_below(2))
+      glTextureParameterfv(texture, GL_TEXTURE_BORDER_COLOR, border);
    glTextureParameteri(texture, GL_TEXTURE_SWIZZLE_G, PICK(swizzles));
    glTextureParameteri(texture, GL_TEXTURE_MAX_ANISOTROPY,
                        random_below(4) ? 1 : 4);
@@ -173,7 +176,7 @@ set_random_state(GLuint texture, const struct lookup *lookup)
    if (strstr(lookup->sampler, "Shadow"))
       glTextureParameteri(texture, GL_TEXTURE_COMPARE_MODE,
                           GL_COMPARE_REF_TO_TEXTURE);
-   (random_below(2) ? glEnable : glDisable)(GL_TEXTURE_CUBE_MAP_SEAMLESS);
+   glTextureParameteri(texture, GL_TEXTURE_CUBE_MAP_SEAMLESS, random_below(2));
 }
 
 static GLuint
@@ -210,46 +213,47 @@ bind_random_texture(const struct lookup *lookup, const struct format **format)
    return texture;
 }
 
-/* Returns how many shaders it compiled, from the line that each prints. */
-static unsigned
-draw_counting_compiles(void)
-{
-   FILE *log = tmpfile();
-   const int saved = dup(STDERR_FILENO);
-   unsigned count = 0;
-
-   if (!log || saved < 0)
-      app_fail("cannot capture stderr");
-
-   dup2(fileno(log), STDERR_FILENO);
-   glDrawArrays(GL_TRIANGLES, 0, 3);
-   dup2(saved, STDERR_FILENO);
-   close(saved);
-
-   rewind(log);
-   for (char line[128]; fgets(line, sizeof(line), log);)
-      count += strstr(line, "back end:") == line;
-   fclose(log);
-   return count;
-}
-
+/* Returns how many shaders it compiled. */
 static unsigned
 draw(GLuint program, float zoom, uint32_t pixels[SIZE][SIZE][4])
 {
    glUseProgram(program);
    glUniform1f(app_uniform("zoom"), zoom);
 
-   const unsigned compiles = draw_counting_compiles();
+   compiles_begin();
+   glDrawArrays(GL_TRIANGLES, 0, 3);
+   const unsigned compiles = compiles_end();
 
    glReadPixels(0, 0, SIZE, SIZE, GL_RGBA, GL_FLOAT, pixels);
    app_check_gl();
    return compiles;
 }
 
+/* Returns false if GL allows no handle, for the border's colour. */
+static bool
+draw_by_handle(GLuint program, GLuint texture, float zoom,
+               uint32_t pixels[SIZE][SIZE][4])
+{
+   float border[4];
+
+   glGetTextureParameterfv(texture, GL_TEXTURE_BORDER_COLOR, border);
+   if (border[0] != 0)
+      return false;
+
+   const GLuint64 handle = APP_GL(glGetTextureHandleARB)(texture);
+
+   APP_GL(glMakeTextureHandleResidentARB)(handle);
+   glUseProgram(program);
+   APP_GL(glUniformHandleui64ARB)(app_uniform("t"), handle);
+   draw(program, zoom, pixels);
+   return true;
+}
+
 static bool
 check(const struct lookup *lookup, int cases)
 {
-   const GLuint worn = make_program(lookup);
+   const GLuint worn = make_program(lookup, false);
+   const GLuint bindless = make_program(lookup, true);
    unsigned compiles = 0;
    bool ok = true;
 
@@ -258,14 +262,19 @@ check(const struct lookup *lookup, int cases)
       const GLuint texture = bind_random_texture(lookup, &format);
       const float zoom = exp2f((float)random_between(-5, 0));
       uint32_t general[SIZE][SIZE][4], special[SIZE][SIZE][4];
+      uint32_t by_handle[SIZE][SIZE][4];
 
       compiles += draw(worn, zoom, general);
       if (i >= 0) {
-         const GLuint fresh = make_program(lookup);
+         const GLuint fresh = make_program(lookup, false);
 
          draw(fresh, zoom, special);
          glDeleteProgram(fresh);
-         if (memcmp(general, special, sizeof(general))) {
+         const bool has_handle =
+            draw_by_handle(bindless, texture, zoom, by_handle);
+
+         if (memcmp(general, special, sizeof(general)) ||
+             (has_handle && memcmp(by_handle, special, sizeof(special)))) {
             printf("# case %d differs, with format 0x%x\n", i,
                    format->internal);
             ok = false;
@@ -280,6 +289,7 @@ check(const struct lookup *lookup, int cases)
    }
 
    glDeleteProgram(worn);
+   glDeleteProgram(bindless);
    printf("%s - %s: %s\n", ok ? "ok" : "not ok", lookup->sampler,
           lookup->value);
    return ok;
@@ -291,9 +301,10 @@ main(int argc, char **argv)
    const int cases = argc > 1 ? app_parse_count(argv[1], 100000) : 40;
    bool ok = true;
 
-   setenv("MYGPU_COMPILER_DEBUG", "time", 1);
+   compiles_enable();
    setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
    app_open_gl(0, 0, 0);
+   APP_GL(glMaxShaderCompilerThreadsKHR)(0);
    app_bind_framebuffer(SIZE, SIZE, 0, GL_RGBA32F);
    glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
 

@@ -109,6 +109,12 @@ app_gl_version(void)
    return 10 * major + minor;
 }
 
+void *
+app_gl_function(const char *name)
+{
+   return (void *)eglGetProcAddress(name);
+}
+
 void
 app_check_gl(void)
 {

@@ -29,6 +29,10 @@ void app_open_gl(int width, int height, int samples);
 /* Times ten. */
 int app_gl_version(void);
 
+/* An extension's function, which libOpenGL does not export. */
+void *app_gl_function(const char *name);
+#define APP_GL(name) ((__typeof__(name) *)app_gl_function(#name))
+
 /* Fails if GL has an error pending, or the context is lost. */
 void app_check_gl(void);
 

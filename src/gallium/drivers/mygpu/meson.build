@@ -21,6 +21,7 @@ mygpu_files += files(
   'mygpu_interop.c',
   'mygpu_pipe_blit.c',
   'mygpu_pipe_draw.c',
+  'mygpu_pipe_handles.c',
   'mygpu_pipe_query.c',
   'mygpu_pipe_resource.c',
   'mygpu_pipe_shader.c',

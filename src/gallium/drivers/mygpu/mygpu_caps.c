@@ -63,6 +63,7 @@ init_texture_caps(struct pipe_caps *caps)
    caps->max_texture_gather_offset = 31;
 
    caps->anisotropic_filter = true;
+   caps->bindless_texture = true;
    caps->cube_map_array = true;
    caps->texture_gather_sm5 = true;
    caps->texture_gather_offsets = true;

@@ -15,6 +15,7 @@
 #include "mygpu_fence.h"
 #include "mygpu_pipe_blit.h"
 #include "mygpu_pipe_draw.h"
+#include "mygpu_pipe_handles.h"
 #include "mygpu_pipe_query.h"
 #include "mygpu_pipe_resource.h"
 #include "mygpu_pipe_shader.h"
@@ -101,6 +102,7 @@ destroy(struct pipe_context *pipe)
    if (pipe->stream_uploader)
       u_upload_destroy(pipe->stream_uploader);
 
+   mygpu_residents_finish(&ctx->residents);
    mygpu_bound_finish(mygpu_bound_of(pipe));
    mygpu_rounds_destroy(mygpu_batch_of(pipe));
    mygpu_batch_finish(mygpu_batch_of(pipe));
@@ -126,6 +128,7 @@ init_functions(struct pipe_context *pipe)
 
    mygpu_init_blit_functions(pipe);
    mygpu_init_draw_functions(pipe);
+   mygpu_init_handle_functions(pipe);
    mygpu_init_query_functions(pipe);
    mygpu_init_resource_functions(pipe);
    mygpu_init_shader_functions(pipe);
@@ -152,6 +155,7 @@ mygpu_context_create(struct pipe_screen *pscreen, void *priv, unsigned flags)
    init_functions(pipe);
 
    bound->dirty = UINT64_MAX;
+   bound->residents = &ctx->residents;
    bound->sample_mask = ~0u;
    bound->patch_vertices = 3;
    bound->shape = (struct mygpu_shape){.layers = 1, .samples = 1};

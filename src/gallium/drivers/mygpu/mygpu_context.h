@@ -9,6 +9,7 @@
 #include "util/slab.h"
 
 #include "draw/mygpu_draw.h"
+#include "draw/mygpu_residents.h"
 
 struct mygpu_context {
    struct pipe_context base;
@@ -17,6 +18,7 @@ struct mygpu_context {
 
    struct mygpu_timeline timeline;
    struct mygpu_drawer drawer;
+   struct mygpu_residents residents;
 };
 
 static inline struct mygpu_context *

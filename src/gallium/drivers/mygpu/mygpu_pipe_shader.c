@@ -81,8 +81,8 @@ delete_shader_state(struct pipe_context *pipe, void *cso)
    }
 }
 
-/* A program that asks for statistics has had its shaders compiled for those, and
- * is seldom one that draws.
+/* A program that asks for statistics has had its shaders compiled for those,
+ * and is seldom one that draws.
  */
 static void
 link_shader(struct pipe_context *pipe, void **shaders)

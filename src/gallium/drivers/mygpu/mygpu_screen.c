@@ -87,6 +87,7 @@ destroy(struct pipe_screen *pscreen)
 {
    struct mygpu_screen *screen = mygpu_screen(pscreen);
 
+   mygpu_handles_finish(&screen->handles);
    util_vertex_state_cache_deinit(&screen->vertex_states);
    slab_destroy_parent(&screen->transfer_pool);
    mygpu_shared_finish(&screen->shared);
@@ -112,6 +113,7 @@ create_screen(struct mygpu_device *dev, struct sw_winsys *sw_winsys, int fd)
             mygpu_device_info(dev)->name);
    slab_create_parent(&screen->transfer_pool, sizeof(struct mygpu_transfer),
                       16);
+   mygpu_handles_init(&screen->handles);
    glsl_type_singleton_init_or_ref();
 
    struct pipe_screen *pscreen = &screen->base;

@@ -9,11 +9,13 @@
 #include "util/slab.h"
 #include "util/u_vertex_state_cache.h"
 
+#include "draw/mygpu_handles.h"
 #include "queue/mygpu_shared.h"
 
 struct mygpu_screen {
    struct pipe_screen base;
    struct mygpu_shared shared;
+   struct mygpu_handles handles;
 
    /* NULL on the DRM path, where fd is the node. Otherwise fd is -1. */
    struct sw_winsys *sw_winsys;

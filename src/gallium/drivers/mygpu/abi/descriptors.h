@@ -78,6 +78,26 @@ struct mygpu_image_desc {
    uint32_t layer_stride;
    /* Depth counts layers, and each face of a cube. */
    uint32_t size[3];
-   uint32_t padding;
+   /* Only code that follows a handle reads these. The others have them as keys.
+    */
+   uint16_t format;
+   uint8_t texel_size, log2_samples;
 };
 static_assert(sizeof(struct mygpu_image_desc) == 32, "tables stay aligned");
+
+/*
+ * A bindless handle has its slot in its low word. Slots are in pages, which a
+ * shader finds through a mygpu_range just before its table of textures: a list
+ * of their addresses, whose size is their number. Slot 0 is all zeros.
+ */
+#define MYGPU_HANDLES_PER_PAGE 16
+
+struct mygpu_handle_slot {
+   /* The handle that is resident here is one of these. The other is 0. */
+   uint64_t texture_handle, image_handle;
+   union {
+      struct mygpu_texture_desc texture;
+      struct mygpu_image_desc image;
+   };
+};
+static_assert(sizeof(struct mygpu_handle_slot) == 192, "pages stay aligned");

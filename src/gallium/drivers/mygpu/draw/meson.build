@@ -8,9 +8,11 @@ mygpu_files += files(
   'mygpu_call.c',
   'mygpu_counting.c',
   'mygpu_derive.c',
+  'mygpu_descriptors.c',
   'mygpu_dispatch.c',
   'mygpu_draw.c',
   'mygpu_guess.c',
+  'mygpu_handles.c',
   'mygpu_hazards.c',
   'mygpu_pipeline.c',
   'mygpu_pipeline_amplify.c',
@@ -19,5 +21,6 @@ mygpu_files += files(
   'mygpu_query.c',
   'mygpu_record.c',
   'mygpu_repeat.c',
+  'mygpu_residents.c',
   'mygpu_variants.c',
 )

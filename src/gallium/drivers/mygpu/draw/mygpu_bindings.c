@@ -5,6 +5,9 @@
 
 #include "mygpu_bindings.h"
 
+#include "mygpu_descriptors.h"
+#include "mygpu_residents.h"
+
 /* A shader's atomic counter buffers follow its storage buffers. */
 static const struct pipe_shader_buffer *
 ssbo_at(const struct mygpu_bound *bound, const struct mygpu_stage *stage,
@@ -27,8 +30,13 @@ image_access(const struct pipe_image_view *view)
 
 static bool
 textures_hazard(const struct mygpu_batch *batch,
+                const struct mygpu_bound *bound,
                 const struct mygpu_stage *stage)
 {
+   if (mygpu_has_handles(stage->shader) &&
+       mygpu_residents_hazard(bound->residents, batch))
+      return true;
+
    for (unsigned i = 0; i < stage->shader->texture_count; i++) {
       const struct mygpu_sampler_view *view = mygpu_used_view(stage, i);
 
@@ -69,7 +77,7 @@ mygpu_bindings_hazard(const struct mygpu_batch *batch,
    }
 
    return (changed & MYGPU_STAGE_DIRTY_TEXTURES) &&
-          textures_hazard(batch, stage);
+          textures_hazard(batch, bound, stage);
 }
 
 static struct mygpu_range
@@ -161,62 +169,30 @@ record_ssbos(struct mygpu_batch *batch, const struct mygpu_bound *bound,
    }
 }
 
-/* Tiles save writing texels and slow each lookup, which pays only if there are
- * far more texels than pixels. Otherwise a plain read has the texture expanded.
- */
-static uint64_t
-read_texture(struct mygpu_batch *batch, struct mygpu_resource *rsc,
-             struct mygpu_texture_key key)
-{
-   const struct mygpu_shape *shape = &batch->pass.shape;
-   const unsigned texels_per_pixel = 4;
-
-   if (key.tiling && (uint64_t)shape->width * shape->height * shape->layers *
-                           texels_per_pixel <=
-                        (uint64_t)rsc->base.width0 * rsc->base.height0)
-      return mygpu_batch_use(batch, rsc, MYGPU_TILED_READ, MYGPU_ALL_LEVELS);
-
-   return mygpu_batch_read(batch, rsc, MYGPU_WHOLE);
-}
-
+/* The way to the resident handles goes before the table. */
 static void
-record_textures(struct mygpu_batch *batch, const struct mygpu_stage *stage,
+record_textures(struct mygpu_batch *batch, const struct mygpu_bound *bound,
+                const struct mygpu_stage *stage,
                 const struct mygpu_variant *variant, uint64_t *address)
 {
    const unsigned count = stage->shader->texture_count;
-   struct mygpu_texture_desc *table =
-      mygpu_batch_alloc(batch, count * sizeof(*table), address);
+   struct mygpu_range *handles = mygpu_batch_alloc(
+      batch, sizeof(*handles) + count * sizeof(struct mygpu_texture_desc),
+      address);
 
-   for (unsigned i = 0; table && i < count; i++) {
-      const struct mygpu_sampler_view *view = mygpu_used_view(stage, i);
-      const uint64_t base =
-         view ? read_texture(batch, mygpu_resource(view->base.texture),
-                             variant->key.textures[i])
-              : 0;
+   if (!handles)
+      return;
 
-      mygpu_texture_describe(view, stage->samplers[i], variant->key.textures[i],
-                             base, &table[i]);
+   struct mygpu_texture_desc *table = (void *)(handles + 1);
+
+   *address += sizeof(*handles);
+   if (mygpu_has_handles(stage->shader))
+      *handles = mygpu_record_residents(bound->residents, batch);
+
+   for (unsigned i = 0; i < count; i++) {
+      mygpu_record_texture(batch, mygpu_used_view(stage, i), stage->samplers[i],
+                           variant->key.textures[i], &table[i]);
    }
-}
-
-static struct mygpu_image_desc
-record_image(struct mygpu_batch *batch, const struct pipe_image_view *view)
-{
-   struct mygpu_resource *rsc = mygpu_resource(view->resource);
-   struct mygpu_span span = MYGPU_WHOLE;
-
-   if (!rsc)
-      return (struct mygpu_image_desc){0};
-
-   if (rsc->base.target == PIPE_BUFFER) {
-      span.start = MIN2(view->u.buf.offset, rsc->base.width0);
-      span.end =
-         span.start + MIN2(view->u.buf.size, rsc->base.width0 - span.start);
-   }
-
-   return mygpu_image_describe(
-      view, &rsc->layout,
-      mygpu_batch_use_span(batch, rsc, image_access(view), span));
 }
 
 static void
@@ -228,7 +204,8 @@ record_images(struct mygpu_batch *batch, const struct mygpu_stage *stage,
       mygpu_batch_alloc(batch, count * sizeof(*table), address);
 
    for (unsigned i = 0; table && i < count; i++)
-      table[i] = record_image(batch, &stage->images[i]);
+      table[i] = mygpu_record_image(batch, &stage->images[i],
+                                    image_access(&stage->images[i]));
 }
 
 void
@@ -276,8 +253,9 @@ mygpu_record_bindings(struct mygpu_batch *batch,
       record_ubos(batch, stage, variant, &bindings->ubos);
    if ((changed & MYGPU_STAGE_DIRTY_SSBOS) && info->num_ssbos)
       record_ssbos(batch, bound, stage, &bindings->ssbos);
-   if ((changed & MYGPU_STAGE_DIRTY_TEXTURES) && shader->texture_count)
-      record_textures(batch, stage, variant, &bindings->textures);
+   if ((changed & MYGPU_STAGE_DIRTY_TEXTURES) &&
+       (shader->texture_count || mygpu_has_handles(shader)))
+      record_textures(batch, bound, stage, variant, &bindings->textures);
    if ((changed & MYGPU_STAGE_DIRTY_TEXTURES) && shader->image_count)
       record_images(batch, stage, &bindings->images);
 }

@@ -84,6 +84,8 @@ struct mygpu_bound {
    unsigned corners;
 
    struct mygpu_stage stages[MESA_SHADER_COMPUTE + 1];
+   /* The context's. They count as textures of every stage. */
+   struct mygpu_residents *residents;
    struct pipe_framebuffer_state framebuffer;
 
    struct mygpu_shape shape;

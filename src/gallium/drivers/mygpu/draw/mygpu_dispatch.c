@@ -19,8 +19,7 @@
 #define THREADS_PER_SM 2048
 
 static const struct mygpu_variant *
-find_variant(const struct mygpu_bound *bound,
-             bool looped)
+find_variant(const struct mygpu_bound *bound, bool looped)
 {
    struct mygpu_key key;
 

@@ -180,7 +180,7 @@ try_culling(struct mygpu_drawer *drawer, const struct mygpu_draw *draw)
       return false;
 
    const struct mygpu_variant *variant =
-      mygpu_culling_variant(                            drawer->derived.variants[MESA_SHADER_VERTEX]);
+      mygpu_culling_variant(drawer->derived.variants[MESA_SHADER_VERTEX]);
 
    if (variant)
       mygpu_list_culled(batch, draw, &variant->program);
@@ -196,8 +196,7 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
 
    drawer->repeat.until = 0;
    if ((drawer->bound.dirty &&
-        !mygpu_derive(derived, &drawer->bound,
-                      call->vertices)) ||
+        !mygpu_derive(derived, &drawer->bound, call->vertices)) ||
        !enter_pass(drawer))
       return false;
 

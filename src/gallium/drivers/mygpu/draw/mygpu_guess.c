@@ -31,12 +31,12 @@ widen_attrib(nir_builder *b, nir_intrinsic_instr *intr, void *data)
 
    const nir_alu_type type =
       nir_alu_type_get_base_type(nir_intrinsic_dest_type(intr));
-   const unsigned so_far = key->attribs[i].format
-                              ? util_format_get_nr_components(key->attribs[i].format)
-                              : 0;
-   const unsigned end =
-      nir_intrinsic_component(intr) +
-      util_last_bit(nir_def_components_read(&intr->def));
+   const unsigned so_far =
+      key->attribs[i].format
+         ? util_format_get_nr_components(key->attribs[i].format)
+         : 0;
+   const unsigned end = nir_intrinsic_component(intr) +
+                        util_last_bit(nir_def_components_read(&intr->def));
 
    key->attribs[i].alignment = 4;
    key->attribs[i].format = util_format_get_array(

@@ -19,8 +19,9 @@ derive_effects(struct mygpu_pipeline *pipeline, const struct mygpu_bound *bound)
       const struct mygpu_shader *shader = bound->stages[i].shader;
 
       pipeline->has_side_effects |= shader->nir->info.writes_memory;
-      pipeline->uses_storage |=
-         shader->image_count || shader->nir->info.num_ssbos;
+      pipeline->uses_storage |= shader->image_count ||
+                                shader->has_image_handles ||
+                                shader->nir->info.num_ssbos;
    }
 
    for (unsigned i = 0; i < MYGPU_COUNTERS; i++)

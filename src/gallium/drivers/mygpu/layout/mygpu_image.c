@@ -67,7 +67,12 @@ mygpu_image_describe(const struct pipe_image_view *view,
    if (view->format == PIPE_FORMAT_NONE)
       return (struct mygpu_image_desc){0};
 
-   return view->resource->target == PIPE_BUFFER
-             ? describe_buffer(view, address)
-             : describe_texture(view, layout, address);
+   struct mygpu_image_desc desc = view->resource->target == PIPE_BUFFER
+                                     ? describe_buffer(view, address)
+                                     : describe_texture(view, layout, address);
+
+   desc.format = view->format;
+   desc.texel_size = util_format_get_blocksize(view->format);
+   desc.log2_samples = mygpu_image_key(view).log2_samples;
+   return desc;
 }

@@ -17,6 +17,7 @@ mygpu_files += files(
   'mygpu_nir_fragment_inputs.c',
   'mygpu_nir_fragment_outputs.c',
   'mygpu_nir_geometry.c',
+  'mygpu_nir_handles.c',
   'mygpu_nir_lower_images.c',
   'mygpu_nir_lower_textures.c',
   'mygpu_nir_outputs.c',

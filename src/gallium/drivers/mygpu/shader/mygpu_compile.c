@@ -17,7 +17,7 @@
 
 void
 mygpu_compile_shader(const struct mygpu_shader *shader,
-const struct mygpu_key *key, struct mygpu_compiled *out)
+                     const struct mygpu_key *key, struct mygpu_compiled *out)
 {
    nir_shader *nir = nir_shader_clone(NULL, shader->nir);
    const enum mygpu_entry entry = nir->info.stage == MESA_SHADER_COMPUTE

@@ -5,7 +5,7 @@
 
 #include "mygpu_default_key.h"
 
-#include "nir_builder.h"
+#include "shader/mygpu_nir_handles.h"
 
 static enum pipe_format
 color_format(nir_alu_type type)
@@ -75,6 +75,9 @@ key_texture(struct mygpu_key *key, const nir_tex_instr *tex)
    const bool dynamic =
       nir_tex_instr_src_index(tex, nir_tex_src_texture_offset) >= 0;
 
+   if (nir_tex_instr_src_index(tex, nir_tex_src_texture_handle) >= 0)
+      return;
+
    for (unsigned i = tex->texture_index; i < MYGPU_MAX_TEXTURES; i++) {
       if (!key->textures[i].format ||
           (i == tex->texture_index && !nir_tex_instr_is_query(tex)))
@@ -129,7 +132,7 @@ key_instruction(nir_builder *b, nir_instr *instr, void *data)
    } else if (instr->type == nir_instr_type_intrinsic) {
       const nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
 
-      if (nir_intrinsic_has_image_dim(intr))
+      if (nir_intrinsic_has_image_dim(intr) && !mygpu_is_image_handle(intr))
          key_image(key, intr);
       else if (intr->intrinsic == nir_intrinsic_store_output &&
                b->shader->info.stage == MESA_SHADER_FRAGMENT)

@@ -389,7 +389,8 @@ mygpu_nir_lower_bindings(nir_shader *nir, const struct mygpu_key *key,
    }
 
    NIR_PASS(_, nir, mygpu_nir_bind_textures, key->textures, texture_table);
-   NIR_PASS(_, nir, mygpu_nir_lower_images, key->images, image_table);
+   NIR_PASS(_, nir, mygpu_nir_lower_images, key->images, image_table,
+            texture_table);
    NIR_PASS(_, nir, nir_shader_intrinsics_pass, lower_buffer, nir_metadata_none,
             &ubo_state);
 }

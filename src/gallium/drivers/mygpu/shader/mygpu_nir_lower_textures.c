@@ -9,6 +9,7 @@
 
 #include "compiler/mygpu_compiler.h"
 #include "mygpu_lookup.h"
+#include "mygpu_nir_handles.h"
 #include "mygpu_table.h"
 
 /* Beyond this many, all are dropped. Each takes some tens of KiB. */
@@ -61,19 +62,29 @@ bind_to_entry(nir_builder *b, nir_instr *instr, const void *key, nir_def *desc)
    return &tex->def;
 }
 
-static bool
-bind_texture(nir_builder *b, nir_tex_instr *tex, void *table)
+static nir_def *
+bind_to_handle(nir_builder *b, nir_tex_instr *tex,
+               const struct mygpu_table *table, nir_def *handle)
 {
-   if (nir_get_tex_src(tex, SRC_KEY))
-      return false;
+   const struct mygpu_texture_key key = {.general = true};
 
+   /* GL has one handle for both. */
+   nir_steal_tex_src(tex, nir_tex_src_sampler_handle);
+   return bind_to_entry(b, &tex->instr, &key,
+                        mygpu_handle_descriptor(b, table->address(b), handle,
+                                                MYGPU_TEXTURE_HANDLE));
+}
+
+static nir_def *
+bind_to_unit(nir_builder *b, nir_tex_instr *tex,
+             const struct mygpu_table *table)
+{
    nir_def *index = nir_steal_tex_src(tex, nir_tex_src_texture_offset);
    const unsigned first = tex->texture_index;
    unsigned last = first;
 
    assert(first < MYGPU_MAX_TEXTURES);
    nir_steal_tex_src(tex, nir_tex_src_sampler_offset);
-   b->cursor = nir_before_instr(&tex->instr);
 
    /* All of an indexed array counts as used, so it ends by the next gap. */
    if (index) {
@@ -83,8 +94,20 @@ bind_texture(nir_builder *b, nir_tex_instr *tex, void *table)
          last++;
    }
 
-   nir_def_replace(
-      &tex->def, mygpu_table_lower(b, table, &tex->instr, index, first, last));
+   return mygpu_table_lower(b, table, &tex->instr, index, first, last);
+}
+
+static bool
+bind_texture(nir_builder *b, nir_tex_instr *tex, void *table)
+{
+   if (nir_get_tex_src(tex, SRC_KEY))
+      return false;
+
+   nir_def *handle = nir_steal_tex_src(tex, nir_tex_src_texture_handle);
+
+   b->cursor = nir_before_instr(&tex->instr);
+   nir_def_replace(&tex->def, handle ? bind_to_handle(b, tex, table, handle)
+                                     : bind_to_unit(b, tex, table));
    return true;
 }
 

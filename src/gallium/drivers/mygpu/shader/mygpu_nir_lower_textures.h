@@ -25,7 +25,8 @@ void mygpu_routines_init(struct mygpu_routines *routines);
 void mygpu_routines_finish(struct mygpu_routines *routines);
 
 /* Gives each texture instruction its key and its descriptor's address. The keys
- * and the table are indexed by texture_index, and cover info.textures_used.
+ * and the table are indexed by texture_index, and cover info.textures_used. An
+ * instruction with a handle gets the general key.
  */
 bool mygpu_nir_bind_textures(nir_shader *nir,
                              const struct mygpu_texture_key *keys,

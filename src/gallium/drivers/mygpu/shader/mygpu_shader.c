@@ -10,6 +10,7 @@
 #include "nir_xfb_info.h"
 
 #include "shader/mygpu_nir_division.h"
+#include "shader/mygpu_nir_handles.h"
 
 static uint64_t
 vertex_slots(const nir_shader *nir)
@@ -76,6 +77,24 @@ note_ssbo_write(nir_builder *b, nir_intrinsic_instr *intr, void *written)
 }
 
 static bool
+note_handle(nir_builder *b, nir_instr *instr, void *data)
+{
+   struct mygpu_shader *shader = data;
+
+   if (instr->type == nir_instr_type_tex) {
+      shader->has_texture_handles |=
+         nir_get_tex_src(nir_instr_as_tex(instr), nir_tex_src_texture_handle) !=
+         NULL;
+   } else if (instr->type == nir_instr_type_intrinsic) {
+      const nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
+
+      shader->has_image_handles |= mygpu_is_image_handle(intr);
+   }
+
+   return false;
+}
+
+static bool
 hash_shader(struct mygpu_shader *shader)
 {
    struct blob blob;
@@ -115,7 +134,8 @@ busy_textures(nir_shader *nir)
          const nir_tex_instr *tex = nir_instr_as_tex(instr);
          const unsigned i = tex->texture_index;
 
-         if (i >= MYGPU_MAX_TEXTURES || nir_tex_instr_is_query(tex))
+         if (i >= MYGPU_MAX_TEXTURES || nir_tex_instr_is_query(tex) ||
+             nir_tex_instr_src_index(tex, nir_tex_src_texture_handle) >= 0)
             continue;
          if (nir_tex_instr_src_index(tex, nir_tex_src_texture_offset) >= 0)
             busy |= UINT32_MAX << i;
@@ -144,6 +164,8 @@ mygpu_shader_create(struct mygpu_programs *programs, nir_shader *nir)
 
    nir_shader_intrinsics_pass(nir, note_ssbo_write, nir_metadata_all,
                               &shader->written_ssbos);
+
+   nir_shader_instructions_pass(nir, note_handle, nir_metadata_all, shader);
 
    ralloc_steal(shader, nir);
    shader->nir = nir;

@@ -20,6 +20,8 @@ struct mygpu_shader {
    uint64_t serial;
    blake3_hash hash;
    unsigned texture_count, image_count;
+   /* Whether it has bindless lookups, and bindless image accesses. */
+   bool has_texture_handles, has_image_handles;
    /* A mask of the textures that it may look up more than a few times. */
    uint32_t busy_textures;
    /* Atomic counter buffers follow this many SSBOs. */
@@ -56,3 +58,9 @@ struct mygpu_shader *mygpu_shader_create(struct mygpu_programs *programs,
 
 /* Its variants must have been dropped. */
 void mygpu_shader_destroy(struct mygpu_shader *shader);
+
+static inline bool
+mygpu_has_handles(const struct mygpu_shader *shader)
+{
+   return shader->has_texture_handles || shader->has_image_handles;
+}

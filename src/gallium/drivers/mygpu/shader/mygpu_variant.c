@@ -27,9 +27,9 @@ variants_equal(const void *data_a, const void *data_b)
 }
 
 static void
-compile(struct mygpu_job *job)
+compile(struct mygpu_task *task)
 {
-   struct mygpu_variant *variant = container_of(job, struct mygpu_variant, job);
+   struct mygpu_variant *variant = container_of(task, struct mygpu_variant, task);
    struct mygpu_compiled compiled;
 
    mygpu_compile_cached(variant->shader, &variant->key, &compiled);
@@ -40,12 +40,12 @@ compile(struct mygpu_job *job)
 static void
 start(struct mygpu_variant *variant)
 {
-   if (!variant->job.run && !variant->program.code)
-      mygpu_job_start(&variant->shader->programs->workers, &variant->job,
+   if (!variant->task.run && !variant->program.code)
+      mygpu_task_start(&variant->shader->programs->workers, &variant->task,
                       compile);
 }
 
-/* A job that has not begun is done here, which is sooner than waiting. Only
+/* A task that has not begun is done here, which is sooner than waiting. Only
  * code that is wanted gets uploaded, since the device keeps it for good.
  */
 static bool
@@ -56,9 +56,9 @@ finish(struct mygpu_variant *variant)
    if (variant->program.code)
       return true;
 
-   mygpu_job_settle(&programs->workers, &variant->job);
+   mygpu_task_settle(&programs->workers, &variant->task);
    if (!variant->binary.code)
-      compile(&variant->job);
+      compile(&variant->task);
 
    return mygpu_program_upload(programs, &variant->binary,
                                &variant->shader->nir->info, &variant->program);
@@ -88,8 +88,7 @@ limit_texture_sets(struct mygpu_shader *shader, struct mygpu_key *key)
 {
    const bool is_full = shader->texture_sets == MAX_TEXTURE_SETS;
 
-   set_foreach(shader->variants, entry)
-   {
+   set_foreach(shader->variants, entry) {
       const struct mygpu_variant *old = entry->key;
       const uint32_t different = different_textures(shader, key, &old->key);
 
@@ -186,7 +185,7 @@ mygpu_guess_is_pending(struct mygpu_shader *shader)
 {
    simple_mtx_lock(&shader->lock);
    const bool pending =
-      shader->guess && mygpu_job_is_pending(&shader->guess->job);
+      shader->guess && mygpu_task_is_pending(&shader->guess->task);
    simple_mtx_unlock(&shader->lock);
 
    return pending;
@@ -195,7 +194,7 @@ mygpu_guess_is_pending(struct mygpu_shader *shader)
 static void
 drop(struct mygpu_variant *variant)
 {
-   mygpu_job_settle(&variant->shader->programs->workers, &variant->job);
+   mygpu_task_settle(&variant->shader->programs->workers, &variant->task);
    free(variant->binary.code);
    variant->binary.code = NULL;
 }

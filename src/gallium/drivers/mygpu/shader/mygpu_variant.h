@@ -20,7 +20,7 @@ struct mygpu_variant {
    const struct mygpu_variant *culling;
 
    /* Compiles it in the background, and the code until it is uploaded. */
-   struct mygpu_job job;
+   struct mygpu_task task;
    struct mygpu_binary binary;
 };
 

@@ -14,8 +14,8 @@
 /* Mesa's front end, on one thread, cannot keep more than these busy. */
 #define MAX_THREADS 4
 
-/* Each running job reads this and a fork writes it, so that no child inherits a
- * lock that a job holds, such as that of GLSL's types.
+/* Each running task reads this and a fork writes it, so that no child inherits a
+ * lock that a task holds, such as that of GLSL's types.
  */
 #define UNLOCKED PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
 static pthread_rwlock_t fork_lock = UNLOCKED;
@@ -68,7 +68,7 @@ mygpu_workers_finish(struct mygpu_workers *workers)
    simple_mtx_destroy(&workers->lock);
 }
 
-/* The queue adds threads as jobs pile up. One stays, for jobs that it has. */
+/* The queue adds threads as tasks pile up. One stays, for tasks that it has. */
 static void
 apply_limit(struct mygpu_workers *workers)
 {
@@ -95,51 +95,51 @@ static bool
 start_queue(struct mygpu_workers *workers)
 {
    static pthread_once_t once = PTHREAD_ONCE_INIT;
-   const unsigned first_jobs = 64;
+   const unsigned first_tasks = 64;
 
-   /* A draw may wait for a job, so the threads keep their priority. */
-   if (!util_queue_init(&workers->queue, "mygpu_cc", first_jobs, MAX_THREADS,
+   /* A draw may wait for a task, so the threads keep their priority. */
+   if (!util_queue_init(&workers->queue, "mygpu_cc", first_tasks, MAX_THREADS,
                         UTIL_QUEUE_INIT_RESIZE_IF_FULL, NULL))
       return false;
 
-   /* After util_queue's, so that a fork waits for jobs before it locks that. */
+   /* After util_queue's, so that a fork waits for tasks before it locks that. */
    pthread_once(&once, watch_forks);
    apply_limit(workers);
    return true;
 }
 
 static void
-run_job(void *data, void *unused, int thread)
+run_task(void *data, void *unused, int thread)
 {
-   struct mygpu_job *job = data;
+   struct mygpu_task *task = data;
 
    pthread_rwlock_rdlock(&fork_lock);
-   job->run(job);
+   task->run(task);
    pthread_rwlock_unlock(&fork_lock);
 }
 
 void
-mygpu_job_start(struct mygpu_workers *workers, struct mygpu_job *job,
-                void (*run)(struct mygpu_job *job))
+mygpu_task_start(struct mygpu_workers *workers, struct mygpu_task *task,
+                void (*run)(struct mygpu_task *task))
 {
-   assert(!job->run);
+   assert(!task->run);
 
    simple_mtx_lock(&workers->lock);
    if (workers->limit &&
        (util_queue_is_initialized(&workers->queue) || start_queue(workers))) {
-      job->run = run;
-      util_queue_fence_init(&job->fence);
-      util_queue_add_job(&workers->queue, job, &job->fence, run_job, NULL, 0);
+      task->run = run;
+      util_queue_fence_init(&task->fence);
+      util_queue_add_job(&workers->queue, task, &task->fence, run_task, NULL, 0);
    }
    simple_mtx_unlock(&workers->lock);
 }
 
 void
-mygpu_job_settle(struct mygpu_workers *workers, struct mygpu_job *job)
+mygpu_task_settle(struct mygpu_workers *workers, struct mygpu_task *task)
 {
-   if (job->run) {
-      util_queue_drop_job(&workers->queue, &job->fence);
-      util_queue_fence_destroy(&job->fence);
-      job->run = NULL;
+   if (task->run) {
+      util_queue_drop_job(&workers->queue, &task->fence);
+      util_queue_fence_destroy(&task->fence);
+      task->run = NULL;
    }
 }

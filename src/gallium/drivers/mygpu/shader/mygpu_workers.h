@@ -13,34 +13,34 @@
 struct mygpu_workers {
    simple_mtx_t lock;
    unsigned limit;
-   /* The first job starts it. */
+   /* The first task starts it. */
    struct util_queue queue;
 };
 
-struct mygpu_job {
-   void (*run)(struct mygpu_job *job);
+struct mygpu_task {
+   void (*run)(struct mygpu_task *task);
    struct util_queue_fence fence;
 };
 
 void mygpu_workers_init(struct mygpu_workers *workers);
 void mygpu_workers_finish(struct mygpu_workers *workers);
 
-/* Sets the most threads, as far as there are cores. With 0, no job starts. */
+/* Sets the most threads, as far as there are cores. With 0, no task starts. */
 void mygpu_workers_limit(struct mygpu_workers *workers, unsigned threads);
 
-/* The job may never run, so whoever needs its result must be ready to make it.
- * It must not be moved or freed before mygpu_job_settle.
+/* The task may never run, so whoever needs its result must be ready to make it.
+ * It must not be moved or freed before mygpu_task_settle.
  */
-void mygpu_job_start(struct mygpu_workers *workers, struct mygpu_job *job,
-                     void (*run)(struct mygpu_job *job));
+void mygpu_task_start(struct mygpu_workers *workers, struct mygpu_task *task,
+                     void (*run)(struct mygpu_task *task));
 
-/* These two also take a job of zeros, which was never started. */
+/* These two also take a task of zeros, which was never started. */
 
-/* Waits for the job if it is running, and cancels it if it is not yet. */
-void mygpu_job_settle(struct mygpu_workers *workers, struct mygpu_job *job);
+/* Waits for the task if it is running, and cancels it if it is not yet. */
+void mygpu_task_settle(struct mygpu_workers *workers, struct mygpu_task *task);
 
 static inline bool
-mygpu_job_is_pending(struct mygpu_job *job)
+mygpu_task_is_pending(struct mygpu_task *task)
 {
-   return job->run && !util_queue_fence_is_signalled(&job->fence);
+   return task->run && !util_queue_fence_is_signalled(&task->fence);
 }
