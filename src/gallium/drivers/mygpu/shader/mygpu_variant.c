@@ -29,7 +29,8 @@ variants_equal(const void *data_a, const void *data_b)
 static void
 compile(struct mygpu_task *task)
 {
-   struct mygpu_variant *variant = container_of(task, struct mygpu_variant, task);
+   struct mygpu_variant *variant =
+      container_of(task, struct mygpu_variant, task);
    struct mygpu_compiled compiled;
 
    mygpu_compile_cached(variant->shader, &variant->key, &compiled);
@@ -42,7 +43,7 @@ start(struct mygpu_variant *variant)
 {
    if (!variant->task.run && !variant->program.code)
       mygpu_task_start(&variant->shader->programs->workers, &variant->task,
-                      compile);
+                       compile);
 }
 
 /* A task that has not begun is done here, which is sooner than waiting. Only

@@ -14,8 +14,8 @@
 /* Mesa's front end, on one thread, cannot keep more than these busy. */
 #define MAX_THREADS 4
 
-/* Each running task reads this and a fork writes it, so that no child inherits a
- * lock that a task holds, such as that of GLSL's types.
+/* Each running task reads this and a fork writes it, so that no child inherits
+ * a lock that a task holds, such as that of GLSL's types.
  */
 #define UNLOCKED PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
 static pthread_rwlock_t fork_lock = UNLOCKED;
@@ -102,7 +102,8 @@ start_queue(struct mygpu_workers *workers)
                         UTIL_QUEUE_INIT_RESIZE_IF_FULL, NULL))
       return false;
 
-   /* After util_queue's, so that a fork waits for tasks before it locks that. */
+   /* After util_queue's, so that a fork waits for tasks before it locks that.
+    */
    pthread_once(&once, watch_forks);
    apply_limit(workers);
    return true;
@@ -120,7 +121,7 @@ run_task(void *data, void *unused, int thread)
 
 void
 mygpu_task_start(struct mygpu_workers *workers, struct mygpu_task *task,
-                void (*run)(struct mygpu_task *task))
+                 void (*run)(struct mygpu_task *task))
 {
    assert(!task->run);
 
@@ -129,7 +130,8 @@ mygpu_task_start(struct mygpu_workers *workers, struct mygpu_task *task,
        (util_queue_is_initialized(&workers->queue) || start_queue(workers))) {
       task->run = run;
       util_queue_fence_init(&task->fence);
-      util_queue_add_job(&workers->queue, task, &task->fence, run_task, NULL, 0);
+      util_queue_add_job(&workers->queue, task, &task->fence, run_task, NULL,
+                         0);
    }
    simple_mtx_unlock(&workers->lock);
 }

@@ -32,7 +32,7 @@ void mygpu_workers_limit(struct mygpu_workers *workers, unsigned threads);
  * It must not be moved or freed before mygpu_task_settle.
  */
 void mygpu_task_start(struct mygpu_workers *workers, struct mygpu_task *task,
-                     void (*run)(struct mygpu_task *task));
+                      void (*run)(struct mygpu_task *task));
 
 /* These two also take a task of zeros, which was never started. */
 
