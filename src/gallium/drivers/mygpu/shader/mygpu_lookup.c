@@ -149,8 +149,9 @@ squared_texels(const struct mygpu_sampler *s, nir_def *derivative)
    return sum;
 }
 
-/* Each lane measures one side of its quad, going round, and neighbours compare
- * theirs. That takes about half the work of two derivatives in each lane.
+/* Each lane measures one side of its quad, going round, and gets the other side
+ * at its corner from a neighbour. That is about half the work of two
+ * derivatives in each lane, and gives the same result.
  */
 static nir_def *
 longer_side_of_quad(const struct mygpu_sampler *s,
@@ -164,7 +165,8 @@ longer_side_of_quad(const struct mygpu_sampler *s,
    nir_def *next = nir_shuffle_xor(b, coord, nir_iadd_imm(b, vertical, 1));
    nir_def *side = squared_texels(s, nir_fsub(b, next, coord));
 
-   return nir_fmax(b, side, nir_quad_swap_horizontal(b, side));
+   return nir_fmax(b, side,
+                   nir_shuffle_xor(b, side, nir_isub_imm(b, 2, vertical)));
 }
 
 static struct extent
