@@ -14,12 +14,16 @@ capsule_pointer = C.PYFUNCTYPE(C.c_void_p, C.py_object, C.c_char_p)(
 
 
 def copy_to_host(pointer, size):
-    context, stream, host = C.c_void_p(), C.c_void_p(), C.c_void_p()
+    """After the work of the legacy default stream."""
+    context, stream, event, host = (C.c_void_p() for _ in range(4))
     size = C.c_size_t(size)
     results = [
         cuda.cuDevicePrimaryCtxRetain(C.byref(context), 0),
         cuda.cuCtxPushCurrent_v2(context),
         cuda.cuStreamCreate(C.byref(stream), 1),
+        cuda.cuEventCreate(C.byref(event), 2),
+        cuda.cuEventRecord(event, None),
+        cuda.cuStreamWaitEvent(stream, event, 0),
         cuda.cuMemHostAlloc(C.byref(host), size, 0),
         cuda.cuMemcpyAsync(host, C.c_uint64(pointer), size, stream),
         cuda.cuStreamSynchronize(stream),
