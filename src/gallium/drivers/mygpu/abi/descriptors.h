@@ -45,6 +45,11 @@ struct mygpu_texel_format {
    uint32_t codec;
 };
 
+struct mygpu_texture_level {
+   /* From the address to the view's first layer, and from row to row. */
+   uint32_t offset, pitch;
+};
+
 struct mygpu_texture_desc {
    uint64_t address;
    /* Of the view's first level. Depth counts an array's layers or cubes. */
@@ -56,12 +61,12 @@ struct mygpu_texture_desc {
    float min_lod;
    float max_lod;
    union pipe_color_union border;
-   /* From the address to the view's first layer in each of its levels. */
    union {
-      uint32_t level_offset[MYGPU_MAX_TEXTURE_LEVELS];
+      struct mygpu_texture_level levels[MYGPU_MAX_TEXTURE_LEVELS];
       /* A texture that can be tiled has one level. */
       struct {
-         uint32_t only_level_offset, tile_states_offset;
+         struct mygpu_texture_level only_level;
+         uint32_t tile_states_offset;
       };
    };
    float max_anisotropy;
@@ -69,8 +74,9 @@ struct mygpu_texture_desc {
    /* Only general code reads the rest. The key is a mygpu_texture_key. */
    struct mygpu_texel_format texel;
    uint32_t key[2];
+   uint32_t padding;
 };
-static_assert(sizeof(struct mygpu_texture_desc) == 176, "tables stay aligned");
+static_assert(sizeof(struct mygpu_texture_desc) == 240, "tables stay aligned");
 
 struct mygpu_image_desc {
    uint64_t address;
@@ -100,4 +106,4 @@ struct mygpu_handle_slot {
       struct mygpu_image_desc image;
    };
 };
-static_assert(sizeof(struct mygpu_handle_slot) == 192, "pages stay aligned");
+static_assert(sizeof(struct mygpu_handle_slot) == 256, "pages stay aligned");

@@ -209,11 +209,30 @@ mgc_nir_lower_variables(nir_shader *nir)
       NIR_PASS(_, nir, nir_lower_system_values);
 }
 
+static bool
+has_loops(nir_shader *nir)
+{
+   nir_foreach_block(block, nir_shader_get_entrypoint(nir)) {
+      if (block->cf_node.parent->type == nir_cf_node_loop)
+         return true;
+   }
+   return false;
+}
+
 void
 mygpu_preprocess_nir(nir_shader *nir)
 {
    mgc_nir_lower_variables(nir);
    NIR_PASS(_, nir, nir_lower_flrp, 16 | 32 | 64, false);
    NIR_PASS(_, nir, nir_lower_frexp);
-   mgc_nir_optimize(nir, mesa_shader_stage_is_compute(nir->info.stage));
+
+   /* The driver needs this for its loops' bounds, to merge storage accesses,
+    * and before it makes positions exact. Otherwise it needs only uniforms'
+    * offsets.
+    */
+   if (nir->info.stage != MESA_SHADER_FRAGMENT || nir->info.num_ssbos ||
+       has_loops(nir))
+      mgc_nir_optimize(nir, mesa_shader_stage_is_compute(nir->info.stage));
+   else
+      NIR_PASS(_, nir, nir_opt_constant_folding);
 }

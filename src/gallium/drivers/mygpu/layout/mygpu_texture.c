@@ -84,8 +84,10 @@ describe_texture(struct mygpu_texture_desc *desc,
 
    desc->last_level = last_level - first_level;
    for (unsigned l = first_level; l <= last_level; l++) {
-      desc->level_offset[l - first_level] =
-         levels[l].offset + first_layer * levels[l].layer_stride;
+      desc->levels[l - first_level] = (struct mygpu_texture_level){
+         levels[l].offset + first_layer * levels[l].layer_stride,
+         levels[l].stride,
+      };
    }
 
    return desc->size[2] > 0;

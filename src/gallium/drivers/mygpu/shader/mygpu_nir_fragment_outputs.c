@@ -25,6 +25,8 @@ struct fragment {
    /* These may be NULL. */
    nir_def *colors[MYGPU_COLOR_ATTACHMENTS], *second_color;
    nir_def *depth, *stencil;
+   /* Where each colour goes, and its words if the old ones play no part. */
+   nir_def *pixels[MYGPU_COLOR_ATTACHMENTS], *words[MYGPU_COLOR_ATTACHMENTS];
 };
 
 static nir_def *
@@ -35,10 +37,10 @@ pixel_in_tile(nir_builder *b, unsigned attachment, unsigned pixel_size)
                        offsetof(struct mygpu_pass, tiles) +
                           attachment * sizeof(struct mygpu_tile_layout),
                        2, 32);
-   nir_def *size = nir_vec2(
-      b, nir_ishl(b, nir_imm_int(b, 1), mygpu_pass_field(b, tile_shift)),
-      nir_imm_int(b, MYGPU_TILE_HEIGHT));
-   nir_def *xy = nir_iand(b, mygpu_pixel(b), nir_iadd_imm(b, size, -1));
+   nir_def *corner_bits = nir_vec2(
+      b, nir_ishl(b, nir_imm_int(b, -1), mygpu_pass_field(b, tile_shift)),
+      nir_imm_int(b, -MYGPU_TILE_HEIGHT));
+   nir_def *xy = nir_iand(b, mygpu_pixel(b), nir_inot(b, corner_bits));
 
    return nir_iadd(
       b, nir_imul_imm(b, nir_channel(b, xy, 0), pixel_size),
@@ -80,6 +82,9 @@ blend_sample(nir_builder *b, const struct fragment *f, unsigned i, nir_def *old)
    const struct pipe_rt_blend_state *state = &f->key->blends[i];
    const enum pipe_format format = f->key->formats[i];
    nir_def *color = f->colors[i];
+
+   if (f->words[i])
+      return f->words[i];
 
    if (f->key->has_logic_op) {
       if (!util_format_is_float(format) && !util_format_is_srgb(format)) {
@@ -158,7 +163,7 @@ write_color(nir_builder *b, const struct fragment *f, unsigned i)
    const unsigned size = util_format_get_blocksize(f->key->formats[i]);
    const unsigned samples = f->key->samples;
    const unsigned alignment = MIN2(size * samples, 16);
-   nir_def *pixel = pixel_in_tile(b, i, size * samples);
+   nir_def *pixel = f->pixels[i];
    nir_def *results[MYGPU_MAX_SAMPLES];
 
    for (unsigned s = 0; s < samples; s++) {
@@ -214,6 +219,23 @@ write_pixel(nir_builder *b, struct fragment f)
    nir_pop_if(b, NULL);
 
    return f.coverage;
+}
+
+/* What is left for a lane's turn is then often too little to branch around. */
+static void
+prepare_colors(nir_builder *b, struct fragment *f)
+{
+   const struct mygpu_fragment_key *key = f->key;
+
+   for (unsigned i = 0; i < MYGPU_COLOR_ATTACHMENTS; i++) {
+      if (!key->blends[i].colormask)
+         continue;
+
+      f->pixels[i] = pixel_in_tile(
+         b, i, util_format_get_blocksize(key->formats[i]) * key->samples);
+      if (!key->has_logic_op && !key->blends[i].blend_enable)
+         f->words[i] = mygpu_format_pack(b, f->colors[i], key->formats[i]);
+   }
 }
 
 static nir_def *
@@ -341,6 +363,8 @@ add_epilogue(nir_shader *nir, const struct mygpu_fragment_key *key,
       f.coverage =
          nir_iand(b, f.coverage,
                   load_output(b, outputs->slots[FRAG_RESULT_SAMPLE_MASK], 1));
+
+   prepare_colors(b, &f);
 
    nir_def *written = write_in_turns(b, &f);
    if (key->count_samples)

@@ -93,6 +93,18 @@ corner_id(nir_builder *b, nir_intrinsic_instr *intr, const void *variable)
              : NULL;
 }
 
+static bool
+keep_only_position(nir_builder *b, nir_intrinsic_instr *intr, void *data)
+{
+   if (intr->intrinsic != nir_intrinsic_store_output ||
+       ((VARYING_BIT_POS | b->shader->info.outputs_read) &
+        BITFIELD64_BIT(mygpu_io_slot(intr))))
+      return false;
+
+   nir_instr_remove(&intr->instr);
+   return true;
+}
+
 void
 mygpu_nir_lower_culling(nir_shader *nir, const struct mygpu_vertex_key *key)
 {
@@ -101,6 +113,11 @@ mygpu_nir_lower_culling(nir_shader *nir, const struct mygpu_vertex_key *key)
    struct mygpu_outputs outputs;
 
    assert(!nir->info.writes_memory);
+
+   /* The other outputs go before the body is copied. */
+   NIR_PASS(_, nir, nir_shader_intrinsics_pass, keep_only_position,
+            nir_metadata_control_flow, NULL);
+   NIR_PASS(_, nir, nir_opt_dce);
 
    /* The same steps as above, so that the position is the same to the bit. */
    mygpu_nir_replace_values(nir, input_value, key);

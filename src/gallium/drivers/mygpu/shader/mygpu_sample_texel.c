@@ -27,18 +27,22 @@ struct mygpu_sample_level
 mygpu_sampler_level(const struct mygpu_sampler *s, nir_def *index)
 {
    nir_builder *b = s->b;
-   struct mygpu_sample_level level = {0};
+   const unsigned first = offsetof(struct mygpu_texture_desc, levels);
+   const int size = sizeof(struct mygpu_texture_level);
+   nir_def *entry;
 
    if (index) {
-      nir_def *entry =
-         nir_iadd(b, s->desc, nir_umul_2x32_64(b, index, nir_imm_int(b, 4)));
-      level.offset = nir_load_global_constant(
-         b, 1, 32,
-         nir_iadd_imm(b, entry,
-                      offsetof(struct mygpu_texture_desc, level_offset)));
+      nir_def *place =
+         nir_iadd(b, s->desc, nir_umul_2x32_64(b, index, nir_imm_int(b, size)));
+
+      entry = nir_load_global_constant(b, 2, 32, nir_iadd_imm(b, place, first),
+                                       .align_mul = size);
    } else {
-      level.offset = mygpu_sampler_field(s, level_offset[0]);
+      entry = mygpu_sampler_load(s, first, 2, 32);
    }
+
+   struct mygpu_sample_level level = {nir_channel(b, entry, 0),
+                                      nir_channel(b, entry, 1)};
 
    for (unsigned i = 0; i < s->dims; i++)
       level.size[i] = mygpu_sampler_size(s, i, index);
@@ -79,14 +83,6 @@ block_stride(const struct mygpu_sampler *s)
 }
 
 static nir_def *
-row_pitch(const struct mygpu_sampler *s, const struct mygpu_sample_level *level)
-{
-   return nir_align_imm(
-      s->b, nir_imul(s->b, count_blocks(s, level->size[0]), block_stride(s)),
-      MYGPU_ROW_ALIGNMENT);
-}
-
-static nir_def *
 load_words_at(const struct mygpu_sampler *s, nir_def *offset)
 {
    nir_def *address = nir_iadd(s->b, s->address, nir_u2u64(s->b, offset));
@@ -111,7 +107,7 @@ mygpu_sampler_load_tiled(const struct mygpu_sampler *s,
    nir_def *depths = mygpu_read_tiled_depths(
       b, nir_iadd(b, s->address, nir_u2u64(b, level->offset)),
       nir_iadd(b, s->address, nir_u2u64(b, states)),
-      nir_vec2(b, level->size[0], level->size[1]), row_pitch(s, level), x, y,
+      nir_vec2(b, level->size[0], level->size[1]), level->pitch, x, y,
       nir_imm_int(b, format));
 
    for (unsigned i = 0; i < 4; i++) {
@@ -142,7 +138,7 @@ mygpu_sampler_load_words(const struct mygpu_sampler *s,
       if (coord[2])
          row = nir_iadd(
             b, nir_imul(b, coord[2], count_blocks(s, level->size[1])), row);
-      offset = nir_iadd(b, nir_imul(b, row, row_pitch(s, level)), offset);
+      offset = nir_iadd(b, nir_imul(b, row, level->pitch), offset);
    }
 
    offset =
@@ -162,7 +158,7 @@ mygpu_sampler_load_repeating(const struct mygpu_sampler *s,
    assert(!s->key.general && !util_format_is_compressed(s->key.format));
 
    nir_builder *b = s->b;
-   nir_def *pitch = row_pitch(s, level), *stride = block_stride(s);
+   nir_def *pitch = level->pitch, *stride = block_stride(s);
    nir_def *last_x = nir_ieq(b, x, nir_iadd_imm(b, level->size[0], -1));
    nir_def *last_y = nir_ieq(b, y, nir_iadd_imm(b, level->size[1], -1));
    nir_def *rows[2] = {nir_iadd(b, nir_imul(b, y, pitch), level->offset)};

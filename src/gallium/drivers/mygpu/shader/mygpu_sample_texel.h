@@ -12,8 +12,8 @@
 #include "mygpu_sampler.h"
 
 struct mygpu_sample_level {
-   /* From the texture's address. */
-   nir_def *offset;
+   /* As in mygpu_texture_level. */
+   nir_def *offset, *pitch;
    nir_def *size[3];
 };
 
