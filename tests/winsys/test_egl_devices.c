@@ -82,6 +82,24 @@ test_two_visible(void)
 }
 
 static void
+test_ranks_and_numbers_each_get_their_own(void)
+{
+   check_list("90,90,90,90", "1,2,3", "1231", "0120");
+}
+
+static void
+test_reversed(void)
+{
+   check_list("90,90", "1,0", "10", "01");
+}
+
+static void
+test_number_keeps_its_gpu_if_that_is_left(void)
+{
+   check_list("90,90,90,90,90", "4,3,0", "43030", "01212");
+}
+
+static void
 test_by_uuid(void)
 {
    check_list("90,90,90", "GPU-a2,GPU-a0", "20", "01");
@@ -118,6 +136,11 @@ static const struct test_case cases[] = {
    {"one device for each GPU", test_all},
    {"a visible GPU's number is an index", test_one_visible},
    {"two visible GPUs", test_two_visible},
+   {"neither ranks nor numbers share a GPU",
+    test_ranks_and_numbers_each_get_their_own},
+   {"the first indices follow CUDA's order", test_reversed},
+   {"a number keeps its GPU if that is left",
+    test_number_keeps_its_gpu_if_that_is_left},
    {"GPUs named by UUID", test_by_uuid},
    {"other GPUs are left out", test_mixed},
    {"listing does not call cuInit", test_listing_does_not_initialise},

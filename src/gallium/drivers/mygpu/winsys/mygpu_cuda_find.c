@@ -158,7 +158,7 @@ mygpu_cuda_list(const struct mygpu_cuda_api *api, struct mygpu_targets *targets)
    if (result == CUDA_ERROR_NOT_INITIALIZED) {
       mygpu_targets_fail(targets, MYGPU_BROKEN_DRIVER,
                          "CUDA cannot start in the forked child of a process "
-                         "that has used it");
+                         "that has used it: start workers with 'spawn'");
    } else if (result && result != CUDA_ERROR_NO_DEVICE) {
       mygpu_targets_fail(targets, MYGPU_BROKEN_DRIVER, "CUDA cannot start: %s",
                          mygpu_cuda_error(api, result));

@@ -253,7 +253,8 @@ mygpu_device_is_lost(struct mygpu_device *dev)
 {
    if (unlikely(p_atomic_read(&dev->state) == MYGPU_DEVICE_FORKED)) {
       mygpu_device_lose(dev, "it was in use before a fork",
-                        "fork before creating a GL context, or spawn");
+                        "fork before creating a GL context, or start workers "
+                        "with 'spawn'");
    }
    return p_atomic_read(&dev->lost);
 }

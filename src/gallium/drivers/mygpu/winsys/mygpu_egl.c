@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "c11/threads.h"
+#include "util/bitscan.h"
 
 #include "mygpu_build_id.h"
 #include "mygpu_target.h"
@@ -46,19 +47,43 @@ describe(const struct mygpu_target *gpu, struct mygpu_egl_device *device)
    snprintf(device->render_node, sizeof(device->render_node), "%s", gpu->path);
 }
 
-static const struct mygpu_target *
-gpu_at(const struct mygpu_targets *targets, int index)
+/* robosuite uses a number from CUDA_VISIBLE_DEVICES as an index. Those that are
+ * past the GPUs' own indices get the GPUs that no other such number reaches:
+ * the one that they name if possible. Returns how long the list must be.
+ */
+static unsigned
+give_numbers_gpus(const struct mygpu_targets *targets, uint8_t *gpu_at)
 {
-   for (unsigned i = 0; i < targets->count; i++) {
-      if (targets->gpus[i].number == index)
-         return &targets->gpus[i];
+   const int count = (int)targets->count;
+   uint64_t left = BITFIELD64_MASK(count), waiting = 0;
+   int length = count;
+
+   for (int i = 0; i < count; i++) {
+      const int number = targets->gpus[i].number;
+
+      if (number >= 0 && number < count)
+         left &= ~BITFIELD64_BIT(number);
+      length = MAX2(length, number + 1);
    }
-   return &targets->gpus[index < targets->count ? index : 0];
+
+   for (int i = 0; i < count; i++) {
+      const int number = targets->gpus[i].number;
+
+      if (number >= count && (left & BITFIELD64_BIT(i))) {
+         gpu_at[number] = i;
+         left &= ~BITFIELD64_BIT(i);
+      } else if (number >= count) {
+         waiting |= BITFIELD64_BIT(number);
+      }
+   }
+
+   u_foreach_bit64(number, waiting) {
+      assert(left);
+      gpu_at[number] = u_bit_scan64(&left);
+   }
+   return length;
 }
 
-/* Some clients use a number from CUDA_VISIBLE_DEVICES as an index here, so
- * that index is its GPU. The other indices follow CUDA's order.
- */
 PUBLIC unsigned
 mygpu_egl_list_devices(struct mygpu_egl_device devices[MYGPU_MAX_EGL_DEVICES])
 {
@@ -68,13 +93,15 @@ mygpu_egl_list_devices(struct mygpu_egl_device devices[MYGPU_MAX_EGL_DEVICES])
    if (!mygpu_targets_find_default(&targets))
       return 0;
 
-   int count = (int)targets.count;
+   /* A job's ranks count from 0, so the first indices follow CUDA's order. */
+   uint8_t gpu_at[MYGPU_MAX_GPUS] = {0};
    for (unsigned i = 0; i < targets.count; i++)
-      count = MAX2(count, targets.gpus[i].number + 1);
+      gpu_at[i] = i;
 
-   for (int i = 0; i < count; i++) {
-      describe(gpu_at(&targets, i), &devices[i]);
-      devices[i].is_default = gpu_at(&targets, i) == &targets.gpus[0];
+   const unsigned length = give_numbers_gpus(&targets, gpu_at);
+   for (unsigned i = 0; i < length; i++) {
+      describe(&targets.gpus[gpu_at[i]], &devices[i]);
+      devices[i].is_default = gpu_at[i] == 0;
    }
-   return count;
+   return length;
 }
