@@ -193,7 +193,7 @@ disguise(int result, struct stat *st)
    return result;
 }
 
-/* libc has each of these twice. */
+/* libc has each of these twice. Before glibc 2.33, fstat was __fxstat. */
 #define OVERRIDE_FILE_CALLS(bits)                                              \
    OVERRIDE(int, open##bits, const char *path, int flags, ...)                 \
    {                                                                           \
@@ -214,7 +214,11 @@ disguise(int result, struct stat *st)
    }                                                                           \
    OVERRIDE(int, fstat##bits, int fd, struct stat *st)                         \
    {                                                                           \
-      return disguise(NEXT(fstat##bits)(fd, st), st);                          \
+      return disguise((int)syscall(SYS_fstat, fd, st), st);                    \
+   }                                                                           \
+   OVERRIDE(int, __fxstat##bits, int version, int fd, struct stat *st)         \
+   {                                                                           \
+      return shim_fstat##bits##_override(fd, st);                              \
    }
 
 OVERRIDE_FILE_CALLS()

@@ -14,6 +14,7 @@ libmygpu_winsys = static_library(
     'mygpu_cuda_stream.c',
     'mygpu_device.c',
     'mygpu_drm.c',
+    'mygpu_drm_file.c',
     'mygpu_drm_node.c',
     'mygpu_drm_channel.c',
     'mygpu_egl.c',

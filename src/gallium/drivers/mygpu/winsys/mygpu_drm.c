@@ -6,19 +6,16 @@
 /* The kernel's objects: an address space and its buffers. */
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "drm-uapi/nouveau_drm.h"
 #include "util/u_math.h"
 
 #include "mygpu_drm.h"
 #include "mygpu_drm_channel.h"
-
-#include <xf86drm.h>
+#include "mygpu_drm_file.h"
 
 /* Our buffers lie above the shared and local windows and below the kernel's
  * own. A QMD's address must fit 40 bits.
@@ -42,8 +39,7 @@ bind(const struct mygpu_drm *drm, const struct mygpu_bo *bo, uint32_t action)
       .range = bo->size,
    };
    struct drm_nouveau_vm_bind args = {.op_count = 1, .op_ptr = (uintptr_t)&op};
-   return drmCommandWriteRead(drm->fd, DRM_NOUVEAU_VM_BIND, &args,
-                              sizeof(args));
+   return mygpu_drm_ioctl(drm->fd, DRM_IOCTL_NOUVEAU_VM_BIND, &args);
 }
 
 /* An unmapped page follows each buffer, so that an overrun faults. */
@@ -93,7 +89,8 @@ bo_destroy(struct mygpu_device *dev, const struct mygpu_bo *bo)
       munmap(bo->map, bo->size);
    if (bo->va && !bind(drm, bo, DRM_NOUVEAU_VM_BIND_OP_UNMAP))
       free_va(drm, bo);
-   drmCloseBufferHandle(drm->fd, bo->handle);
+   mygpu_drm_ioctl(drm->fd, DRM_IOCTL_GEM_CLOSE,
+                   &(struct drm_gem_close){.handle = bo->handle});
 }
 
 static bool
@@ -112,7 +109,7 @@ bo_create(struct mygpu_device *dev, enum mygpu_heap heap, uint64_t size,
       .info.size = align64(size, page),
       .align = page,
    };
-   if (drmCommandWriteRead(drm->fd, DRM_NOUVEAU_GEM_NEW, &gem, sizeof(gem)))
+   if (mygpu_drm_ioctl(drm->fd, DRM_IOCTL_NOUVEAU_GEM_NEW, &gem))
       return false;
 
    *bo = (struct mygpu_bo){.handle = gem.info.handle, .size = gem.info.size};
@@ -129,7 +126,7 @@ create_address_space(const struct mygpu_drm *drm)
 {
    struct drm_nouveau_vm_init vm = {VA_KERNEL, VA_END - VA_KERNEL};
 
-   return drmCommandWrite(drm->fd, DRM_NOUVEAU_VM_INIT, &vm, sizeof(vm));
+   return mygpu_drm_ioctl(drm->fd, DRM_IOCTL_NOUVEAU_VM_INIT, &vm);
 }
 
 static int
@@ -150,7 +147,7 @@ stop(struct mygpu_device *dev)
 
    /* Closing the file frees all that it holds. */
    if (drm->fd >= 0)
-      close(drm->fd);
+      mygpu_drm_close(drm->fd);
    util_vma_heap_finish(&drm->va);
    free(drm);
 }
@@ -167,7 +164,7 @@ start(struct mygpu_device *dev)
    util_vma_heap_init(&drm->va, VA_START, VA_KERNEL - VA_START);
    drm->va.alloc_high = false;
 
-   drm->fd = open(dev->target.path, O_RDWR | O_CLOEXEC);
+   drm->fd = mygpu_drm_open(dev->target.path);
    int ret = drm->fd < 0 ? -errno : create_address_space(drm);
    if (!ret)
       ret = create_stacks(dev);
@@ -185,7 +182,7 @@ free_memory(struct mygpu_device *dev)
    const uint64_t total = dev->target.info.memory_size;
    struct drm_nouveau_getparam used = {.param = NOUVEAU_GETPARAM_VRAM_USED};
 
-   if (drmCommandWriteRead(drm->fd, DRM_NOUVEAU_GETPARAM, &used, sizeof(used)))
+   if (mygpu_drm_ioctl(drm->fd, DRM_IOCTL_NOUVEAU_GETPARAM, &used))
       return 0;
    return total - MIN2(used.value, total);
 }

@@ -16,9 +16,8 @@
 #include "clc8b5.h"
 #include "clcbc0.h"
 #include "mygpu_drm.h"
+#include "mygpu_drm_file.h"
 #include "mygpu_drm_node.h"
-
-#include <xf86drm.h>
 
 static int
 fd_of(const struct mygpu_device *dev)
@@ -39,10 +38,11 @@ mygpu_drm_channel_destroy(struct mygpu_device *dev,
 {
    struct mygpu_drm_channel *own = channel->backend_data;
    struct drm_nouveau_channel_free args = {.channel = own->id};
+   struct drm_syncobj_destroy syncobj = {.handle = own->syncobj};
 
    if (own->syncobj)
-      drmSyncobjDestroy(fd_of(dev), own->syncobj);
-   drmCommandWrite(fd_of(dev), DRM_NOUVEAU_CHANNEL_FREE, &args, sizeof(args));
+      mygpu_drm_ioctl(fd_of(dev), DRM_IOCTL_SYNCOBJ_DESTROY, &syncobj);
+   mygpu_drm_ioctl(fd_of(dev), DRM_IOCTL_NOUVEAU_CHANNEL_FREE, &args);
    free(own);
    channel->backend_data = NULL;
 }
@@ -59,20 +59,23 @@ mygpu_drm_channel_create(struct mygpu_device *dev,
       .fb_ctxdma_handle = UINT32_MAX,
       .tt_ctxdma_handle = NOUVEAU_FIFO_ENGINE_GR,
    };
-   if (!own || drmCommandWriteRead(fd, DRM_NOUVEAU_CHANNEL_ALLOC, &args,
-                                   sizeof(args))) {
+   if (!own || mygpu_drm_ioctl(fd, DRM_IOCTL_NOUVEAU_CHANNEL_ALLOC, &args)) {
       free(own);
       return false;
    }
+
+   struct drm_syncobj_create syncobj = {0};
 
    own->id = args.channel;
    channel->backend_data = own;
    if (mygpu_nvif_create_engine(fd, own->id, HOPPER_DMA_COPY_A) ||
        mygpu_nvif_create_engine(fd, own->id, HOPPER_COMPUTE_A) ||
-       drmSyncobjCreate(fd, 0, &own->syncobj)) {
+       mygpu_drm_ioctl(fd, DRM_IOCTL_SYNCOBJ_CREATE, &syncobj)) {
       mygpu_drm_channel_destroy(dev, channel);
       return false;
    }
+
+   own->syncobj = syncobj.handle;
    return true;
 }
 
@@ -90,8 +93,7 @@ sync_of(const struct mygpu_device *dev, mygpu_point point)
 static int
 exec(const struct mygpu_device *dev, struct drm_nouveau_exec args)
 {
-   return drmCommandWriteRead(fd_of(dev), DRM_NOUVEAU_EXEC, &args,
-                              sizeof(args));
+   return mygpu_drm_ioctl(fd_of(dev), DRM_IOCTL_NOUVEAU_EXEC, &args);
 }
 
 static int
@@ -101,11 +103,14 @@ wait_for_syncobj(const struct mygpu_device *dev, mygpu_point point,
    const struct drm_nouveau_sync sync = sync_of(dev, point);
    const uint64_t deadline =
       timeout_ns ? os_time_get_absolute_timeout(timeout_ns) : 0;
-   uint32_t handle = sync.handle;
-   uint64_t value = sync.timeline_value;
+   struct drm_syncobj_timeline_wait args = {
+      .handles = (uintptr_t)&sync.handle,
+      .points = (uintptr_t)&sync.timeline_value,
+      .timeout_nsec = (int64_t)MIN2(deadline, INT64_MAX),
+      .count_handles = 1,
+   };
 
-   return drmSyncobjTimelineWait(fd_of(dev), &handle, &value, 1,
-                                 (int64_t)MIN2(deadline, INT64_MAX), 0, NULL);
+   return mygpu_drm_ioctl(fd_of(dev), DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT, &args);
 }
 
 /* A lost device counts as idle, so every channel's work must really be over. */

@@ -6,10 +6,8 @@
 #include "mygpu_drm_node.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "drm-uapi/nouveau_drm.h"
 #include "nouveau/drm/nvif/cl0080.h"
@@ -17,9 +15,8 @@
 #include "nouveau/drm/nvif/ioctl.h"
 #include "util/mesa-blake3.h"
 
+#include "mygpu_drm_file.h"
 #include "mygpu_push.h"
-
-#include <xf86drm.h>
 
 #define CHIPSET_FAMILY_HOPPER 0x180
 
@@ -46,8 +43,10 @@ nvif_call(int fd, const struct nvif_ioctl_v0 *header, const void *args,
    if (data)
       memcpy(message + data_at, data, data_size);
 
-   int ret =
-      drmCommandWriteRead(fd, DRM_NOUVEAU_NVIF, message, data_at + data_size);
+   const unsigned long request =
+      DRM_IOC(DRM_IOC_READWRITE, DRM_IOCTL_BASE,
+              DRM_COMMAND_BASE + DRM_NOUVEAU_NVIF, data_at + data_size);
+   int ret = mygpu_drm_ioctl(fd, request, message);
    if (data)
       memcpy(data, message + data_at, data_size);
    return ret;
@@ -99,10 +98,11 @@ query_device(int fd, struct nv_device_info_v0 *info)
 static bool
 is_nouveau(int fd)
 {
-   drmVersionPtr version = drmGetVersion(fd);
-   bool match = version && strcmp(version->name, "nouveau") == 0;
-   drmFreeVersion(version);
-   return match;
+   char name[16] = {0};
+   struct drm_version version = {.name = name, .name_len = sizeof(name) - 1};
+
+   return !mygpu_drm_ioctl(fd, DRM_IOCTL_VERSION, &version) &&
+          strcmp(name, "nouveau") == 0;
 }
 
 /* nouveau does not report the GPU's UUID, so its name and node stand in. */
@@ -130,8 +130,7 @@ describe(int fd, struct mygpu_target *target, struct mygpu_targets *targets)
    struct drm_nouveau_getparam units = {.param = NOUVEAU_GETPARAM_GRAPH_UNITS};
    int ret = query_device(fd, &gpu);
    if (!ret)
-      ret =
-         drmCommandWriteRead(fd, DRM_NOUVEAU_GETPARAM, &units, sizeof(units));
+      ret = mygpu_drm_ioctl(fd, DRM_IOCTL_NOUVEAU_GETPARAM, &units);
    if (ret) {
       return mygpu_targets_fail(targets, MYGPU_BROKEN_DRIVER,
                                 "cannot query %s: %s", target->path,
@@ -163,7 +162,7 @@ mygpu_targets_add_node(struct mygpu_targets *targets, const char *path)
    struct mygpu_target target = {.ordinal = -1, .number = -1};
    snprintf(target.path, sizeof(target.path), "%s", path);
 
-   int fd = open(path, O_RDWR | O_CLOEXEC);
+   int fd = mygpu_drm_open(path);
    if (fd < 0) {
       return mygpu_targets_fail(
          targets, errno == EACCES ? MYGPU_NO_PERMISSION : MYGPU_NO_GPU,
@@ -171,7 +170,7 @@ mygpu_targets_add_node(struct mygpu_targets *targets, const char *path)
    }
 
    bool usable = describe(fd, &target, targets);
-   close(fd);
+   mygpu_drm_close(fd);
    if (usable)
       targets->gpus[targets->count++] = target;
    return usable;
@@ -190,11 +189,11 @@ mygpu_drm_find(enum mygpu_target_kind kind, struct mygpu_targets *targets)
 {
    mygpu_targets_fail(targets, MYGPU_NO_DRIVER,
                       kind == MYGPU_TARGET_SIM
-                         ? "the simulator is not loaded: use mygpu-run"
+                         ? "the simulator cannot be loaded"
                          : "no GPU is driven by nouveau");
 
    drmDevicePtr devices[MYGPU_MAX_GPUS];
-   const int listed = drmGetDevices2(0, devices, MYGPU_MAX_GPUS);
+   const int listed = mygpu_drm_list(devices, MYGPU_MAX_GPUS);
    const int count = CLAMP(listed, 0, MYGPU_MAX_GPUS);
 
    for (int i = 0; i < count; i++) {

@@ -14,6 +14,7 @@
 #include "util/log.h"
 
 #include "mygpu_cuda_find.h"
+#include "mygpu_drm_file.h"
 #include "mygpu_drm_node.h"
 
 static const char *const kind_names[] = {
@@ -66,6 +67,9 @@ mygpu_targets_find(enum mygpu_target_kind kind, struct mygpu_targets *targets)
    targets->error[0] = '\0';
    if (any)
       mygpu_targets_fail(targets, MYGPU_NO_GPU, "no Hopper GPU found");
+
+   if (kind == MYGPU_TARGET_SIM)
+      mygpu_drm_load_simulator();
 
    if (any || kind == MYGPU_TARGET_CUDA)
       mygpu_cuda_find(targets);

@@ -33,6 +33,7 @@ struct mygpu_target {
 enum mygpu_problem {
    MYGPU_NO_DRIVER,
    MYGPU_NO_GPU,
+   /* With the rest there is a GPU, and it cannot be used. */
    MYGPU_BROKEN_DRIVER,
    MYGPU_NO_PERMISSION,
    MYGPU_WRONG_GPU,
