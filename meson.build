@@ -28,7 +28,11 @@ foreach arg : get_option('c_link_args')
   endif
 endforeach
 
-install_headers('include/mygpu_cuda.h')
+install_headers(
+  'include/mygpu_cuda.h',
+  'include/mygpu_frames.h',
+  'include/mygpu_version.h',
+)
 
 inc_mygpu = include_directories(
   'include',

@@ -31,7 +31,7 @@ foreach name : ['demo', 'glmark2', 'glxgears', 'humanoid', 'humanoid_costs',
   )
 endforeach
 
-foreach name : ['apitrace', 'example', 'moderngl', 'mujoco', 'pyrender', 'vtk']
+foreach name : ['apitrace', 'moderngl', 'mujoco', 'osmesa', 'pyrender', 'vtk']
   test(
     'clients-' + name,
     prog_python,

@@ -26,26 +26,31 @@ def test_mujoco():
     compare_script("mujoco", HUMANOID)
 
 
-def test_example():
-    """As robosuite starts it: on the second GPU, which is the only visible one."""
-    apps.need(PYTHON)
-    apps.run(
-        "env",
-        f"LD_LIBRARY_PATH={apps.PREFIX}/lib/mygpu/cuda-double",
-        "MYGPU_CUDA_DOUBLE_GPUS=90,90",
-        "CUDA_VISIBLE_DEVICES=1",
-        "MUJOCO_EGL_DEVICE_ID=1",
-        *(apps.PREFIX / "bin/mygpu-run", "--device", "cuda"),
-        *(PYTHON, Path(__file__).parent / "clients/draw_example.py", HUMANOID),
-    )
-
-
 def test_moderngl():
     compare_script("moderngl")
 
 
 def test_pyrender():
     compare_script("pyrender")
+
+
+def draw_through(api, name, *arguments):
+    apps.need(PYTHON)
+    script = Path(__file__).parent / f"clients/draw_{name}.py"
+    picture = apps.RESULTS / f"{name}-on-{api}.png"
+    choice = ["env", f"MUJOCO_GL={api}", f"PYOPENGL_PLATFORM={api}"]
+    apps.run_on("mygpu", *choice, PYTHON, script, *arguments, picture)
+    return picture
+
+
+def test_osmesa():
+    """Under OSMesa pyrender has no framebuffers, so no shadows and no MSAA."""
+    apis = ("egl", "osmesa")
+    first, second = (draw_through(api, "mujoco", HUMANOID) for api in apis)
+    assert first.read_bytes() == second.read_bytes()
+
+    pictures = [draw_through(api, "pyrender") for api in apis]
+    apps.run(apps.BUILD / "tools/app/compare-images", *pictures, "8", "90")
 
 
 def test_vtk():

@@ -109,13 +109,6 @@ test(
 )
 
 test(
-  'winsys-dlpack',
-  prog_env,
-  args : [winsys_runners['cuda'], prog_python.full_path(), files('test_dlpack.py')],
-  suite : 'mygpu',
-)
-
-test(
   'winsys-nvidia',
   prog_python,
   args : [

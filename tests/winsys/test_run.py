@@ -50,10 +50,19 @@ class Run(unittest.TestCase):
 
     @unittest.skipIf(HAS_NOUVEAU, "this machine may have a GPU under nouveau")
     def test_auto_announces_the_simulator_in_one_line(self):
-        for gpus, reason in (("", "no Hopper GPU"), ("86", "sm_86")):
-            result = run(*PRINT_DEVICE, gpus=gpus)
-            self.assertEqual(result.stdout, "sim\n")
-            self.assertRegex(result.stderr, rf"\A.*{reason}.*simulator.*\n\Z")
+        result = run(*PRINT_DEVICE)
+        self.assertEqual(result.stdout, "sim\n")
+        self.assertRegex(result.stderr, r"\A.*no Hopper GPU.*simulator.*\n\Z")
+
+    @unittest.skipIf(HAS_NOUVEAU, "this machine may have a GPU under nouveau")
+    def test_auto_refuses_a_gpu_that_it_cannot_use(self):
+        result = run(*PRINT_DEVICE, gpus="86")
+        self.check_error(result, 125, "sm_86, not an sm_90 GPU")
+        self.assertIn("--device sim", result.stderr)
+        self.assertEqual(run("--device=sim", *PRINT_DEVICE, gpus="86").stdout, "sim\n")
+
+    def test_version(self):
+        self.assertRegex(run("--version").stdout, r"\Amygpu-run \d+\.\d+\.\d+\n\Z")
 
     def test_the_environment_sets_the_default(self):
         result = run(*PRINT_DEVICE, gpus="90", MYGPU_DEVICE="sim")
@@ -82,6 +91,11 @@ class Run(unittest.TestCase):
         script = f"set -a\n{variables}exec '{PREFIX}/bin/mygpu-run' --test-frame"
         result = subprocess.run(["/bin/sh", "-c", script], env={}, capture_output=True)
         self.assertIn(b"test frame: right, on mygpu (simulated GH100)", result.stdout)
+
+    def test_the_simulator_needs_no_preload(self):
+        draw = [PREFIX / "bin/mygpu-run", "--test-frame"]
+        result = run("--device", "sim", "env", "-u", "LD_PRELOAD", *draw)
+        self.assertIn("test frame: right, on mygpu (simulated GH100)", result.stdout)
 
     def test_env_overrides_other_drivers(self):
         old = {"GALLIUM_DRIVER": "llvmpipe", "MESA_LOADER_DRIVER_OVERRIDE": "zink"}

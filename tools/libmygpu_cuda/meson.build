@@ -3,10 +3,18 @@
 
 libmygpu_cuda = shared_library(
   'mygpu_cuda',
-  files('mygpu_cuda.c'),
+  files(
+    'blit.c',
+    'dlpack.c',
+    'driver.c',
+    'frames.c',
+    'mygpu_cuda.c',
+    'python.c',
+  ),
   c_args : mygpu_c_args,
   include_directories : inc_mygpu,
-  dependencies : dependency('egl'),
+  dependencies : [dep_dl, dep_thread, idep_mygpu_egl_headers],
+  gnu_symbol_visibility : 'hidden',
   soversion : '1',
   install : true,
 )

@@ -3,62 +3,30 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* The public half of CUDA interop. The driver's is mygpu_interop.c. */
+/* Lends buffers to CUDA. */
 
 #include <stddef.h>
-#include <unistd.h>
 
-#include <EGL/egl.h>
-#include <GL/gl.h>
-#include <GL/mesa_glinterop.h>
+#include "driver.h"
 
-#include "mygpu_interop.h"
-
-enum mygpu_cuda_status
+PUBLIC enum mygpu_cuda_status
 mygpu_cuda_map_buffer(unsigned buffer, void *stream,
                       const struct mygpu_cuda_mapping **mapping)
 {
-   PFNMESAGLINTEROPEGLEXPORTOBJECTPROC export_object =
-      (PFNMESAGLINTEROPEGLEXPORTOBJECTPROC)eglGetProcAddress(
-         "eglGLInteropExportObjectMESA");
-   EGLContext context = eglGetCurrentContext();
+   struct mygpu_interop_request request = {.stream = stream};
+   struct driver driver;
+   enum mygpu_cuda_status status = driver_find(&driver);
 
-   *mapping = NULL;
-   if (!context)
-      return MYGPU_CUDA_NO_CONTEXT;
-   if (!export_object)
-      return MYGPU_CUDA_NOT_CUDA;
-
-   struct mygpu_interop_request request = {MYGPU_INTEROP_MAGIC, stream,
-                                           MYGPU_CUDA_NOT_CUDA};
-   struct mesa_glinterop_export_in in = {
-      .version = 1,
-      .target = GL_ARRAY_BUFFER,
-      .obj = buffer,
-      .out_driver_data_size = sizeof(request),
-      .out_driver_data = &request,
-   };
-   struct mesa_glinterop_export_out out = {.version = 1, .dmabuf_fd = -1};
-
-   /* This is glFlush, without linking any one GL library. */
-   eglGetProcAddress("glFlush")();
-
-   if (export_object(eglGetCurrentDisplay(), context, &in, &out) ==
-       MESA_GLINTEROP_INVALID_OBJECT)
-      return MYGPU_CUDA_INVALID_BUFFER;
-
-   /* Another of Mesa's drivers has exported it in its own way. */
-   if (out.dmabuf_fd >= 0) {
-      close(out.dmabuf_fd);
-      return MYGPU_CUDA_NOT_CUDA;
+   if (!status) {
+      driver_flush(&driver, GL_ARRAY_BUFFER, buffer);
+      status = driver_ask(&driver, GL_ARRAY_BUFFER, buffer, &request);
    }
 
-   if (request.status == MYGPU_CUDA_SUCCESS)
-      *mapping = &request.loan->mapping;
-   return request.status;
+   *mapping = status ? NULL : &request.loan->mapping;
+   return status == MYGPU_CUDA_NOT_MYGPU ? MYGPU_CUDA_NOT_CUDA : status;
 }
 
-enum mygpu_cuda_status
+PUBLIC enum mygpu_cuda_status
 mygpu_cuda_unmap_buffer(const struct mygpu_cuda_mapping *mapping, void *stream)
 {
    struct mygpu_interop_loan *loan = (struct mygpu_interop_loan *)mapping;
@@ -66,7 +34,7 @@ mygpu_cuda_unmap_buffer(const struct mygpu_cuda_mapping *mapping, void *stream)
    return loan ? loan->unmap(loan, stream) : MYGPU_CUDA_INVALID_BUFFER;
 }
 
-const char *
+PUBLIC const char *
 mygpu_cuda_status_string(enum mygpu_cuda_status status)
 {
    switch (status) {
@@ -89,6 +57,31 @@ mygpu_cuda_status_string(enum mygpu_cuda_status status)
       return "out of memory";
    case MYGPU_CUDA_DEVICE_LOST:
       return "the device is lost";
+   case MYGPU_CUDA_NOT_MYGPU:
+      return "the current context is not one of mygpu's for desktop GL: start "
+             "with mygpu.enable() or mygpu-run";
+   case MYGPU_CUDA_CONTEXT_LOST:
+      return "the GL context is lost";
+   case MYGPU_CUDA_OTHER_DEVICE:
+      return "the batch's other frames are from another GPU";
+   case MYGPU_CUDA_FORKED:
+      return "the frames belong to the process that this one was forked from";
+   case MYGPU_CUDA_INVALID_INFO:
+      return "a side must be from 1 to 16384, a batch at most 65535 frames, "
+             "and distances positive and only for depth";
+   case MYGPU_CUDA_INVALID_INDEX:
+      return "the batch has no such frames";
+   case MYGPU_CUDA_INVALID_FRAMEBUFFER:
+      return "there is no such framebuffer, or it is not complete";
+   case MYGPU_CUDA_INVALID_ATTACHMENT:
+      return "the framebuffer has no such attachment, or it holds integers "
+             "and is not read as labels";
+   case MYGPU_CUDA_INVALID_REGION:
+      return "the tiles do not lie inside the framebuffer";
+   case MYGPU_CUDA_ALREADY_READ:
+      return "that frame has been read already: make a new batch for each step";
+   case MYGPU_CUDA_NOT_ALL_READ:
+      return "some of the batch's frames have not been read";
    }
    return "unknown status";
 }

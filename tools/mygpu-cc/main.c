@@ -19,6 +19,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <mygpu_version.h>
+
 #include "util/os_file.h"
 
 #include "cc.h"
@@ -36,7 +38,8 @@ static const char usage[] =
    "\n"
    "  --stats      print only the statistics\n"
    "  --nir        print the NIR that the back end starts from\n"
-   "  --ir[=PASS]  print the back end's IR after every pass, or after one\n";
+   "  --ir[=PASS]  print the back end's IR after every pass, or after one\n"
+   "  --version    print mygpu's version\n";
 
 /* The driver prints to stderr, which the child points at its output. */
 static int error_fd = STDERR_FILENO;
@@ -249,6 +252,7 @@ main(int argc, char **argv)
       {"nir", no_argument, NULL, 'n'},
       {"ir", optional_argument, NULL, 'i'},
       {"restarted", no_argument, NULL, 'r'},
+      {"version", no_argument, NULL, 'v'},
       {"help", no_argument, NULL, 'h'},
       {0},
    };
@@ -260,6 +264,12 @@ main(int argc, char **argv)
          fputs(usage, c == 'h' ? stdout : stderr);
          flush_output();
          return c == 'h' ? EXIT_SUCCESS : EXIT_USAGE;
+      }
+
+      if (c == 'v') {
+         puts("mygpu-cc " MYGPU_VERSION);
+         flush_output();
+         return EXIT_SUCCESS;
       }
 
       if (c == 'r') {

@@ -6,6 +6,8 @@
 /* Chooses a device, points the GL loaders at this prefix, and runs a command.
  */
 
+#include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>
@@ -16,17 +18,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <mygpu_version.h>
+
 #include "run.h"
 
 #define CONNECTIONS "CUDA_DEVICE_MAX_CONNECTIONS"
-#define SIM_LIBRARY "libmygpu_sim.so"
 
 static const char usage[] =
    "Usage: mygpu-run [--device auto|cuda|drm|sim] COMMAND [ARGUMENT]...\n"
-   "   or: mygpu-run [--device ...] --env | --check\n"
+   "   or: mygpu-run [--device ...] --env | --check | --version\n"
    "Runs an EGL or GLX program on mygpu, and exits with its status.\n"
    "\n"
-   "  auto  a Hopper GPU if there is one, else the simulator (the default)\n"
+   "  auto  a Hopper GPU, or with no NVIDIA GPU the simulator (the default)\n"
    "  cuda  a Hopper GPU under NVIDIA's driver\n"
    "  drm   a Hopper GPU under nouveau\n"
    "  sim   the simulator\n"
@@ -67,6 +70,7 @@ parse_options(int argc, char **argv)
       {"check", no_argument, NULL, CHECK},
       /* The last part of --check, in the new environment. */
       {"test-frame", no_argument, NULL, TEST_FRAME},
+      {"version", no_argument, NULL, 'v'},
       {"help", no_argument, NULL, 'h'},
       {0},
    };
@@ -76,8 +80,8 @@ parse_options(int argc, char **argv)
       name = "auto";
 
    for (int c; (c = getopt_long(argc, argv, "+h", options, NULL)) != -1;) {
-      if (c == 'h') {
-         fputs(usage, stdout);
+      if (c == 'h' || c == 'v') {
+         fputs(c == 'h' ? usage : "mygpu-run " MYGPU_VERSION "\n", stdout);
          exit(EXIT_SUCCESS);
       }
       if (c == '?')
@@ -112,6 +116,10 @@ choose_device(enum mygpu_target_kind kind)
 
    if (kind != MYGPU_TARGET_AUTO)
       fail("no %s device: %s", mygpu_target_kind_name(kind), targets.error);
+
+   /* A job that was given a GPU should not spend its time simulating one. */
+   if (targets.problem > MYGPU_NO_GPU)
+      fail("%s. For the simulator, use --device sim", targets.error);
 
    fprintf(stderr, "mygpu-run: %s, so using the simulator, which is slow\n",
            targets.error);
@@ -178,21 +186,60 @@ unset(const char *name)
    unsetenv(name);
 }
 
+static bool
+list_has(const char *list, const char *entry)
+{
+   const size_t length = strlen(entry);
+
+   for (const char *at = list; at; at = strchr(at, ':')) {
+      at += *at == ':';
+      if (strncmp(at, entry, length) == 0 && (!at[length] || at[length] == ':'))
+         return true;
+   }
+   return false;
+}
+
+/* Unlike set, this prints nothing, as a list may grow several times. */
 static void
 add_to_list(const char *name, const char *entry, bool in_front)
 {
-   const char *old = getenv(name);
-   if (!old || !old[0]) {
-      set(name, entry);
-      return;
-   }
-
+   const char *old = getenv(name) ?: "";
    char *list;
-   if (asprintf(&list, "%s:%s", in_front ? entry : old,
-                in_front ? old : entry) < 0)
+
+   if (list_has(old, entry))
+      return;
+
+   if (asprintf(&list, "%s%s%s", in_front ? entry : old, old[0] ? ":" : "",
+                in_front ? old : entry) < 0 ||
+       setenv(name, list, 1))
       fail("out of memory");
-   set(name, list);
    free(list);
+}
+
+/* A package has a folder for each library that the system may lack, such as
+ * libEGL. A search path comes before the system's own folders, so only those
+ * that it does lack are added.
+ */
+static void
+add_spare_libraries(const char *prefix)
+{
+   char path[PATH_MAX];
+   struct dirent **entries;
+
+   snprintf(path, sizeof(path), "%s/lib/spare", prefix);
+   const int count = scandir(path, &entries, NULL, alphasort);
+
+   for (int i = 0; i < count; i++) {
+      const char *name = entries[i]->d_name;
+
+      if (name[0] != '.' && !dlopen(name, RTLD_LAZY)) {
+         snprintf(path, sizeof(path), "%s/lib/spare/%s", prefix, name);
+         add_to_list("LD_LIBRARY_PATH", path, false);
+      }
+      free(entries[i]);
+   }
+   if (count >= 0)
+      free(entries);
 }
 
 static void
@@ -221,15 +268,19 @@ select_driver(const char *prefix)
  * split the path, but the library is on the search path too.
  */
 static void
-preload_simulator(const char *prefix)
+preload(const char *prefix, const char *library)
 {
-   const char *path = installed(prefix, "lib/" SIM_LIBRARY);
-   const char *old = getenv("LD_PRELOAD");
+   const char *path = installed(prefix, library);
+   const char *name = strrchr(path, '/') + 1;
 
-   if (old && strstr(old, SIM_LIBRARY))
-      set("LD_PRELOAD", old);
-   else
-      add_to_list("LD_PRELOAD", strchr(path, ' ') ? SIM_LIBRARY : path, false);
+   if (!strstr(getenv("LD_PRELOAD") ?: "", name))
+      add_to_list("LD_PRELOAD", strchr(path, ' ') ? name : path, false);
+}
+
+static bool
+asks_for_osmesa(const char *variable)
+{
+   return strcasecmp(getenv(variable) ?: "", "osmesa") == 0;
 }
 
 static void
@@ -238,8 +289,18 @@ prepare_environment(enum mygpu_target_kind kind)
    char *prefix = find_prefix();
 
    select_driver(prefix);
+   add_spare_libraries(prefix);
+   set("LD_LIBRARY_PATH", getenv("LD_LIBRARY_PATH"));
+
+   /* conda's Python looks among its own libraries before the search path. */
+   const bool osmesa =
+      asks_for_osmesa("MUJOCO_GL") || asks_for_osmesa("PYOPENGL_PLATFORM");
+   if (osmesa)
+      preload(prefix, "lib/libOSMesa.so");
    if (kind == MYGPU_TARGET_SIM)
-      preload_simulator(prefix);
+      preload(prefix, "lib/libmygpu_sim.so");
+   if (osmesa || kind == MYGPU_TARGET_SIM)
+      set("LD_PRELOAD", getenv("LD_PRELOAD"));
 
    /* CUDA spreads streams over this many hardware queues, 8 by default, and
     * streams that share one may wait for each other. 32 is the most.

@@ -6,7 +6,7 @@
 import os
 import sys
 
-os.environ["MUJOCO_GL"] = "egl"
+os.environ.setdefault("MUJOCO_GL", "egl")
 
 import mujoco
 import numpy as np

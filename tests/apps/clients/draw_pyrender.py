@@ -6,7 +6,7 @@
 import os
 import sys
 
-os.environ["PYOPENGL_PLATFORM"] = "egl"
+os.environ.setdefault("PYOPENGL_PLATFORM", "egl")
 
 import numpy as np
 import pyrender

@@ -27,6 +27,7 @@ mygpu_files += files(
   'mygpu_pipe_shader.c',
   'mygpu_pipe_state.c',
   'mygpu_screen.c',
+  'mygpu_tensor.c',
 )
 
 # x86's string instructions take longer to start than a draw's record to write.

@@ -10,6 +10,7 @@
 #include "queue/mygpu_resource.h"
 #include "queue/mygpu_work.h"
 #include "mygpu_screen.h"
+#include "mygpu_tensor.h"
 
 /* Its references let it outlive the buffer and the display. */
 struct loan {
@@ -108,7 +109,7 @@ map(struct mygpu_shared *shared, struct mygpu_resource *rsc,
 }
 
 static uint32_t
-export_object(struct pipe_screen *screen, struct pipe_resource *resource,
+export_object(struct pipe_screen *pscreen, struct pipe_resource *resource,
               uint32_t size, void *data, bool *needs_dmabuf)
 {
    struct mygpu_interop_request *request = data;
@@ -117,8 +118,14 @@ export_object(struct pipe_screen *screen, struct pipe_resource *resource,
    if (size != sizeof(*request) || request->magic != MYGPU_INTEROP_MAGIC)
       return 0;
 
+   struct mygpu_screen *screen = mygpu_screen(pscreen);
+   struct mygpu_resource *rsc = mygpu_resource(resource);
+
    request->status =
-      map(&mygpu_screen(screen)->shared, mygpu_resource(resource), request);
+      request->picture
+         ? mygpu_tensor_add(&request->tensor, &screen->shared,
+                            screen->tensor_queues, rsc, request->picture)
+         : map(&screen->shared, rsc, request);
    return size;
 }
 

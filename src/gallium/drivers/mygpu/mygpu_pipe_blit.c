@@ -114,6 +114,7 @@ flush_resource(struct pipe_context *pipe, struct pipe_resource *resource)
                             MYGPU_READ, MYGPU_WHOLE))
       mygpu_end_pass(batch, "resource shared");
    mygpu_timeline_settle(batch->timeline);
+   mygpu_check_results(&batch->timeline->failure);
 }
 
 static void

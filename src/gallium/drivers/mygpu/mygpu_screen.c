@@ -15,6 +15,7 @@
 #include "mygpu_display.h"
 #include "mygpu_fence.h"
 #include "mygpu_interop.h"
+#include "mygpu_tensor.h"
 #include "mygpu_pipe_draw.h"
 #include "mygpu_pipe_resource.h"
 #include "mygpu_pipe_shader.h"
@@ -90,6 +91,7 @@ destroy(struct pipe_screen *pscreen)
    mygpu_handles_finish(&screen->handles);
    util_vertex_state_cache_deinit(&screen->vertex_states);
    slab_destroy_parent(&screen->transfer_pool);
+   mygpu_tensor_queues_release(screen->tensor_queues);
    mygpu_shared_finish(&screen->shared);
    glsl_type_singleton_decref();
    FREE(screen);
@@ -134,8 +136,9 @@ create_screen(struct mygpu_device *dev, struct sw_winsys *sw_winsys, int fd)
    mygpu_init_screen_shader_functions(pscreen);
    mygpu_init_vertex_state_functions(pscreen);
 
+   screen->tensor_queues = mygpu_tensor_queues_create(dev);
    if (!mygpu_shared_init(&screen->shared, dev, create_disk_cache()) ||
-       !screen->vertex_states.set) {
+       !screen->vertex_states.set || !screen->tensor_queues) {
       destroy(pscreen);
       return NULL;
    }

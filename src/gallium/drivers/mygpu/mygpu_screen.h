@@ -16,6 +16,7 @@ struct mygpu_screen {
    struct pipe_screen base;
    struct mygpu_shared shared;
    struct mygpu_handles handles;
+   struct mygpu_tensor_queues *tensor_queues;
 
    /* NULL on the DRM path, where fd is the node. Otherwise fd is -1. */
    struct sw_winsys *sw_winsys;

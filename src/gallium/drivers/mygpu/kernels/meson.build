@@ -9,6 +9,7 @@ mygpu_cl_files = files(
   'count.cl',
   'cull.cl',
   'fragment.cl',
+  'gather.cl',
   'geometry.cl',
   'texture_decode.cl',
   'plan.cl',
@@ -21,7 +22,8 @@ mygpu_cl_files = files(
 
 # These define the structs that kernels take as arguments.
 mygpu_kernel_headers = [
-  'abi/copy.h', 'abi/cull.h', 'abi/pipeline.h', 'abi/texture_decode.h',
+  'abi/copy.h', 'abi/cull.h', 'abi/gather.h', 'abi/pipeline.h',
+  'abi/texture_decode.h',
 ]
 
 mygpu_spv = custom_target(
