@@ -4,14 +4,15 @@
 # The front door. Meson builds; the scripts in ci/ set it up.
 
 RUN := build/prefix/bin/mygpu-run
-DEVICE ?= auto
+# Where `auto` refuses the machine's GPU, these targets take the simulator.
+DEVICE ?= $(shell $(RUN) true 2>/dev/null && echo auto || echo sim)
 SANITIZE ?= address
 PREFIX ?= /usr/local
 OUT ?= build/shader-db.txt
 
 .NOTPARALLEL:
 .PHONY: all run test piglit cts bench check-model check-gpu check-gpu-folder lint format \
-	clean test-packages sanitize shader-db dist install
+	clean test-packages sanitize shader-db packaged dist wheel install
 
 all:
 	@ci/packages build
@@ -54,8 +55,18 @@ shader-db: all
 	@tools/shader-db/run '$(DIR)' '$(OUT)'
 	@$(if $(BEFORE),tools/shader-db/compare.py '$(BEFORE)' '$(OUT)')
 
-dist: all
+# Packages run on glibc 2.28. With PORTABLE=0 they hold the ordinary build.
+packaged dist wheel: export PORTABLE ?= 1
+
+packaged:
+	@ci/packages build $(if $(filter 1,$(PORTABLE)),portable)
+	@ci/build
+
+dist: packaged
 	@ci/package dist
+
+wheel: packaged
+	@name=$$(ci/package wheel build) && echo "mygpu: made build/$$name"
 
 install: all
 	@ci/package install '$(abspath $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX)))'
@@ -63,6 +74,7 @@ install: all
 check-gpu-folder: test-packages all
 	@tools/check-gpu/pack
 
+check-gpu: DEVICE = auto
 check-gpu: check-gpu-folder
 	build/check-gpu/run $(DEVICE) $(OPTIONS)
 

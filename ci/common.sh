@@ -11,6 +11,22 @@ build=$root/build
 downloads=$build/downloads
 cd "$root"
 
+# PORTABLE=1 means the build for glibc 2.28, with conda-forge's compilers.
+obj=$build/obj prefix=$build/prefix toolchain=
+# shellcheck disable=SC2034
+if [ "${PORTABLE:-}" = 1 ]; then
+   obj+=-portable prefix+=-portable toolchain=$build/toolchain
+fi
+
+system=$(. /etc/os-release 2>/dev/null && echo "${ID:-}-${VERSION_ID:-}") || true
+
+# The systems that we can set up, and the LLVM that their SPIR-V translator fits.
+case $system in
+debian-12 | ubuntu-22.04 | ubuntu-24.04) llvm=15 ;;
+debian-13) llvm=19 ;;
+*) llvm= ;;
+esac
+
 # Mesa's search for Python stops at pyenv's shims.
 PATH=$(tr : '\n' <<<"$PATH" | grep -v '/\.pyenv/' | paste -sd:)
 PATH=$build/tools/bin:$build/meson/usr/bin:$PATH
@@ -30,7 +46,7 @@ have() {
 }
 
 on_debian_12() {
-   grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release
+   [ "$system" = debian-12 ]
 }
 
 # Runs a command, and shows its output only if it fails.
@@ -50,7 +66,7 @@ apt_from() (
       head -n 1)
    # Images often ship without apt's lists.
    [ -n "$mirror" ] || mirror=$(apt-get update --print-uris |
-      sed -n "s|^'\(.*\)/dists/bookworm/InRelease'.*|\1|p" | head -n 1)
+      sed -n "s|^'\(.*\)/dists/[a-z]*/InRelease'.*|\1|p" | head -n 1)
    [ -n "$mirror" ] || exit 1
 
    state=$(mktemp -d)
@@ -76,8 +92,7 @@ list_libraries() {
       sort -u
 }
 
-# Debian's Python is the one that has Debian's modules, and LLVM 15 is the one
-# that its SPIR-V translator fits.
-if on_debian_12; then
-   PATH=$build/tools/bin:$build/meson/usr/bin:/usr/lib/llvm-15/bin:/usr/bin:$PATH
+# The system's Python is the one that has the system's modules.
+if [ -n "$llvm" ]; then
+   PATH=$build/tools/bin:$build/meson/usr/bin:/usr/lib/llvm-$llvm/bin:/usr/bin:$PATH
 fi

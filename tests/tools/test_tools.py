@@ -228,26 +228,42 @@ class Packages(InFolder):
         self.assertIn(home / "lib/libEGL_mygpu.so.0", loaded)
         return loaded
 
-    def test_bundle_can_be_moved_and_needs_only_glibc(self):
-        package = [SOURCE / "ci/package", "bundle", self.folder / "first"]
-        warnings = subprocess.run(package, capture_output=True, text=True, check=True)
-        if "bookworm" in Path("/etc/os-release").read_text():
-            self.assertNotIn("glibc", warnings.stderr)
+    def bundle(self):
+        self.run_program(SOURCE / "ci/package", "bundle", self.folder / "first")
+        return (self.folder / "first").rename(self.folder / "second place")
 
-        home = (self.folder / "first").rename(self.folder / "second place")
+    def test_bundle_can_be_moved_and_replaces_no_library(self):
+        home = self.bundle()
         loaded = self.check_draws(home, home / "bin/mygpu-run")
-        outside = {
-            path.name.split(".")[0] for path in loaded if home not in path.parents
-        }
+        for path in loaded:
+            if home in path.parents:
+                self.assertRegex(path.name, "mygpu|gallium")
 
-        # The scene itself writes a PNG.
-        glibc = {"libc", "libm", "libdl", "libpthread", "librt", "ld-linux-x86-64"}
-        self.assertEqual(outside - glibc, {"libpng16"})
+        launcher = ["env", "-i", home / "bin/mygpu-run", "--device=sim"]
+        listing = self.run_program(*launcher, "--env")
+        self.assertIn(f'LD_LIBRARY_PATH="{home}/lib"\n', listing)
+        for path in (home / "lib").glob("*.so*"):
+            self.assertRegex(path.name, "mygpu|gallium|OSMesa")
 
-        for program in (home / "bin").iterdir():
-            listing = self.run_program("env", "-u", "LD_LIBRARY_PATH", "ldd", program)
-            system = re.findall(rf"(\w+)\S* => (?!{re.escape(str(home))})", listing)
-            self.assertLessEqual(set(system), glibc, program)
+    def test_bundle_needs_only_glibc(self):
+        """In a root that has nothing else, the spare libraries step in."""
+        if subprocess.run(["unshare", "-rm", "true"]).returncode:
+            self.skipTest("there are no user namespaces")
+
+        home = self.bundle().rename(self.folder / "mygpu")
+        glibc = re.findall(r"/\S+", self.run_program("ldd", "/bin/true"))
+        glibc.append(glibc[0].replace("libc.", "libm."))
+        self.run_program("cp", "--parents", *glibc, ".")
+        (self.folder / "proc").mkdir()
+        (self.folder / "a.vert").write_text("void main() { gl_Position = vec4(0); }")
+
+        def run_in_root(*command):
+            script = 'mount --rbind /proc proc && exec unshare --root . "$@"'
+            return self.run_program("unshare", "-rm", "sh", "-c", script, "-", *command)
+
+        output = run_in_root(f"/{home.name}/bin/mygpu-run", "--device=sim", "--check")
+        self.assertIn("test frame: right", output)
+        self.assertIn("VS shader", run_in_root(f"/{home.name}/bin/mygpu-cc", "/a.vert"))
 
     def test_install_stays_out_of_the_systems_way(self):
         for _ in range(2):
