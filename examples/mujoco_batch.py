@@ -10,9 +10,9 @@ import argparse
 import time
 from pathlib import Path
 
-import mujoco  # type: ignore
-import numpy as np  # type: ignore
-import torch  # type: ignore
+import mujoco
+import numpy as np
+import torch
 
 import mygpu
 from mygpu.mujoco import BatchRenderer

@@ -91,7 +91,7 @@ def _client_defaults() -> dict[str, str]:
 def _ask_launcher(device: str | None, environment: dict[str, str]) -> dict[str, str]:
     """The environment that mygpu-run gives a program."""
     options = [f"--device={device}"] if device else []
-    command = [str(PREFIX / "bin/mygpu-run"), *options, "/usr/bin/env", "-0"]
+    command = [str(PREFIX / "bin/mygpu-run"), *options, "--dump-env"]
     result = subprocess.run(command, env=environment, capture_output=True)
 
     said = os.fsdecode(result.stderr).strip().replace("mygpu-run: ", "")

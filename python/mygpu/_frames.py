@@ -109,7 +109,7 @@ class Frames:
 
     def numpy(self) -> Any:
         """A copy on the host, as a NumPy array. It waits for the frames."""
-        import numpy  # type: ignore
+        import numpy
 
         array = numpy.from_dlpack(_HostCopy(self))
         return array if array.flags.writeable else array.copy()

@@ -15,7 +15,7 @@ from concurrent.futures import Future, wait
 from queue import SimpleQueue
 from typing import Any
 
-import mujoco  # type: ignore
+import mujoco
 
 from ._frames import Batch, Kind
 from ._library import Error

@@ -44,7 +44,8 @@ enum action {
    RUN,
    PRINT_ENV = 'e',
    CHECK = 'c',
-   TEST_FRAME = 't'
+   TEST_FRAME = 't',
+   DUMP_ENV = 'z',
 };
 
 static enum action action;
@@ -70,6 +71,8 @@ parse_options(int argc, char **argv)
       {"check", no_argument, NULL, CHECK},
       /* The last part of --check, in the new environment. */
       {"test-frame", no_argument, NULL, TEST_FRAME},
+      /* For mygpu.enable(): all that a command would get, as env -0 prints. */
+      {"dump-env", no_argument, NULL, DUMP_ENV},
       {"version", no_argument, NULL, 'v'},
       {"help", no_argument, NULL, 'h'},
       {0},
@@ -366,6 +369,11 @@ main(int argc, char **argv)
    case PRINT_ENV:
       /* An image is often built where there is no GPU, so nothing is probed. */
       prepare_environment(kind);
+      return EXIT_SUCCESS;
+   case DUMP_ENV:
+      prepare_environment(choose_device(kind));
+      for (char **entry = environ; *entry; entry++)
+         printf("%s%c", *entry, '\0');
       return EXIT_SUCCESS;
    case CHECK:
       return check(kind);
