@@ -24,8 +24,14 @@ EGL_EXTENSIONS = 0x3055
 HEADLESS = ("egl", "osmesa")
 
 # The search path was fixed when the process started, but a library that is loaded
-# already is found by its name.
-OWN_LIBRARIES = (VENDOR, "libGLX_mygpu.so.0", "libOSMesa.so")
+# already is found by its name. Each needs only those before it.
+OWN_LIBRARIES = (
+    "libgallium-*.so",
+    VENDOR,
+    "libGLX_mygpu.so.0",
+    "libOSMesa.so.8",
+    "libOSMesa.so",
+)
 OTHER_DRIVER = re.compile(r"lib(EGL|GLX)_(?!mygpu)\w+\.so|libOSMesa")
 
 ADVICE = (
@@ -155,7 +161,8 @@ def _load_libraries() -> None:
 
     # libX11 comes first, since the others need it.
     missing.sort(key=lambda path: not path.name.startswith("libX11"))
-    for path in [*missing, *(PREFIX / "lib" / name for name in OWN_LIBRARIES)]:
+    own = [path for name in OWN_LIBRARIES for path in PREFIX.glob(f"lib/{name}")]
+    for path in [*missing, *own]:
         C.CDLL(str(path))
 
 

@@ -6,6 +6,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -112,6 +113,17 @@ class Enable(unittest.TestCase):
             script += "print(mujoco.GLContext.__module__)"
             output = run(script, **{name: "osmesa"})
             self.assertEqual(output, "mygpu (simulated GH100)\nmujoco.osmesa\n")
+
+    def test_namesakes_on_the_search_path_lose(self):
+        names = [next(PREFIX.glob("lib/libgallium*")).name]
+        names += ["libOSMesa.so", "libOSMesa.so.8"]
+
+        with tempfile.TemporaryDirectory() as folder:
+            for name in names:
+                Path(folder, name).write_text("not a library")
+            script = f"import mygpu; mygpu.enable('sim'){DRAW}"
+            output = run(script, LD_LIBRARY_PATH=folder, MUJOCO_GL="osmesa")
+        self.assertEqual(output, "mygpu (simulated GH100)\n")
 
     def test_glx(self):
         script = """
