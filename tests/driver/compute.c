@@ -131,9 +131,57 @@ shared_memory(void)
                 APP_LENGTH(data));
 }
 
+/* The compiler cannot know that all threads leave these loops together. */
+static void
+barriers_after_breaks(void)
+{
+   static const char compute[] = GLSL(
+      layout(local_size_x = 64) in;
+      shared uint values[64];
+      layout(std430) buffer Data
+      {
+         uint limits[64], results[64];
+      };
+
+      void main()
+      {
+         uint i = gl_LocalInvocationIndex, limit = limits[i], value = i;
+
+         for (uint turn = 0u; turn < limit; turn++) {
+            values[i] = value;
+            barrier();
+            for (uint k = 0u; k < limit; k++) {
+               if (((i + k) & 1u) != 0u) {
+                  if (values[k] + k > limits[k] + i)
+                     break;
+                  results[i] = k;
+               }
+            }
+            value = values[63u - i] + 1u;
+            barrier();
+         }
+         results[i] = value;
+      }
+   );
+   uint32_t data[2][64] = {0};
+
+   for (int i = 0; i < 64; i++)
+      data[0][i] = 5;
+
+   app_bind_buffer(GL_SHADER_STORAGE_BUFFER, data, sizeof(data));
+   USE_SHADERS(.version = 430, .compute = compute);
+   glDispatchCompute(1, 1, 1);
+
+   for (int i = 0; i < 64; i++)
+      data[1][i] = 63 - i + 5;
+   expect_words(read_buffer(GL_SHADER_STORAGE_BUFFER, sizeof(data)),
+                (uint32_t *)data, 128);
+}
+
 const struct test compute_tests[] = {
    {"direct", direct, 43},
    {"indirect", indirect, 43},
    {"shared_memory", shared_memory, 43},
+   {"barriers_after_breaks", barriers_after_breaks, 43},
    {0},
 };

@@ -235,6 +235,10 @@ select_barrier(struct isel *ctx, const nir_intrinsic_instr *intr)
       MGC_EMIT(b, SM90_OP_MEMBAR, .mod.mode = SM90_SCOPE_CTA);
    }
 
+   /* A BREAK may have come before, in this turn of a loop or in the last. */
+   if (whole_block && !ctx->level->converged)
+      MGC_EMIT(b, SM90_OP_WARPSYNC_ALL);
+
    /* A converged warp's accesses happen in order. */
    MGC_EMIT(b, whole_block ? SM90_OP_BAR : MGC_OP_FENCE);
    b->shader->has_fences |= !whole_block;
