@@ -91,7 +91,7 @@ def test_humanoid():
 
 
 def test_humanoid_costs():
-    """A second frame costs few launches and one wait, and repeats the first."""
+    """A second frame costs few launches and waits, and repeats the first."""
     profiles, pictures = [], []
 
     for frames in (1, 2):
@@ -105,7 +105,8 @@ def test_humanoid_costs():
     launches, waits = (profiles[1][k] - profiles[0][k] for k in ("launches", "waits"))
     print(f"a frame takes {launches} launches and {waits} waits")
     assert 0 < launches <= 30
-    assert waits <= 1
+    # One for the picture, and one for the plan of each culled pass.
+    assert waits <= 6
     assert pictures[0] == pictures[1]
 
 

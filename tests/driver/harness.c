@@ -187,7 +187,9 @@ read_target(GLenum format, GLenum type, size_t pixel_size)
 
       glBindFramebuffer(GL_READ_FRAMEBUFFER, target.framebuffer);
       glBlitFramebuffer(0, 0, width, height, 0, 0, width, height,
-                        GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT, GL_NEAREST);
+                        format == GL_DEPTH_COMPONENT ? GL_DEPTH_BUFFER_BIT
+                                                     : GL_COLOR_BUFFER_BIT,
+                        GL_NEAREST);
       glBindFramebuffer(GL_READ_FRAMEBUFFER, resolved);
    }
 

@@ -5,6 +5,7 @@
 
 /* What tiles cost, by the simulator's counts, and that no path shows. */
 
+#include <stdio.h>
 #include <sys/mman.h>
 
 #include <EGL/egl.h>
@@ -99,7 +100,8 @@ layers_cost_in_proportion(void)
 
 /* Triangles up to a size, in perspective, within a reach of the middle. */
 static void
-draw_triangles(GLenum mode, int triangles, float reach, float size)
+draw_from_depth(GLenum mode, int triangles, float reach, float size,
+                float nearest)
 {
    struct vec4 *vertices = NEW_ARRAY(struct vec4, 3 * triangles);
 
@@ -112,12 +114,19 @@ draw_triangles(GLenum mode, int triangles, float reach, float size)
 
          vertices[i + j] = (struct vec4){w * (x + random_between(-size, size)),
                                          w * (y + random_between(-size, size)),
-                                         w * random_between(-1.1f, 1), w};
+                                         w * random_between(nearest, 1), w};
       }
    }
 
    bind_attribute(0, vertices, 3 * (size_t)triangles);
    glDrawArrays(mode, 0, 3 * triangles);
+}
+
+/* The near plane cuts some. */
+static void
+draw_triangles(GLenum mode, int triangles, float reach, float size)
+{
+   draw_from_depth(mode, triangles, reach, size, -1.1f);
 }
 
 static const char colorful_shader[] = GLSL(
@@ -159,58 +168,174 @@ crowded_tiles_split(void)
    }
 }
 
-/* Runs of opaque draws, with ties, between draws that see what they leave. */
+/* The last two see which samples have passed, and kill some. */
 static void
-draw_hidden(int samples)
+link_mixed_programs(GLuint programs[5])
 {
-   const int side = 24;
+   static const char vertex[] = GLSL(
+      in vec4 position;
+      INTERPOLATION out vec3 value;
+
+      void main()
+      {
+         gl_Position = position;
+         value = fract(position.xyz * 77.0);
+      }
+   );
+   static const char fragment[] = GLSL(
+      INTERPOLATION in vec3 value;
+      out vec4 result;
+
+      void main()
+      {
+         result = vec4(COLOR, 0.6);
+         if (KILLS)
+            discard;
+      }
+   );
+   static const char *const parts[][3] = {
+      {"smooth", "value", "false"},
+      {"flat", "value.zxy", "false"},
+      {"smooth", "abs(dFdx(value)) + abs(dFdy(value.yzx))", "false"},
+      {"centroid", "value", "false"},
+      {"smooth", "value", "value.x < 0.3"},
+   };
+
+   for (size_t i = 0; i < APP_LENGTH(parts); i++) {
+      char common[160];
+
+      snprintf(common, sizeof(common),
+               "#define INTERPOLATION %s\n#define COLOR %s\n#define KILLS %s\n",
+               parts[i][0], parts[i][1], parts[i][2]);
+      programs[i] =
+         USE_SHADERS(.common = common, .vertex = vertex, .fragment = fragment);
+   }
+}
+
+static void
+set_enabled(GLenum capability, bool enabled)
+{
+   (enabled ? glEnable : glDisable)(capability);
+}
+
+static void
+choose_mixed_state(bool least)
+{
+   const bool or_equal = random_below(2), flat = !random_below(4);
+
+   glDepthFunc(least ? (or_equal ? GL_LEQUAL : GL_LESS)
+                     : (or_equal ? GL_GEQUAL : GL_GREATER));
+   glDepthRange(flat ? 0.6 : 0, flat ? 0.6 : 1);
+   glDepthMask(random_below(6) != 0);
+   glColorMask(true, random_below(4) != 0, true, true);
+   glStencilOp(GL_KEEP, random_below(8) ? GL_KEEP : GL_INCR_WRAP, GL_KEEP);
+   glStencilFunc(random_below(2) ? GL_ALWAYS : GL_EQUAL, 0, 1);
+   set_enabled(GL_DEPTH_TEST, random_below(8));
+   set_enabled(GL_STENCIL_TEST, !random_below(3));
+   set_enabled(GL_BLEND, !random_below(6));
+   set_enabled(GL_SAMPLE_MASK, !random_below(8));
+   set_enabled(GL_SCISSOR_TEST, !random_below(8));
+   set_enabled(GL_MULTISAMPLE, random_below(8));
+}
+
+/* Series of opaque draws, with ties, between draws that see what they leave. */
+static void
+draw_mixed(int variant)
+{
+   static const GLenum formats[] = {GL_DEPTH24_STENCIL8, GL_DEPTH_COMPONENT16,
+                                    GL_DEPTH32F_STENCIL8,
+                                    GL_DEPTH_COMPONENT32F};
+   const int side = 40, samples = variant % 3 * 4;
+   GLuint programs[5], depth;
 
    bind_target(side, side, samples, GL_RGBA8);
-   USE_SHADERS(.vertex = plain_vertex_shader, .fragment = colorful_shader);
+   glCreateRenderbuffers(1, &depth);
+   glNamedRenderbufferStorageMultisample(depth, samples, formats[variant / 3],
+                                         side, side);
+   glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_STENCIL_ATTACHMENT,
+                             GL_RENDERBUFFER, variant / 3 % 2 ? 0 : depth);
+   glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT,
+                             GL_RENDERBUFFER, depth);
+   link_mixed_programs(programs);
    glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
-   glEnable(GL_DEPTH_TEST);
-   glEnable(GL_STENCIL_TEST);
+   glSampleMaski(0, 0x5b);
+   glScissor(13, 15, 12, 11);
 
    for (int pass = 0; pass < 4; pass++) {
       glClearDepth(pass & 1);
       glClear(GL_DEPTH_BUFFER_BIT);
 
-      for (int draw = 0; draw < 8; draw++) {
-         const bool or_equal = random_below(2), flat = !random_below(4);
+      for (int draw = 0; draw < 16; draw++) {
+         const bool large = !random_below(8);
 
-         glDepthFunc(pass & 1 ? (or_equal ? GL_LEQUAL : GL_LESS)
-                              : (or_equal ? GL_GEQUAL : GL_GREATER));
-         glDepthRange(flat ? 0.6 : 0, flat ? 0.6 : 1);
-         (random_below(4) ? glDisable : glEnable)(GL_BLEND);
-         glDepthMask(random_below(4) != 0);
-         glColorMask(true, random_below(4) != 0, true, true);
-         glStencilOp(GL_KEEP, random_below(8) ? GL_KEEP : GL_INCR_WRAP,
-                     GL_KEEP);
-         glStencilFunc(random_below(4) ? GL_ALWAYS : GL_EQUAL, 0, 1);
-         draw_triangles(random_below(6) ? GL_TRIANGLES : GL_POINTS,
-                        1 + (int)random_below(900), 0.2f, 0.08f);
+         if (draw % 2 == 0)
+            choose_mixed_state(pass & 1);
+         glUseProgram(programs[random_below(APP_LENGTH(programs))]);
+         draw_from_depth(random_below(6) ? GL_TRIANGLES
+                                         : GL_POINTS + random_below(2),
+                         1 + (int)random_below(large ? 10 : 900), 0.2f,
+                         large ? 0.9f : 0.06f, -1.005f);
       }
 
       glDepthMask(true);
+      glDisable(GL_SCISSOR_TEST);
       see(read_target(GL_RGBA, GL_UNSIGNED_BYTE, 4), 4 * (size_t)side * side);
-      see(read_target(GL_DEPTH_COMPONENT, GL_FLOAT, 4),
-          4 * (size_t)side * side);
+      if (!samples || variant < 3)
+         see(read_target(GL_DEPTH_COMPONENT, GL_FLOAT, 4),
+             4 * (size_t)side * side);
    }
+}
+
+static void
+crowds_are_the_same_by_any_path(void)
+{
+   for (int variant = 0; variant < 12; variant++) {
+      const struct outcome plain =
+         try_drawing("mygpu_tile", "nohide,nocontest", draw_mixed, variant);
+      const struct outcome quick = try_drawing(
+         "mygpu_tile", variant & 1 ? "" : "nosplit", draw_mixed, variant);
+
+      EXPECT(plain.digest == quick.digest, "variant %d changes", variant);
+   }
+}
+
+/* Small triangles lie many deep. With a shader that kills, a wall hides most.
+ */
+static void
+draw_deep(int kills)
+{
+   GLuint programs[5];
+
+   bind_target(24, 24, 4, GL_RGBA8);
+   link_mixed_programs(programs);
+   glEnable(GL_DEPTH_TEST);
+   glUseProgram(programs[kills ? 4 : 0]);
+   glClearDepth(kills ? 0.1 : 1);
+   glClear(GL_DEPTH_BUFFER_BIT);
+   draw_from_depth(GL_TRIANGLES, 5000, 0.3f, 0.08f, -1);
+   glFinish();
+}
+
+static void
+expect_shorter_path(const char *debug, int kills)
+{
+   const long quick = count("mygpu_tile", "", draw_deep, kills).path;
+   const long plain = count("mygpu_tile", debug, draw_deep, kills).path;
+
+   EXPECT(quick && 3 * quick < 2 * plain, "a path of %ld, from %ld", quick,
+          plain);
 }
 
 static void
 hidden_primitives_are_dropped(void)
 {
-   for (int samples = 0; samples <= 8; samples += 4) {
-      const struct outcome dropped =
-         try_drawing("mygpu_tile", "", draw_hidden, samples);
-      const struct outcome all =
-         try_drawing("mygpu_tile", "nohide", draw_hidden, samples);
+   expect_shorter_path("nohide", true);
+}
 
-      EXPECT(dropped.digest == all.digest, "dropping changes the frame");
-      EXPECT(4 * dropped.counts.path < 3 * all.counts.path,
-             "a path of %ld, from %ld", dropped.counts.path, all.counts.path);
-   }
+static void
+opaque_primitives_need_no_order(void)
+{
+   expect_shorter_path("nocontest", false);
 }
 
 struct shadow {
@@ -513,6 +638,8 @@ shadows_are_the_same_in_rounds(void)
 const struct test tiles_tests[] = {
    {"crowded_tiles_split", crowded_tiles_split, 0},
    {"hidden_primitives_are_dropped", hidden_primitives_are_dropped, 0},
+   {"opaque_primitives_need_no_order", opaque_primitives_need_no_order, 0},
+   {"crowds_are_the_same_by_any_path", crowds_are_the_same_by_any_path, 0},
    {"shadows_are_the_same_by_any_path", shadows_are_the_same_by_any_path, 0},
    {"shadows_are_the_same_in_rounds", shadows_are_the_same_in_rounds, 0},
    {"shadow_maps_cost_what_is_drawn", shadow_maps_cost_what_is_drawn, 0},

@@ -152,8 +152,6 @@ struct mygpu_survivors {
 };
 MYGPU_ASSERT_SIZE(mygpu_survivors, 32);
 
-#define MYGPU_HIDES_NOTHING 0xffffffffu
-
 struct mygpu_draw {
    struct mygpu_draw_state state;
 
@@ -172,13 +170,14 @@ struct mygpu_draw {
    uint32_t skipped_draws;
    uint32_t run_count;
 
-   /* 0 unless a fragment that fails the depth test does nothing. Consecutive
-    * draws share a number if each fragment that passes replaces all that the
-    * others did at its sample. The rest have MYGPU_HIDES_NOTHING.
+   /* Consecutive draws share a number if each fragment that passes replaces all
+    * that the others did at its sample. The rest have 0.
     */
-   uint32_t hiding_series;
+   uint32_t opaque_series;
+   /* Whether a fragment that fails the depth test does nothing. */
+   uint16_t can_be_hidden;
 
-   uint32_t restarts;
+   uint16_t restarts;
    DEVICE(const uint8_t) indices;
    uint32_t index_size, index_limit, restart_index;
 
@@ -363,7 +362,9 @@ struct mygpu_pass {
    /* Scratch memory has limited the grid to fewer blocks than tiles. */
    uint32_t looped;
    /* The enum mygpu_effect by which depths only ever improve, or else 0. */
-   uint32_t hiding;
+   uint16_t hiding;
+   /* Whether any draw is in an opaque series. */
+   uint16_t has_contests;
    /* A bit for each attachment that any layer clears, or writes. */
    uint32_t cleared, written;
    struct mygpu_tile_layout tiles[MYGPU_ATTACHMENTS];

@@ -244,10 +244,14 @@ enum mygpu_raster_flags {
    MYGPU_TEST_DEPTH_WRITE = 1 << 17,
    MYGPU_TEST_DEPTH_CLAMP = 1 << 18,
    MYGPU_TEST_STENCIL = 1 << 19,
-   /* The shader runs the tests, and returns how many samples passed. */
+   /* The shader runs the tests, and returns how many samples passed. Any early
+    * test is then of depth alone, and writes nothing.
+    */
    MYGPU_TEST_LATE = 1 << 20,
    MYGPU_TEST_COUNT = 1 << 21,
    MYGPU_TEST_SHADE = 1 << 22,
+   /* The shader looks at its neighbours, as for derivatives. */
+   MYGPU_TEST_QUADS = 1 << 23,
 };
 
 #define MYGPU_TEST_SAMPLE_MASK_SHIFT 24

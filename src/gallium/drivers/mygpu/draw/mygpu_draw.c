@@ -13,6 +13,7 @@
 #include "pass/mygpu_launches.h"
 #include "mygpu_counting.h"
 #include "mygpu_hazards.h"
+#include "mygpu_pipeline_fragment.h"
 
 /* These bound the memory that a pass holds on to. */
 #define MAX_DRAWS          (1u << 18)
@@ -94,17 +95,18 @@ list_draw(struct mygpu_batch *batch, enum mygpu_list list, bool wanted)
 }
 
 static uint32_t
-hiding_series(struct mygpu_pass_summary *pass,
+opaque_series(struct mygpu_pass_summary *pass, const struct mygpu_bound *bound,
               const struct mygpu_pipeline *pipeline, uint64_t fragment_state)
 {
-   if (!pipeline->is_opaque) {
-      pass->opaque_state = 0;
-      return pipeline->can_be_hidden ? MYGPU_HIDES_NOTHING : 0;
-   }
+   const uint64_t opacity = mygpu_masks_samples(bound) ? 0 : pipeline->opacity;
+   const uint64_t state =
+      pipeline->fragment.flags & MYGPU_TEST_STENCIL ? fragment_state : 0;
 
-   pass->opaque_series += fragment_state != pass->opaque_state;
-   pass->opaque_state = fragment_state;
-   return pass->opaque_series;
+   pass->opaque_series +=
+      opacity && (opacity != pass->opacity || state != pass->opaque_state);
+   pass->opacity = opacity;
+   pass->opaque_state = state;
+   return opacity ? pass->opaque_series : 0;
 }
 
 static void
@@ -140,7 +142,6 @@ add_state_to_pass(struct mygpu_batch *batch,
                          state->counting ? MYGPU_GEOMETRY_GENERAL : 0);
    pass->has_gs |= state->gs != 0;
    pass->uses_storage |= pipeline->uses_storage;
-   pass->hiding_series = hiding_series(pass, pipeline, state->fragment);
 
    if (!pipeline->rasterizes)
       return;
@@ -242,7 +243,9 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
    mygpu_record_call(batch, call, &derived->attribs, drawer->recorded.by_span,
                      draw);
    demand.culled = pipeline->can_cull && try_culling(drawer, draw);
-   draw->hiding_series = batch->pass.hiding_series;
+   draw->opaque_series = opaque_series(&batch->pass, &drawer->bound, pipeline,
+                                       draw->state.fragment);
+   draw->can_be_hidden = pipeline->can_be_hidden;
    mygpu_arena_reserve(batch, draw, &demand);
    add_to_pass(batch, pipeline, draw);
    mygpu_allow_repeats(drawer, call,

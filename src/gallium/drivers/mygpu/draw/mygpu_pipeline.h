@@ -21,10 +21,12 @@ struct mygpu_pipeline {
    /* The same for its depths alone, or 0 if they neither hide nor are hidden.
     */
    uint8_t depth_order;
-   /* Whether a fragment that fails the depth test does nothing, and whether one
-    * that passes leaves no trace of the pipeline's earlier ones.
+   /* Whether a fragment that fails the depth test does nothing. */
+   bool can_be_hidden;
+   /* 0 unless only the best fragment at a sample leaves a trace. That then also
+    * holds among pipelines with one value and no stencil test.
     */
-   bool can_be_hidden, is_opaque;
+   uint64_t opacity;
    /* Whether anything else does: a query, or a store before rasterisation. */
    bool has_side_effects;
    /* Whether a shader that runs has images or storage buffers. */

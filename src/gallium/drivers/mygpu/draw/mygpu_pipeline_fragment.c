@@ -114,28 +114,37 @@ key_colors(const struct mygpu_bound *bound, const shader_info *info,
    return written;
 }
 
+/* Whether the shader can take samples from its fragment. */
+static bool
+kills(const shader_info *info, const struct mygpu_fragment_key *key)
+{
+   return info->fs.uses_discard || key->alpha_to_coverage || key->smooth ||
+          (info->outputs_written & BITFIELD64_BIT(FRAG_RESULT_SAMPLE_MASK));
+}
+
+static bool
+exports(const shader_info *info)
+{
+   return info->outputs_written & (BITFIELD64_BIT(FRAG_RESULT_DEPTH) |
+                                   BITFIELD64_BIT(FRAG_RESULT_STENCIL));
+}
+
 /* Tests are late only where the shader can change what they do. */
 static void
 key_tests(const struct mygpu_bound *bound, const shader_info *info,
           struct mygpu_fragment_key *key)
 {
    const bool tests = tests_depth(bound) || tests_stencil(bound);
-   const bool kills =
-      info->fs.uses_discard || key->alpha_to_coverage || key->smooth ||
-      (info->outputs_written & BITFIELD64_BIT(FRAG_RESULT_SAMPLE_MASK));
-   const bool exports =
-      info->outputs_written &
-      (BITFIELD64_BIT(FRAG_RESULT_DEPTH) | BITFIELD64_BIT(FRAG_RESULT_STENCIL));
 
    /* Early tests would hide fragments, or samples, from these. */
    const bool observes =
       info->writes_memory ||
       BITSET_TEST(info->system_values_read, SYSTEM_VALUE_SAMPLE_MASK_IN);
 
-   key->late =
-      !info->fs.early_fragment_tests &&
-      (((exports || observes) && tests) ||
-       (kills && (writes_depth_or_stencil(bound) || counts_samples(bound))));
+   key->late = !info->fs.early_fragment_tests &&
+               (((exports(info) || observes) && tests) ||
+                (kills(info, key) &&
+                 (writes_depth_or_stencil(bound) || counts_samples(bound))));
 
    if (key->late) {
       key->zs_format =
@@ -193,6 +202,19 @@ fragment_effect(const struct mygpu_bound *bound, bool shades)
    return depth_order(bound);
 }
 
+/* Whether a shader's result depends on which other samples have passed. */
+static bool
+sees_coverage(const shader_info *info, bool multisample)
+{
+   const BITSET_WORD *read = info->system_values_read;
+
+   return BITSET_TEST(read, SYSTEM_VALUE_HELPER_INVOCATION) ||
+          BITSET_TEST(read, SYSTEM_VALUE_SAMPLE_MASK_IN) ||
+          (multisample &&
+           (BITSET_TEST(read, SYSTEM_VALUE_BARYCENTRIC_PERSP_CENTROID) ||
+            BITSET_TEST(read, SYSTEM_VALUE_BARYCENTRIC_LINEAR_CENTROID)));
+}
+
 /* Whether a fragment that passes the tests sets its samples, whatever they
  * held, and does nothing else.
  */
@@ -209,11 +231,32 @@ only_replaces(const struct mygpu_bound *bound,
          return false;
    }
 
-   /* With early tests forced, one that is discarded still writes its depth. */
-   return !key->has_logic_op && !key->count_invocations &&
+   return !key->has_logic_op && !key->count_invocations && !key->late &&
           !counts_samples(bound) &&
-          !(info && (info->writes_memory || info->fs.uses_fbfetch_output ||
-                     info->fs.early_fragment_tests));
+          !(info &&
+            (info->writes_memory || info->fs.uses_fbfetch_output ||
+             kills(info, key) || sees_coverage(info, key->multisample)));
+}
+
+static uint64_t
+opacity(const struct mygpu_pipeline *pipeline, const struct mygpu_bound *bound)
+{
+   const struct mygpu_fragment_state *state = &pipeline->fragment;
+   const bool keeps_best_depth =
+      pipeline->can_be_hidden && (state->flags & MYGPU_TEST_DEPTH_WRITE) &&
+      !(tests_stencil(bound) && bound->depth_stencil->stencil[1].enabled);
+
+   if ((!keeps_best_depth && (tests_depth(bound) || tests_stencil(bound))) ||
+       !only_replaces(bound, &pipeline->fragment_key))
+      return 0;
+
+   uint64_t value =
+      keeps_best_depth ? bound->depth_stencil->depth_func : PIPE_FUNC_ALWAYS;
+
+   assert(value);
+   for (unsigned i = 0; i < MYGPU_COLOR_ATTACHMENTS; i++)
+      value = value << 4 | pipeline->fragment_key.blends[i].colormask;
+   return value;
 }
 
 static void
@@ -221,19 +264,17 @@ describe_hiding(struct mygpu_pipeline *pipeline,
                 const struct mygpu_bound *bound)
 {
    const struct mygpu_fragment_state *state = &pipeline->fragment;
-   const bool writes = state->flags & MYGPU_TEST_DEPTH_WRITE;
-   const bool two_sided =
-      tests_stencil(bound) && bound->depth_stencil->stencil[1].enabled;
 
    pipeline->can_be_hidden =
       tests_depth(bound) && depth_order(bound) != MYGPU_NEEDS_ORDER &&
       (state->flags & (MYGPU_TEST_EARLY | MYGPU_TEST_DEPTH_CLAMP)) ==
          MYGPU_TEST_EARLY &&
       !state->stencil[0].ops && !state->stencil[1].ops;
-   pipeline->is_opaque = pipeline->can_be_hidden && writes && !two_sided &&
-                         only_replaces(bound, &pipeline->fragment_key);
+   pipeline->opacity = opacity(pipeline, bound);
    pipeline->depth_order =
-      pipeline->can_be_hidden || writes ? depth_order(bound) : 0;
+      pipeline->can_be_hidden || (state->flags & MYGPU_TEST_DEPTH_WRITE)
+         ? depth_order(bound)
+         : 0;
 }
 
 /* Also works out what the draw's fragments do. */
@@ -296,6 +337,23 @@ stencil_face(const struct mygpu_bound *bound, bool back)
    };
 }
 
+/* For a draw with late tests: whether a fragment that fails on depth before it
+ * is shaded is sure to fail later, and then to have done nothing.
+ */
+static bool
+can_fail_early(const struct mygpu_pipeline *pipeline,
+               const struct mygpu_bound *bound)
+{
+   const struct mygpu_fragment_state *state = &pipeline->fragment;
+   const shader_info *info =
+      &bound->stages[MESA_SHADER_FRAGMENT].shader->nir->info;
+
+   return tests_depth(bound) && depth_order(bound) != MYGPU_NEEDS_ORDER &&
+          !state->stencil[0].ops && !state->stencil[1].ops && !exports(info) &&
+          !info->writes_memory &&
+          !sees_coverage(info, pipeline->fragment_key.multisample);
+}
+
 static void
 describe_tests(struct mygpu_pipeline *pipeline, const struct mygpu_bound *bound)
 {
@@ -321,12 +379,21 @@ describe_tests(struct mygpu_pipeline *pipeline, const struct mygpu_bound *bound)
    if (counts_samples(bound))
       state->flags |= MYGPU_TEST_COUNT;
 
-   if (mygpu_runs_stage(pipeline, MESA_SHADER_FRAGMENT))
+   if (mygpu_runs_stage(pipeline, MESA_SHADER_FRAGMENT)) {
+      const shader_info *info =
+         &bound->stages[MESA_SHADER_FRAGMENT].shader->nir->info;
+
       state->flags |=
          MYGPU_TEST_SHADE | (pipeline->fragment_key.late ? MYGPU_TEST_LATE : 0);
+      if (info->fs.needs_coarse_quad_helper_invocations ||
+          info->fs.needs_full_quad_helper_invocations ||
+          info->uses_wide_subgroup_intrinsics)
+         state->flags |= MYGPU_TEST_QUADS;
+   }
 
-   if (!(state->flags & MYGPU_TEST_LATE) &&
-       (tests_depth(bound) || tests_stencil(bound)))
+   if (state->flags & MYGPU_TEST_LATE
+          ? can_fail_early(pipeline, bound)
+          : tests_depth(bound) || tests_stencil(bound))
       state->flags |= MYGPU_TEST_EARLY;
 }
 
@@ -339,6 +406,13 @@ mygpu_derive_fragment(struct mygpu_pipeline *pipeline,
    describe_hiding(pipeline, bound);
    pipeline->fragment.line_pattern = bound->rasterizer->line_stipple_pattern;
    pipeline->fragment.line_repeat = bound->rasterizer->line_stipple_factor + 1;
+}
+
+bool
+mygpu_masks_samples(const struct mygpu_bound *bound)
+{
+   return (~bound->sample_mask & BITFIELD_MASK(bound->shape.samples)) &&
+          mygpu_is_multisampled(bound);
 }
 
 void

@@ -36,6 +36,8 @@ int nir_ufind_msb(uint value);
 float nir_fsat(float value);
 uint2 nir_shader_clock(uint scope);
 ulong nir_global_atomic(ulong address, ulong value, uint op);
+ulong nir_shared_atomic_swap(uint address, ulong expected, ulong value,
+                             uint base, uint op);
 
 OVERLOAD uint sub_group_non_uniform_reduce_and(uint value);
 OVERLOAD uint sub_group_non_uniform_reduce_or(uint value);
@@ -101,6 +103,13 @@ static inline ulong
 mygpu_atomic_add64(global ulong *counter, ulong value)
 {
    return nir_global_atomic((ulong)counter, value, 0 /* nir_atomic_op_iadd */);
+}
+
+static inline ulong
+mygpu_atomic_cmpxchg64(local ulong *word, ulong expected, ulong value)
+{
+   return nir_shared_atomic_swap((size_t)word, expected, value, 0,
+                                 13 /* nir_atomic_op_cmpxchg */);
 }
 
 /* In nanoseconds. */

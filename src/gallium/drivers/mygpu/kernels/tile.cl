@@ -4,35 +4,44 @@
  */
 
 /*
- * The tile kernel: a block draws every primitive that touches its tile.
- *
- * Each warp owns one row of quads, so a pixel's work is ordered with no
- * barrier. The warp lays the spans of a draw's primitives in that row end to
- * end and finds their coverage with a lane for each quad, so tiny primitives
- * fill its lanes as well as large ones do. Covered quads are queued, then
- * tested and shaded eight at a time with a lane for each pixel.
+ * The tile kernel: a block draws every primitive that touches its tile, a batch
+ * at a time. They go in order (tile_rows.h), but for those that can have a
+ * contest (tile_contest.h).
  */
 
+#include "kernels/tile_contest.h"
 #include "kernels/tile_hide.h"
 #include "kernels/tile_memory.h"
-#include "kernels/tile_queue.h"
-#include "kernels/spread.h"
+#include "kernels/tile_rows.h"
 #include "kernels/tile_split.h"
 #include "kernels/tile_walk.h"
 
-static_assert(MYGPU_TILE_HEIGHT == 2 * BLOCK_WARPS,
-              "a warp has one row of quads");
+/* How far the block has got. Each warp keeps its own copy. */
+struct progress {
+   struct walk walk;
+   /* How many primitives the tile has had in order. */
+   uint seen;
+   /* The series of the contest that is open, or 0. */
+   uint open_series;
+   /* Of the batch: its size, the first left to draw, and its contestants. */
+   uint count, next;
+   struct contestants contestants;
+} MYGPU_ALIGNED;
 
 struct tile_shared {
-   struct entry entries[WALK_BATCH];
+   union {
+      struct entry entries[WALK_BATCH];
+      struct contest_shared contest;
+   };
    /* For each entry, the rows that it may touch, and for each row, those
     * entries. */
    uchar rows[WALK_BATCH];
-   union {
-      uchar row_entries[BLOCK_WARPS][WALK_BATCH];
-      struct hiding_shared hiding;
-   };
+   uchar row_entries[BLOCK_WARPS][WALK_BATCH];
+   uint slots[WALK_BATCH];
+   struct contestant_search search;
    struct warp_shared warps[BLOCK_WARPS];
+   /* A call leaves the kernel too few registers for these. */
+   struct progress progress[BLOCK_WARPS];
    struct walk_lists lists;
    uint width;
    /* The first column, the width and the layer. */
@@ -49,143 +58,6 @@ recall_part(struct tile t, const local struct tile_shared *shared)
    return t;
 }
 
-/* Returns the pixel's samples that pass. */
-static inline uint
-test_pixel(struct tile t, const struct warp_state *w, const struct entry *entry,
-           struct quad_pixel p)
-{
-   const struct zs_test test = {
-      .draw = w->shared->draw,
-      .prim = &t.pass->prims[entry_slot(entry)],
-      .flags = w->flags,
-      .depth_compare = w->shared->depth_compare,
-      .reference = -1,
-      .format = t.zs_format,
-   };
-   float z[MYGPU_MAX_SAMPLES];
-
-   find_depths(z, entry->depth_slot.xyz,
-               entry->corner + convert_float2(p.pixel), w->flags, t.samples);
-   return test_depth_stencil(test, zs_in_tile(t, p.pixel), z, p.coverage,
-                             t.samples);
-}
-
-static inline uint
-test_in_turns(struct tile t, const struct warp_state *w,
-              const struct entry *entry, struct quad_pixel p, bool overlapping)
-{
-   int turn = overlapping ? lane_turn(p) : 0;
-
-   for (;; turn--) {
-      if (p.coverage && turn == 0)
-         p.coverage = test_pixel(t, w, entry, p);
-
-      mygpu_warp_barrier();
-      if (!overlapping || !mygpu_any(turn > 0))
-         return p.coverage;
-   }
-}
-
-/* Keeps in the queue those of some quads past its tail that pass. Quads of one
- * primitive cannot overlap, so then no lane has to wait.
- */
-static inline void
-test_quads(struct tile t, struct warp_state *w,
-           const local struct entry *entries, uint count, bool rare,
-           bool several_prims)
-{
-   const uint end = w->tail + count;
-
-   for (uint first = w->tail; first < end; first += WARP_QUADS) {
-      const uint quads = min(end - first, (uint)WARP_QUADS);
-      struct quad_pixel p = read_quads(w, first, quads);
-      const struct entry *entry = &entries[p.source];
-
-      if (rare)
-         p.coverage &= apply_rare_rules(t, entry, p.pixel);
-
-      if (t.zs_format != MYGPU_ZS_NONE && (w->flags & MYGPU_TEST_EARLY))
-         p.coverage = test_in_turns(
-            t, w, entry, p, several_prims && quads_may_overlap(p, quads));
-
-      if ((w->flags & (MYGPU_TEST_COUNT | MYGPU_TEST_LATE)) == MYGPU_TEST_COUNT)
-         w->samples_passed += mygpu_bit_count(p.coverage);
-
-      if (w->flags & MYGPU_TEST_SHADE)
-         queue_pixels(w, p, entry_slot(entry));
-   }
-}
-
-/* Draws a quad for each live lane. */
-static inline void
-draw_quads(struct tile t, struct warp_state *w,
-           const local struct entry *entries, uint index, uint column,
-           bool live, bool several_prims)
-{
-   const struct entry *entry = &entries[index];
-   const uint all =
-      quad_coverage(t, entry, (int2)(column, mygpu_warp()), w->flags);
-   const uint coverage = live ? all : 0, covered = mygpu_ballot(coverage);
-
-   const bool rare = mygpu_any(entry->flags & ENTRY_RARE);
-   const bool tested =
-      rare || (w->flags & (MYGPU_TEST_EARLY | MYGPU_TEST_COUNT |
-                           MYGPU_TEST_SHADE)) != MYGPU_TEST_SHADE;
-
-   if (coverage) {
-      *queued_quad(w, w->tail + mygpu_rank(covered)) = (struct quad){
-         (tested ? index : entry_slot(entry)) | column << MYGPU_SLOT_BITS,
-         coverage,
-      };
-   }
-
-   if (tested)
-      test_quads(t, w, entries, mygpu_bit_count(covered), rare, several_prims);
-   else
-      w->tail += mygpu_bit_count(covered);
-
-   while (w->tail - w->head >= WARP_QUADS)
-      shade_quads(t, w, WARP_QUADS);
-}
-
-/* Draws the first entries of a list that are from one draw, a lane's worth at
- * most. Returns how many.
- */
-static inline uint
-draw_entries(struct tile t, struct warp_state *w,
-             const local struct entry *entries, const local uchar *list,
-             uint count)
-{
-   const uint lane = mygpu_lane();
-   const uint draw = mygpu_read_first(entries[list[0]].edge1_draw.w);
-
-   if (draw != w->draw) {
-      finish_draw(t, w);
-      begin_draw(t, w, draw);
-   }
-
-   const uint index = list[lane < count ? lane : 0];
-   const bool live = lane < count && entries[index].edge1_draw.w == draw;
-   const uint taken = mygpu_bit_count(mygpu_ballot(live));
-
-   const int2 span = quad_span(t, &entries[index], mygpu_warp(), live);
-   const uint length = live ? span.y - span.x + 1 : 0;
-   struct spread quads =
-      taken > 1 ? begin_spread(length) : spread_first(length);
-   const int mine = index | (span.x - quads.start) << 8;
-
-   for (uint first = 0; first < quads.total; first += MYGPU_WARP_SIZE) {
-      const uint starts = jobs_starting(&quads, first);
-      const int theirs = mygpu_shuffle(mine, step_spread(&quads, starts));
-      const bool has_quad = first + lane < quads.total;
-
-      draw_quads(t, w, entries, theirs & 0xff, first + lane + (theirs >> 8),
-                 has_quad, starts > 1);
-   }
-
-   return taken;
-}
-
 /* A warp's draw before its first, until it has loaded its rows and then after.
  */
 #define NOT_LOADED (~0u)
@@ -196,14 +68,13 @@ draw_entries(struct tile t, struct warp_state *w,
 
 /* Some primitives must overlap once there have been more than samples. */
 static inline bool
-is_crowded(struct tile t, local struct warp_shared *shared, uint count)
+is_crowded(struct tile t, local struct progress *progress, uint count)
 {
-   const uint seen = shared->seen + count;
+   const uint seen = progress->seen + count;
 
    mygpu_warp_barrier();
-   shared->seen = seen;
-   return count >= MIN_HIDING_BATCH && seen > part_samples(t) &&
-          part_samples(t) <= MAX_HIDING_SAMPLES;
+   progress->seen = seen;
+   return count >= MIN_HIDING_BATCH && seen > part_samples(t);
 }
 
 static inline void
@@ -215,22 +86,26 @@ load_rows(struct tile t, struct warp_state *w)
    }
 }
 
+/* Takes a range of the batch. The whole block must call this. */
 static inline void
-draw_batch(struct tile t, struct warp_state *w,
-           local struct tile_shared *shared, uint slot, uint count)
+draw_in_order(struct tile t, struct warp_state *w,
+              local struct tile_shared *shared, uint start, uint end)
 {
-   const uint thread = get_local_id(0);
+   const uint thread = get_local_id(0), count = end - start;
    local struct entry *entry = &shared->entries[thread];
    local uchar *list = shared->row_entries[mygpu_warp()];
-   uint listed = 0;
-   uint rows =
-      thread < count ? make_entry(recall_part(t, shared), slot, entry) : 0;
+   uint listed = 0, rows = 0;
+
+   if (thread < count)
+      rows = make_entry(recall_part(t, shared), shared->slots[start + thread],
+                        entry);
 
    if (t.zs_format != MYGPU_ZS_NONE && t.pass->hiding &&
-       is_crowded(recall_part(t, shared), w->shared, count)) {
+       is_crowded(recall_part(t, shared), &shared->progress[mygpu_warp()],
+                  count)) {
       load_rows(recall_part(t, shared), w);
-      if (!hide_entries(recall_part(t, shared), entry, rows, count,
-                        &shared->hiding))
+      mygpu_block_barrier();
+      if (rows && is_hidden(recall_part(t, shared), entry))
          rows = 0;
    }
 
@@ -255,6 +130,27 @@ draw_batch(struct tile t, struct warp_state *w,
       done += draw_entries(t, w, shared->entries, list + done, listed - done);
 }
 
+/* Every thread must have entered its primitives. */
+static inline void
+close_contest(struct tile t, struct warp_state *w,
+              local struct tile_shared *shared)
+{
+   load_rows(recall_part(t, shared), w);
+
+   /* Queued quads come first, and may yet write depths. */
+   finish_draw(t, w);
+   test_winners(recall_part(t, shared), &shared->contest);
+   if (!(shared->contest.rules.flags & MYGPU_TEST_SHADE))
+      return;
+
+   for (uint quad = shared->part.x / 2;
+        2 * quad < recall_part(t, shared).size.x;) {
+      if (!shade_some_winners(recall_part(t, shared), w, &shared->contest,
+                              quad))
+         quad += WARP_QUADS;
+   }
+}
+
 static inline uint2
 places_of(struct tile t)
 {
@@ -262,24 +158,101 @@ places_of(struct tile t)
 }
 
 static inline void
+fetch_batch(struct tile t, local struct tile_shared *shared,
+            local struct progress *progress)
+{
+   const uint open = progress->open_series;
+   struct walk walk = progress->walk;
+   uint slot;
+   const uint count =
+      walk_next_batch(t.pass, &walk, &shared->lists, places_of(t), &slot);
+   struct contestants c = {count, count};
+
+   shared->slots[get_local_id(0)] = slot;
+   if (t.pass->has_contests && count >= (open ? 1 : MIN_CONTESTANTS))
+      c = find_contestants(t, slot, count, open, &shared->search);
+
+   mygpu_warp_barrier();
+   progress->walk = walk;
+   progress->count = count;
+   progress->next = 0;
+   progress->contestants = c;
+   mygpu_warp_barrier();
+}
+
+/* A batch has up to three ranges, and the second joins a contest. This draws
+ * the next, or past the last only closes the contest.
+ */
+static inline void
+draw_range(struct tile t, struct warp_state *w,
+           local struct tile_shared *shared, local struct progress *progress)
+{
+   const uint thread = get_local_id(0), open = progress->open_series;
+   const uint series = progress->next == progress->contestants.first &&
+                             progress->next < progress->contestants.end
+                          ? shared->search.series
+                          : 0;
+
+   mygpu_warp_barrier();
+   progress->open_series = series;
+
+   /* The entries take the contest's memory, so that is a step of its own. */
+   if (open && open != series) {
+      progress->open_series = 0;
+      close_contest(t, w, shared);
+      return;
+   }
+
+   const struct contestants c = progress->contestants;
+   const uint start = progress->next;
+   const uint end = series            ? c.end
+                    : start < c.first ? c.first
+                                      : progress->count;
+
+   mygpu_warp_barrier();
+   progress->next = end;
+
+   if (!series) {
+      draw_in_order(t, w, shared, start, end);
+      return;
+   }
+
+   if (!open)
+      open_contest(recall_part(t, shared), &shared->contest,
+                   shared->search.draw);
+   if (thread >= start && thread < end)
+      enter_contest(recall_part(t, shared), &shared->contest,
+                    shared->slots[thread]);
+}
+
+/* Whether the tile's last batch is drawn, and no contest is open. */
+static inline bool
+is_done(const local struct progress *progress)
+{
+   mygpu_warp_barrier();
+   return (progress->next < WALK_BATCH) & (progress->next == progress->count) &
+          !progress->open_series;
+}
+
+static inline void
 draw_tile(struct tile t, local struct tile_shared *shared)
 {
+   local struct progress *progress = &shared->progress[mygpu_warp()];
    struct warp_state w = {.shared = &shared->warps[mygpu_warp()],
                           .draw = NOT_LOADED};
-   struct walk walk = {0};
-
-   w.shared->seen = 0;
 
    if (!surely_untouched(t.pass, places_of(recall_part(t, shared)))) {
-      for (;;) {
-         uint slot;
-         const uint count =
-            walk_next_batch(t.pass, &walk, &shared->lists,
-                            places_of(recall_part(t, shared)), &slot);
+      *progress = (struct progress){.count = WALK_BATCH, .next = WALK_BATCH};
 
-         if (count)
-            draw_batch(t, &w, shared, slot, count);
-         if (count < WALK_BATCH)
+      for (;;) {
+         mygpu_warp_barrier();
+         if (progress->next == WALK_BATCH)
+            fetch_batch(recall_part(t, shared), shared, progress);
+         if (is_done(progress))
+            break;
+
+         draw_range(t, &w, shared, progress);
+         if (is_done(progress))
             break;
          mygpu_block_barrier();
       }

@@ -106,15 +106,30 @@ make_edges(edge_function edges[4], const global struct mygpu_prim *prim,
       edges[3] = prim_edge(prim, 3, origin, samples, small);
 }
 
+static inline uint
+part_samples(struct tile t)
+{
+   return (t.size.x - t.first_column) * MYGPU_TILE_HEIGHT * t.samples;
+}
+
+/* From the tile's origin. It may be empty. */
+static inline int4
+box_in_part(struct tile t, uint slot)
+{
+   const struct mygpu_box box = t.pass->slot_boxes[slot];
+
+   return (
+      int4)(max((int2)(box.x0, box.y0) - t.origin, (int2)(t.first_column, 0)),
+            min((int2)(box.x1, box.y1) - t.origin, t.size - 1));
+}
+
 /* Returns a bit for each row of quads that the primitive may touch. */
 static inline uint
 make_entry(struct tile t, uint slot, struct entry *entry)
 {
    const global struct mygpu_prim *prim = &t.pass->prims[slot];
-   const struct mygpu_box box = t.pass->slot_boxes[slot];
-   const int2 low =
-      max((int2)(box.x0, box.y0) - t.origin, (int2)(t.first_column, 0));
-   const int2 high = min((int2)(box.x1, box.y1) - t.origin, t.size - 1);
+   const int4 box = box_in_part(t, slot);
+   const int2 low = box.xy, high = box.zw;
 
    /* The tile kernel goes over the box's quads, and the other over more. */
    const int2 outer_low = t.stretch == 1 ? low & ~1 : (int2)(0);

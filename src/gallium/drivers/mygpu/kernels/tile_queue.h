@@ -30,9 +30,6 @@ struct warp_shared {
    uint64_t shader;
    const global struct mygpu_draw *draw;
    struct mygpu_compare depth_compare;
-
-   /* How many primitives the tile has had. */
-   uint seen;
 } MYGPU_ALIGNED;
 
 /* What a warp has in hand. All queued quads are from its draw. */
@@ -58,6 +55,19 @@ queued_quad(const struct warp_state *w, uint index)
    return &w->shared->queue[index % QUEUE_SIZE];
 }
 
+/* The lane's pixel in a quad of the warp's row, with nothing covered. */
+static inline struct quad_pixel
+lane_of_quad(uint column)
+{
+   const uint lane = mygpu_lane();
+
+   return (struct quad_pixel){
+      .column = column,
+      .pixel =
+         (int2)(2 * column + (lane & 1), 2 * mygpu_warp() + (lane >> 1 & 1)),
+   };
+}
+
 /* Spare lanes repeat the last quad, with nothing covered. */
 static inline struct quad_pixel
 read_quads(const struct warp_state *w, uint first, uint count)
@@ -66,17 +76,12 @@ read_quads(const struct warp_state *w, uint first, uint count)
 
    mygpu_warp_barrier();
    const struct quad quad = *queued_quad(w, first + min(lane / 4, count - 1));
-   const uint column = quad.place >> MYGPU_SLOT_BITS;
+   struct quad_pixel p = lane_of_quad(quad.place >> MYGPU_SLOT_BITS);
    mygpu_warp_barrier();
 
-   return (struct quad_pixel){
-      .source = quad.place & BITFIELD_MASK(MYGPU_SLOT_BITS),
-      .column = column,
-      .coverage =
-         lane / 4 < count ? rotate(quad.coverage, -8 * lane) & 0xff : 0,
-      .pixel =
-         (int2)(2 * column + (lane & 1), 2 * mygpu_warp() + (lane >> 1 & 1)),
-   };
+   p.source = quad.place & BITFIELD_MASK(MYGPU_SLOT_BITS);
+   p.coverage = lane / 4 < count ? rotate(quad.coverage, -8 * lane) & 0xff : 0;
+   return p;
 }
 
 /* Whether the quads may not all be in different columns. This is much cheaper
@@ -121,6 +126,16 @@ queue_pixels(struct warp_state *w, struct quad_pixel p, uint slot)
    w->tail += mygpu_bit_count(quads);
 }
 
+static inline void
+shade_pixels(struct tile t, struct warp_state *w, struct quad_pixel p,
+             uint turn)
+{
+   w->samples_passed +=
+      mygpu_call(w->shared->shader,
+                 (uint8)(as_uint2((ulong)w->shared->draw), p.source,
+                         as_uint2(t.origin + p.pixel), p.coverage, turn, 0));
+}
+
 /* Shades the oldest quads in the queue. */
 static inline void
 shade_quads(struct tile t, struct warp_state *w, uint count)
@@ -129,10 +144,7 @@ shade_quads(struct tile t, struct warp_state *w, uint count)
    const uint turn = quads_may_overlap(p, count) ? lane_turn(p) : 0;
 
    w->head += count;
-   w->samples_passed +=
-      mygpu_call(w->shared->shader,
-                 (uint8)(as_uint2((ulong)w->shared->draw), p.source,
-                         as_uint2(t.origin + p.pixel), p.coverage, turn, 0));
+   shade_pixels(t, w, p, turn);
 }
 
 static inline void
@@ -152,13 +164,17 @@ finish_draw(struct tile t, struct warp_state *w)
 }
 
 static inline void
-begin_draw(struct tile t, struct warp_state *w, uint index)
+change_draw(struct tile t, struct warp_state *w, uint index)
 {
+   finish_draw(t, w);
+
    const global struct mygpu_draw *draw = &t.pass->draws[index];
    const global struct mygpu_fragment_state *state = draw->state.fragment;
 
    w->draw = index;
    w->flags = state->flags;
+   if ((w->flags & MYGPU_TEST_LATE) && !t.pass->hiding)
+      w->flags &= ~MYGPU_TEST_EARLY;
 
    mygpu_warp_barrier();
    w->shared->shader = state->shader;

@@ -20,7 +20,7 @@
 
 /* A crowd is more chunks than this, and more than this fraction of the pass's.
  */
-#define MIN_CROWD      8
+#define MIN_CROWD      3
 #define CROWD_FRACTION 256
 
 #define SAMPLED_GROUPS 512

@@ -84,13 +84,13 @@ struct mygpu_pass_summary {
    /* How many of the shortest lots the culled draws make. */
    uint32_t short_lots;
 
-   /* A mask of the ways in which they order depths, the number of opaque
-    * series, and the fragment state of the last draw if it is in one.
+   /* A mask of the ways in which they order depths. */
+   uint32_t depth_orders;
+   /* The number of opaque series. A draw joins the last if it has this opacity
+    * and, with a stencil test, this fragment state.
     */
-   uint32_t depth_orders, opaque_series;
-   uint64_t opaque_state;
-   /* The next draw's, as in struct mygpu_draw. */
-   uint32_t hiding_series;
+   uint32_t opaque_series;
+   uint64_t opacity, opaque_state;
 
    /* The most that the draws of known size need: the culled ones apart. */
    struct mygpu_room whole, culled;

@@ -131,6 +131,9 @@ mygpu_cut_target(struct mygpu_batch *batch, struct mygpu_pass *pass)
    } else {
       choose_tiles(batch, pass);
       pass->hiding = choose_hiding(batch);
+      pass->has_contests =
+         batch->pass.opaque_series &&
+         !(mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_NO_CONTEST);
    }
 
    const unsigned columns = cut_axis(&pass->bands[0], 0, pass->width,

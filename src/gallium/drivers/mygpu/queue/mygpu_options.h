@@ -23,6 +23,7 @@ enum mygpu_debug {
    MYGPU_DEBUG_GENERAL = BITFIELD_BIT(8),
    MYGPU_DEBUG_NO_PARTS = BITFIELD_BIT(9),
    MYGPU_DEBUG_NO_HIDE = BITFIELD_BIT(10),
+   MYGPU_DEBUG_NO_CONTEST = BITFIELD_BIT(11),
 };
 
 uint64_t mygpu_debug_option(void);

@@ -1,0 +1,290 @@
+/*
+ * Copyright 2027 The mygpu authors
+ * SPDX-License-Identifier: MIT
+ */
+
+/*
+ * In an opaque series only the best fragment at each sample leaves a trace, so
+ * its small primitives need not be taken in order. A thread takes one, and
+ * enters its fragments in a contest for their samples, by atomics. When the
+ * series ends, each warp tests and shades the winners in its row of quads.
+ */
+
+#pragma once
+
+#include "kernels/tile_hits.h"
+#include "kernels/tile_queue.h"
+
+#define MAX_PART_SAMPLES (MYGPU_MAX_TILE_STEPS * MYGPU_TILE_HEIGHT)
+
+/* A contest starts with at least so many primitives, and with so many for each
+ * pixel in the box of the largest. Otherwise it is quicker to go in order.
+ */
+#define MIN_CONTESTANTS       24
+#define CONTESTANTS_PER_PIXEL 1
+
+/* In place of a draw, at a sample that has nothing left to shade. */
+#define NO_WINNER (~0u)
+
+/* What all of a series' draws have in common. */
+struct contest_rules {
+   struct mygpu_stencil_face stencil;
+   struct mygpu_compare depth_compare;
+   uint flags;
+   /* A key is a depth and then a slot, with these bits kept and then flipped so
+    * that the greatest wins. It is never 0.
+    */
+   uint depth_mask;
+   uint2 flips;
+};
+
+struct contest_shared {
+   /* For each sample, its key, and then its winner's slot and draw. */
+   ulong samples[MAX_PART_SAMPLES];
+   struct contest_rules rules;
+};
+
+/* Some of a batch's primitives, which can all join one contest. */
+struct contestants {
+   uint first, end;
+};
+
+struct contestant_search {
+   uint series, draw;
+   /* For each warp, the lanes that are not like the batch's middle one. */
+   uint unlike[BLOCK_WARPS];
+};
+
+/* Returns 0 unless the slot's primitive is opaque, plain and small enough. */
+static inline uint
+contested_series(struct tile t, uint slot, int most_pixels, uint *draw)
+{
+   const global struct mygpu_prim *prim = &t.pass->prims[slot];
+   const int pixels = box_pixels(box_in_part(t, slot));
+   const bool fits = is_plain(t, prim->flags) & (pixels <= most_pixels);
+
+   *draw = prim->draw;
+   return t.pass->draws[*draw].opaque_series & -(uint)fits;
+}
+
+/* Finds those that lie round the middle of a batch, as they are likely to be
+ * the most. The whole block must call this.
+ */
+static inline struct contestants
+find_contestants(struct tile t, uint slot, uint count, uint open_series,
+                 local struct contestant_search *search)
+{
+   const uint thread = get_local_id(0), lane = mygpu_lane(), middle = count / 2;
+
+   /* Ending a contest has a cost too. */
+   const uint worth = open_series ? MYGPU_CALLER_THREADS / 2 : count;
+   uint series = 0, draw = 0;
+
+   if (thread < count)
+      series = contested_series(t, slot,
+                                min(worth, (uint)MYGPU_CALLER_THREADS / 2) /
+                                   CONTESTANTS_PER_PIXEL,
+                                &draw);
+   if (thread == middle) {
+      search->series = series;
+      search->draw = draw;
+   }
+   mygpu_block_barrier();
+
+   const uint chosen = search->series;
+   struct contestants c;
+
+   search->unlike[mygpu_warp()] = mygpu_ballot(series != chosen);
+   mygpu_block_barrier();
+
+   const uint word = lane % BLOCK_WARPS, start = word * MYGPU_WARP_SIZE;
+   const uint unlike = search->unlike[word];
+   const uint before = unlike & (middle >= start + MYGPU_WARP_SIZE
+                                    ? ~0u
+                                    : (1u << sub_sat(middle, start)) - 1);
+   const uint after = unlike & ~before;
+
+   c.first = mygpu_reduce_max(before ? start + mygpu_find_msb(before) + 1 : 0);
+   c.end = mygpu_reduce_min(after ? start + mygpu_find_lsb(after) : count);
+
+   if (!chosen || (chosen != open_series &&
+                   c.end - c.first < max((uint)MIN_CONTESTANTS, count / 4)))
+      c.first = c.end = count;
+   return c;
+}
+
+static inline uint
+part_width_of(struct tile t)
+{
+   return t.size.x - t.first_column;
+}
+
+static inline local ulong *
+contested_pixel(struct tile t, local struct contest_shared *contest, int2 pixel)
+{
+   return &contest->samples[(pixel.y * part_width_of(t) + pixel.x -
+                             t.first_column) *
+                            t.samples];
+}
+
+/* Takes one of the series' draws. The whole block must call this. */
+static inline void
+open_contest(struct tile t, local struct contest_shared *contest, uint draw)
+{
+   if (get_local_id(0) == 0) {
+      const global struct mygpu_fragment_state *state =
+         t.pass->draws[draw].state.fragment;
+      const struct mygpu_compare c = state->depth_compare;
+      const bool least = compare(c, 0, 1), greatest = compare(c, 1, 0);
+
+      /* Of equal depths the last wins, if it would pass the test. */
+      contest->rules = (struct contest_rules){
+         .stencil = state->stencil[0],
+         .depth_compare = c,
+         .flags = state->flags,
+         .depth_mask = least && greatest ? 0 : ~0u,
+         .flips = (uint2)(compare(c, 0, 0) ? 0x80000000 : ~0u, least ? ~0u : 0),
+      };
+   }
+
+   for (uint i = get_local_id(0); 2 * i < part_samples(t);
+        i += MYGPU_CALLER_THREADS)
+      ((local uint4 *)contest->samples)[i] = 0;
+   mygpu_block_barrier();
+}
+
+/* Shared memory has no atomic maximum of 64 bits. */
+static inline void
+offer_key(local ulong *sample, ulong key)
+{
+   for (ulong best = *(volatile local ulong *)sample; key > best;) {
+      const ulong seen = mygpu_atomic_cmpxchg64(sample, best, key);
+
+      best = seen == best ? key : seen;
+   }
+}
+
+static inline void
+enter_contest(struct tile t, local struct contest_shared *contest, uint slot)
+{
+   struct entry entry;
+   const bool touches = make_entry(t, slot, &entry);
+   const int4 box = entry_box(&entry);
+   const uint depth_mask = contest->rules.depth_mask;
+   const uint2 flips = contest->rules.flips;
+
+   for (int2 column = box.xy; touches & (column.x <= box.z);
+        column = next_column(t, box, column)) {
+      for (uint hits = column_coverage(t, &entry, box, column); hits;
+           hits &= hits - 1) {
+         const struct hit hit = first_hit(t, &entry, column, hits);
+
+         offer_key(contested_pixel(t, contest, hit.pixel) + hit.sample,
+                   as_ulong((uint2)(slot, hit.depth & depth_mask) ^ flips));
+      }
+   }
+}
+
+/* The series' stencil test changes nothing, so its winner can take it late. */
+static inline bool
+test_winner(struct tile t, const struct contest_rules *rules, local uchar *at,
+            uint depth)
+{
+   const struct mygpu_stencil_face face = rules->stencil;
+   struct zs_pixel zs = load_zs(at, t.zs_format, 1);
+   bool passes = compare(rules->depth_compare, depth, zs.depth[0]);
+
+   if (zs_has_stencil(t.zs_format) && (rules->flags & MYGPU_TEST_STENCIL)) {
+      passes &= compare(face.compare, face.reference & face.value_mask,
+                        zs.stencil[0] & face.value_mask);
+   }
+
+   zs.depth[0] = depth;
+   if (passes && (rules->flags & MYGPU_TEST_DEPTH_WRITE))
+      store_zs(at, &zs, t.zs_format, 1);
+   return passes;
+}
+
+/* Turns the keys of the warp's rows into slots and draws. */
+static inline void
+test_winners(struct tile t, local struct contest_shared *contest)
+{
+   const struct contest_rules rules = contest->rules;
+   const uint row_samples = part_width_of(t) * t.samples;
+   const int2 first = (int2)(t.first_column, 2 * mygpu_warp());
+
+   for (uint i = mygpu_lane(); i < 2 * row_samples; i += MYGPU_WARP_SIZE) {
+      local ulong *sample = contested_pixel(t, contest, first) + i;
+      const uint2 key = as_uint2(*sample) ^ rules.flips;
+      bool wins = *sample;
+
+      if (t.zs_format != MYGPU_ZS_NONE && wins &&
+          (rules.flags & MYGPU_TEST_EARLY)) {
+         local uchar *row = zs_in_tile(t, first + (int2)(0, i >= row_samples));
+
+         wins = test_winner(
+            t, &rules,
+            row + (i & (row_samples - 1)) * mygpu_zs_size(t.zs_format), key.y);
+      }
+
+      *sample =
+         as_ulong((uint2)(key.x, wins ? t.pass->prims[key.x].draw : NO_WINNER));
+   }
+   mygpu_warp_barrier();
+}
+
+/* Shades, of the winners in a row of 8 quads, one primitive's in each pixel or
+ * quad. Returns false if none is left.
+ */
+static inline bool
+shade_some_winners(struct tile t, struct warp_state *w,
+                   local struct contest_shared *contest, uint first_quad)
+{
+   struct quad_pixel p = lane_of_quad(first_quad + mygpu_lane() / 4);
+   local uint2 *samples = (local uint2 *)contested_pixel(t, contest, p.pixel);
+   uint2 winners[MYGPU_MAX_SAMPLES];
+   uint draw = NO_WINNER, slot = ~0u;
+
+   for (uint s = 0; s < t.samples; s++) {
+      winners[s] = p.pixel.x < t.size.x ? samples[s] : (uint2)(0, NO_WINNER);
+      draw = min(draw, winners[s].y);
+   }
+
+   draw = mygpu_reduce_min(draw);
+   if (draw == NO_WINNER)
+      return false;
+
+   /* That may call a shader, after which all is read again. */
+   if (draw != w->draw) {
+      change_draw(t, w, draw);
+      return true;
+   }
+
+   for (uint s = 0; s < t.samples; s++)
+      slot = winners[s].y == draw ? min(slot, winners[s].x) : slot;
+
+   if (w->flags & MYGPU_TEST_QUADS) {
+      slot = min(slot, mygpu_shuffle_xor(slot, 1));
+      slot = min(slot, mygpu_shuffle_xor(slot, 2));
+   }
+
+   for (uint s = 0; s < t.samples; s++) {
+      if (winners[s].y == draw && winners[s].x == slot) {
+         p.coverage |= BITFIELD_BIT(s);
+         samples[s].y = NO_WINNER;
+      }
+   }
+
+   if (w->flags & MYGPU_TEST_QUADS) {
+      queue_pixels(w, p, slot);
+      if (w->tail - w->head >= WARP_QUADS)
+         shade_quads(t, w, WARP_QUADS);
+   } else {
+      const uint any_slot = mygpu_reduce_min(slot);
+
+      p.source = p.coverage ? slot : any_slot;
+      shade_pixels(t, w, p, 0);
+   }
+
+   return true;
+}
