@@ -1,7 +1,7 @@
 # Copyright 2027 The mygpu authors
 # SPDX-License-Identifier: MIT
 
-# The tarball's programs start with no search path set. Unlike a RUNPATH, an
+# The prefix's programs start with no search path set. Unlike a RUNPATH, an
 # RPATH also finds what their libraries need.
 mygpu_program_link_args = [
   ld_args_gc_sections, '-Wl,--disable-new-dtags,-rpath,$ORIGIN/../lib',
