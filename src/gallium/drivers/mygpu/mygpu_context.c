@@ -32,6 +32,7 @@ flush(struct pipe_context *pipe, struct pipe_fence_handle **fence,
    mygpu_end_pass(mygpu_batch_of(pipe), "a flush");
    mygpu_timeline_settle(&ctx->timeline);
    mygpu_writes_flush(&ctx->timeline);
+   ctx->timeline.is_mid_frame = false;
 
    if (fence) {
       pipe->screen->fence_reference(pipe->screen, fence, NULL);

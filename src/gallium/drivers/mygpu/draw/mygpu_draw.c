@@ -26,6 +26,11 @@
 #define EARLY_CHUNKS  2048
 #define EARLY_SAMPLES 16
 
+/* Another pass costs the GPU as long as the host takes to record a thousand
+ * draws. Only at the start of a frame is the GPU sure to have that to spare.
+ */
+#define MID_FRAME_DRAWS 4096
+
 /* A draw from feedback reserves for a full buffer only up to this many. */
 #define MAX_RESERVED_PRIMS 4096
 
@@ -51,7 +56,8 @@ should_start_early(const struct mygpu_batch *batch)
    const struct mygpu_shape *shape = &batch->pass.shape;
    const unsigned count = mygpu_batch_draw_count(batch);
 
-   if (count % EARLY_INTERVAL || count < EARLY_DRAWS)
+   if (count % EARLY_INTERVAL ||
+       count < (batch->timeline->is_mid_frame ? MID_FRAME_DRAWS : EARLY_DRAWS))
       return false;
 
    const uint64_t samples =

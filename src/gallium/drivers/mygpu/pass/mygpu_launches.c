@@ -389,6 +389,7 @@ mygpu_end_pass(struct mygpu_batch *batch, const char *reason)
       }
 
       submit_pass(batch);
+      batch->timeline->is_mid_frame = true;
    }
 
    mygpu_batch_reset(batch);

@@ -18,6 +18,8 @@
 struct mygpu_timeline {
    struct mygpu_shared *shared;
    struct mygpu_queue *queue;
+   /* Whether a pass has ended since the last flush or wait for results. */
+   bool is_mid_frame;
    uint64_t serial;
    /* The end of all that is submitted. */
    mygpu_point last_point;

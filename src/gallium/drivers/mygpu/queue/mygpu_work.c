@@ -53,5 +53,6 @@ mygpu_work_wait(struct mygpu_timeline *tl, struct mygpu_storage *storage,
    mygpu_timeline_settle(tl);
    mygpu_writes_settle(tl, storage);
    mygpu_mem_wait(storage->mem, access & MYGPU_ANY_WRITE, OS_TIMEOUT_INFINITE);
+   tl->is_mid_frame = false;
    mygpu_check_results(&tl->failure);
 }
