@@ -69,9 +69,9 @@ test(
   timeout : 600,
 )
 
-# GLSL that runs out of convergence barriers, or leaves them.
+# GLSL that runs out of convergence barriers or leaves them, and constant tables.
 compiler_programs = []
-foreach name : ['break-then-barrier', 'deep-break', 'nested-ifs']
+foreach name : ['break-then-barrier', 'constant-tables', 'deep-break', 'nested-ifs']
   compiler_programs += meson.current_source_dir() / 'programs' / name
 endforeach
 
