@@ -3,122 +3,119 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* How the compiler's CPU time grows with the length of a shader. */
+/* How the CPU time from GLSL to machine code grows with a shader's length. */
 
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "compiler/compile.h"
-#include "compiler/nir_lower.h"
-#include "nir_builder.h"
-
-#define VARIABLES 40
+#include "app.h"
 
 /* The best counts. */
 #define RUNS 5
+
+/* The fragment shader has a line for each number below a count. */
+static const struct shape {
+   const char *name;
+   int first_count;
+   const char *start, *line, *end;
+} shapes[] = {
+   {"straight", 100, "", "a = a.yx * a.x + u.xy * %d.5;\n", ""},
+   {"branches", 100, "", "if (a.y > %d.0) a = a.yx * a.x + u.xy;\n", ""},
+   {"calls", 50, "",
+    "if (a.y > %d.0) a = sqrt(sin(a.yx * u.xy) + cos(a)) * exp2(a.x);\n", ""},
+   {"table", 300, "const float t[] = float[](\n", "%d.5,\n",
+    "0.0);\na.x = t[int(a.x)];\n"},
+};
 
 static double
 cpu_ms(void)
 {
    struct timespec now;
 
-   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-static void
-add_step(nir_builder *b, nir_variable **variables, nir_def *address,
-         unsigned step)
+static char *
+write_shader(const struct shape *shape, int count)
 {
-   nir_def *x = nir_load_global_constant(
-      b, 1, 32, nir_iadd_imm(b, address, UINT64_C(32) * step));
+   char *text;
+   size_t size;
+   FILE *out = open_memstream(&text, &size);
 
-   for (unsigned i = 0; i < 16; i++) {
-      nir_variable *var = variables[(step * 7 + i) % VARIABLES];
-      x = nir_ffma(b, x, nir_load_var(b, var),
-                   nir_imm_float(b, (float)(step + i)));
-      nir_store_var(b, var, x, 1);
-   }
-}
-
-/* With `branches`, every other step is in a divergent if. */
-static nir_shader *
-build(unsigned steps, bool branches)
-{
-   nir_builder builder = nir_builder_init_simple_shader(
-      MESA_SHADER_COMPUTE, &mygpu_nir_options, "bench");
-   nir_builder *b = &builder;
-   nir_variable *variables[VARIABLES];
-
-   nir_def *address = nir_iadd(
-      b, nir_load_push_constant(b, 1, 64, nir_imm_int(b, 0), .range = 8),
-      nir_u2u64(b, nir_imul_imm(b, nir_load_subgroup_invocation(b), 4)));
-
-   for (unsigned i = 0; i < VARIABLES; i++) {
-      variables[i] =
-         nir_local_variable_create(b->impl, glsl_float_type(), NULL);
-      nir_store_var(b, variables[i], nir_imm_float(b, (float)i), 1);
-   }
-
-   for (unsigned step = 0; step < steps; step++) {
-      const bool branch = branches && step % 2;
-
-      if (branch)
-         nir_push_if(
-            b,
-            nir_flt_imm(b, nir_load_var(b, variables[step % VARIABLES]), step));
-      add_step(b, variables, address, step);
-      if (branch)
-         nir_pop_if(b, NULL);
-   }
-
-   for (unsigned i = 0; i < VARIABLES; i++)
-      nir_store_global(b, nir_load_var(b, variables[i]),
-                       nir_iadd_imm(b, address, UINT64_C(128) * i));
-   return b->shader;
+   fprintf(out,
+           "uniform vec4 u; out vec4 c;\n"
+           "void main() { vec2 a = gl_FragCoord.xy;\n%s",
+           shape->start);
+   for (int i = 0; i < count; i++)
+      fprintf(out, shape->line, i);
+   fprintf(out, "%sc = vec4(a, 0, 1); }\n", shape->end);
+   fclose(out);
+   return text;
 }
 
 struct timing {
-   unsigned instructions;
-   double nir, back_end;
+   double link, draw;
 };
 
-static void
-measure(unsigned steps, bool branches, struct timing *best)
+/* The draw compiles the variant, and is never flushed. */
+static struct timing
+measure(const struct shape *shape, int count)
 {
-   nir_shader *nir = build(steps, branches);
-   struct mygpu_binary binary;
-
+   char *fragment = write_shader(shape, count);
    const double start = cpu_ms();
-   mygpu_lower_nir(nir, MYGPU_ENTRY_FUNCTION);
-   mgc_nir_finish(nir, MYGPU_ENTRY_FUNCTION);
-   const double lowered = cpu_ms();
-   mgc_run_back_end(nir, MYGPU_ENTRY_FUNCTION, 0, &binary);
-   const double end = cpu_ms();
 
-   best->instructions = binary.info.stats.instructions;
-   best->nir = MIN2(best->nir, lowered - start);
-   best->back_end = MIN2(best->back_end, end - lowered);
-   free(binary.code);
-   ralloc_free(nir);
+   USE_SHADERS(.fragment = fragment,
+               .vertex =
+                  GLSL(void main() { gl_Position = vec4(gl_VertexID);
+   }));
+
+   const double linked = cpu_ms();
+
+   glDrawArrays(GL_TRIANGLES, 0, 3);
+   free(fragment);
+   return (struct timing){linked - start, cpu_ms() - linked};
+}
+
+static void
+keep_best(const struct shape *shape, int count, struct timing *best)
+{
+   app_open_gl(4, 4, 0);
+   APP_GL(glMaxShaderCompilerThreadsKHR)(0);
+
+   /* This pays for what only a process's first shader needs. */
+   measure(shape, 1);
+
+   const struct timing timing = measure(shape, count);
+
+   if (timing.link + timing.draw < best->link + best->draw)
+      *best = timing;
 }
 
 /* In one process, only the short shaders would find their memory mapped. */
 static struct timing
-best_in_new_processes(unsigned steps, bool branches)
+best_in_new_processes(const struct shape *shape, int count)
 {
    struct timing *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
                                 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-   *shared = (struct timing){.nir = INFINITY, .back_end = INFINITY};
+   *shared = (struct timing){INFINITY, INFINITY};
+   fflush(stdout);
+
    for (unsigned run = 0; run < RUNS; run++) {
+      int status;
+
       if (fork() == 0) {
-         measure(steps, branches, shared);
+         keep_best(shape, count, shared);
          _exit(0);
       }
-      wait(NULL);
+      if (wait(&status) < 0 || status)
+         app_fail("%s with %d lines failed", shape->name, count);
    }
 
    const struct timing best = *shared;
@@ -129,24 +126,22 @@ best_in_new_processes(unsigned steps, bool branches)
 int
 main(void)
 {
-   glsl_type_singleton_init_or_ref();
-   puts("shape     instructions   NIR, ms back end, ms  growth");
+   setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
+   puts("shape       lines  link, ms  draw, ms  growth");
 
-   for (unsigned branches = 0; branches < 2; branches++) {
+   for (const struct shape *s = shapes; s < shapes + APP_LENGTH(shapes); s++) {
       double before = 0;
 
-      for (unsigned steps = 60; steps <= 6000; steps *= 10) {
-         const struct timing best = best_in_new_processes(steps, branches);
+      for (int n = s->first_count; n <= 100 * s->first_count; n *= 10) {
+         const struct timing best = best_in_new_processes(s, n);
 
-         printf("%-9s %12u %9.1f %12.1f", branches ? "branches" : "straight",
-                best.instructions, best.nir, best.back_end);
+         printf("%-9s %7d %9.1f %9.1f", s->name, n, best.link, best.draw);
          if (before > 0)
-            printf(" %7.1f", best.back_end / before);
+            printf(" %7.1f", (best.link + best.draw) / before);
          putchar('\n');
-         before = best.back_end;
+         before = best.link + best.draw;
       }
    }
 
-   glsl_type_singleton_decref();
    return 0;
 }

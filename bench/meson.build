@@ -29,8 +29,7 @@ executable(
   'compile_time',
   'compile_time.c',
   c_args : mygpu_c_args,
-  include_directories : inc_mygpu,
-  dependencies : idep_mygpu_compiler,
+  dependencies : idep_mygpu_app,
   build_by_default : false,
 )
 
