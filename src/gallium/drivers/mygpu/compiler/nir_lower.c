@@ -221,6 +221,23 @@ optimize_late(nir_shader *nir, bool thorough)
    NIR_PASS(_, nir, nir_opt_constant_folding);
 }
 
+/* Arrays need their indices simplified before they are lowered. Without any,
+ * the optimisation that follows lowering is enough.
+ */
+static struct mgc_census
+optimize_early(nir_shader *nir, bool thorough)
+{
+   NIR_PASS(_, nir, nir_opt_dce);
+   NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_function_temp, NULL);
+
+   const struct mgc_census census = mgc_nir_census(nir);
+   if (thorough || census.derefs)
+      return mgc_nir_optimize(nir, thorough);
+
+   NIR_PASS(_, nir, nir_lower_alu_to_scalar, NULL, NULL);
+   return census;
+}
+
 void
 mygpu_lower_nir(nir_shader *nir, enum mygpu_entry entry)
 {
@@ -228,7 +245,7 @@ mygpu_lower_nir(nir_shader *nir, enum mygpu_entry entry)
    const bool thorough = entry == MYGPU_ENTRY_KERNEL;
 
    mgc_nir_lower_variables(nir);
-   struct mgc_census census = mgc_nir_optimize(nir, thorough);
+   struct mgc_census census = optimize_early(nir, thorough);
    if (census.derefs)
       mgc_nir_lower_derefs(nir);
 

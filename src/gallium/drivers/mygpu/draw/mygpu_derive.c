@@ -83,17 +83,27 @@ choose_pipeline(struct mygpu_derived *derived, const struct mygpu_bound *bound)
    return true;
 }
 
-/* The later stages of a new pipeline compile while this thread does the first.
+/* The rest of a new pipeline compiles while this thread does its vertex shader.
  */
 static ATTRIBUTE_NOINLINE void
-expect_later_stages(const struct mygpu_pipeline *pipeline,
-                    const struct mygpu_bound *bound)
+expect_other_variants(const struct mygpu_derived *derived,
+                      const struct mygpu_bound *bound)
 {
-   u_foreach_bit(i, pipeline->stages & ~BITFIELD_BIT(MESA_SHADER_VERTEX)) {
-      struct mygpu_key key;
+   const struct mygpu_pipeline *pipeline = &derived->current->pipeline;
+   const struct mygpu_stage *vertex = &bound->stages[MESA_SHADER_VERTEX];
+   struct mygpu_key key;
 
+   u_foreach_bit(i, pipeline->stages & ~BITFIELD_BIT(MESA_SHADER_VERTEX)) {
       mygpu_state_key(pipeline, NULL, i, &key);
       mygpu_expect_variant(&bound->stages[i], &key);
+   }
+
+   if (pipeline->can_cull &&
+       p_atomic_read(&vertex->shader->programs->has_culled)) {
+      mygpu_state_key(pipeline, &derived->attribs.key, MESA_SHADER_VERTEX,
+                      &key);
+      mygpu_make_culling_key(&key);
+      mygpu_expect_variant(vertex, &key);
    }
 }
 
@@ -105,7 +115,7 @@ find_variant(const struct mygpu_derived *derived,
    struct mygpu_key key;
 
    if (type == MESA_SHADER_VERTEX && !derived->current->variants[type])
-      expect_later_stages(pipeline, bound);
+      expect_other_variants(derived, bound);
 
    mygpu_state_key(pipeline, &derived->attribs.key, type, &key);
    return mygpu_find_variant(&bound->stages[type], &key);

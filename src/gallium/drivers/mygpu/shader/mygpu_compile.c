@@ -124,7 +124,7 @@ mygpu_compile_cached(const struct mygpu_shader *shader,
    } identity;
    cache_key id;
 
-   if (!cache) {
+   if (!shader->programs->caches_code) {
       mygpu_compile_shader(shader, key, out);
       return;
    }

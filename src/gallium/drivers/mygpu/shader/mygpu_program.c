@@ -6,6 +6,7 @@
 #include "mygpu_program.h"
 
 #include "util/disk_cache.h"
+#include "util/disk_cache_os.h"
 #include "util/hash_table.h"
 
 #include "mygpu_kernels.h"
@@ -39,6 +40,7 @@ mygpu_programs_init(struct mygpu_programs *programs, struct mygpu_device *dev,
                     struct disk_cache *cache)
 {
    *programs = (struct mygpu_programs){.dev = dev, .disk_cache = cache};
+   programs->caches_code = cache && disk_cache_enabled();
    simple_mtx_init(&programs->lock, mtx_plain);
    mygpu_routines_init(&programs->routines);
    mygpu_workers_init(&programs->workers);

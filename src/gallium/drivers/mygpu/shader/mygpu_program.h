@@ -25,9 +25,12 @@ struct mygpu_loaded {
 /* A screen's code. Each kernel is loaded on first use. */
 struct mygpu_programs {
    struct mygpu_device *dev;
-   /* May be NULL. */
+   /* May be NULL. Mesa makes one even if it is turned off. */
    struct disk_cache *disk_cache;
+   bool caches_code;
    uint64_t last_serial;
+   /* Whether any draw has been culled, which makes it likely for others. */
+   bool has_culled;
    struct mygpu_routines routines;
    struct mygpu_workers workers;
 

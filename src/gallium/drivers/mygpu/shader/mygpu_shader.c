@@ -189,7 +189,7 @@ mygpu_shader_create(struct mygpu_programs *programs, nir_shader *nir)
    simple_mtx_init(&shader->lock, mtx_plain);
 
    if ((nir->xfb_info && !list_feedback_words(shader)) ||
-       (programs->disk_cache && !hash_shader(shader))) {
+       (programs->caches_code && !hash_shader(shader))) {
       mygpu_shader_destroy(shader);
       return NULL;
    }

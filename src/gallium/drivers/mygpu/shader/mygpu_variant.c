@@ -57,8 +57,7 @@ finish(struct mygpu_variant *variant)
    if (variant->program.code)
       return true;
 
-   mygpu_task_settle(&programs->workers, &variant->task);
-   if (!variant->binary.code)
+   if (!mygpu_task_settle(&programs->workers, &variant->task))
       compile(&variant->task);
 
    return mygpu_program_upload(programs, &variant->binary,
@@ -226,8 +225,8 @@ mygpu_culling_variant(const struct mygpu_variant *shading)
 
    struct mygpu_key key = shading->key;
 
-   key.culls = true;
-   key.clamp_vertex_color = false;
+   mygpu_make_culling_key(&key);
+   p_atomic_set(&shader->programs->has_culled, true);
    variant = mygpu_shader_variant(shader, &key);
    p_atomic_set(&((struct mygpu_variant *)shading)->culling, variant);
    return variant;

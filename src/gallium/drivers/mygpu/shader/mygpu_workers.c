@@ -116,6 +116,7 @@ run_task(void *data, void *unused, int thread)
 
    pthread_rwlock_rdlock(&fork_lock);
    task->run(task);
+   p_atomic_set(&task->has_run, true);
    pthread_rwlock_unlock(&fork_lock);
 }
 
@@ -128,7 +129,7 @@ mygpu_task_start(struct mygpu_workers *workers, struct mygpu_task *task,
    simple_mtx_lock(&workers->lock);
    if (workers->limit &&
        (util_queue_is_initialized(&workers->queue) || start_queue(workers))) {
-      task->run = run;
+      *task = (struct mygpu_task){.run = run};
       util_queue_fence_init(&task->fence);
       util_queue_add_job(&workers->queue, task, &task->fence, run_task, NULL,
                          0);
@@ -136,12 +137,17 @@ mygpu_task_start(struct mygpu_workers *workers, struct mygpu_task *task,
    simple_mtx_unlock(&workers->lock);
 }
 
-void
+bool
 mygpu_task_settle(struct mygpu_workers *workers, struct mygpu_task *task)
 {
-   if (task->run) {
-      util_queue_drop_job(&workers->queue, &task->fence);
-      util_queue_fence_destroy(&task->fence);
-      task->run = NULL;
-   }
+   if (!task->run)
+      return false;
+
+   util_queue_drop_job(&workers->queue, &task->fence);
+
+   const bool has_run = p_atomic_read(&task->has_run);
+
+   util_queue_fence_destroy(&task->fence);
+   task->run = NULL;
+   return has_run;
 }

@@ -19,7 +19,9 @@ struct mygpu_workers {
 
 struct mygpu_task {
    void (*run)(struct mygpu_task *task);
+   /* This is also signalled for a task that is dropped. */
    struct util_queue_fence fence;
+   bool has_run;
 };
 
 void mygpu_workers_init(struct mygpu_workers *workers);
@@ -36,8 +38,10 @@ void mygpu_task_start(struct mygpu_workers *workers, struct mygpu_task *task,
 
 /* These two also take a task of zeros, which was never started. */
 
-/* Waits for the task if it is running, and cancels it if it is not yet. */
-void mygpu_task_settle(struct mygpu_workers *workers, struct mygpu_task *task);
+/* Waits for the task if it is running, and cancels it if it is not yet.
+ * Returns whether it has run.
+ */
+bool mygpu_task_settle(struct mygpu_workers *workers, struct mygpu_task *task);
 
 static inline bool
 mygpu_task_is_pending(struct mygpu_task *task)
