@@ -328,8 +328,7 @@ struct mygpu_bands {
 MYGPU_ASSERT_SIZE(mygpu_bands, 8);
 
 /* The least and the greatest place that a group's primitives touch. A place
- * is a byte for the column's band, one for the row's, and then the layer. The
- * last's top four bits count the group's chunks that have any primitive.
+ * is a byte for the column's band, one for the row's, and then the layer.
  */
 struct mygpu_group_box {
    uint32_t first, last;

@@ -32,7 +32,6 @@ group_count(constant struct mygpu_pass *pass)
 /* As in struct mygpu_group_box. Each part has a spare bit above it. */
 #define PLACE_SPARE_BITS 0x08008080u
 #define PLACE_LAST_LAYER 0x7ffu
-#define PLACE_BITS       28
 
 static inline uint
 place_of(constant struct mygpu_pass *pass, int2 pixel, uint layer)
@@ -171,8 +170,6 @@ bin_group(constant struct mygpu_pass *pass, uint group, int4 box, uint layer,
 
    const int4 theirs = bounds->boxes[lane % MYGPU_GROUP_CHUNKS];
    const int4 all = bound_warp(theirs);
-   const uint chunks = mygpu_bit_count(mygpu_ballot(theirs.x <= theirs.z) &
-                                       BITFIELD_MASK(MYGPU_GROUP_CHUNKS));
 
    if (pass->layers > 1) {
       layers = bounds->layers[lane % MYGPU_GROUP_CHUNKS];
@@ -182,8 +179,9 @@ bin_group(constant struct mygpu_pass *pass, uint group, int4 box, uint layer,
    /* An empty box starts in the last layer, and ends in the first. */
    if (get_local_id(0) == 0) {
       pass->group_boxes[group] = (struct mygpu_group_box){
-         chunks ? place_of(pass, all.xy, layers.x) : PLACE_LAST_LAYER << 16,
-         place_of(pass, all.zw, layers.y) | chunks << PLACE_BITS,
+         all.x <= all.z ? place_of(pass, all.xy, layers.x)
+                        : PLACE_LAST_LAYER << 16,
+         place_of(pass, all.zw, layers.y),
       };
    }
 

@@ -130,6 +130,26 @@ column_masks(constant struct mygpu_pass *pass, uint2 places, uint group,
    return masks;
 }
 
+/* For four chunks from one, of a group that touches the places. */
+static inline uint4
+slots_in_places(constant struct mygpu_pass *pass, uint2 places, uint group,
+                uint chunk)
+{
+   uint4 masks = band_masks(pass, 1, places.x >> 8 & 0xff, chunk) &
+                 column_masks(pass, places, group, chunk);
+
+   if (pass->layers > 1)
+      masks &= band_masks(pass, 2, (places.x >> 16) % MYGPU_LAYER_BANDS, chunk);
+   return masks;
+}
+
+static inline uint
+count_slots(uint4 masks)
+{
+   return mygpu_bit_count(masks.x) + mygpu_bit_count(masks.y) +
+          mygpu_bit_count(masks.z) + mygpu_bit_count(masks.w);
+}
+
 /* Finds the tile's slots in the next listed groups. */
 static inline void
 find_slots(constant struct mygpu_pass *pass, struct walk *w,
@@ -144,13 +164,8 @@ find_slots(constant struct mygpu_pass *pass, struct walk *w,
       const uint group = lists->groups[listed];
 
       chunk = group * MYGPU_GROUP_CHUNKS + first % MYGPU_GROUP_CHUNKS;
-      masks = band_masks(pass, 1, places.x >> 8 & 0xff, chunk) &
-              column_masks(pass, places, group, chunk);
-      if (pass->layers > 1)
-         masks &=
-            band_masks(pass, 2, (places.x >> 16) % MYGPU_LAYER_BANDS, chunk);
-      found = mygpu_bit_count(masks.x) + mygpu_bit_count(masks.y) +
-              mygpu_bit_count(masks.z) + mygpu_bit_count(masks.w);
+      masks = slots_in_places(pass, places, group, chunk);
+      found = count_slots(masks);
    }
 
    w->groups.next += WALK_STEP / MYGPU_GROUP_CHUNKS;
