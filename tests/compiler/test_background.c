@@ -76,13 +76,19 @@ is_complete(GLuint program)
    return complete;
 }
 
+static void
+wait_for(GLuint program)
+{
+   while (!is_complete(program))
+      usleep(1000);
+}
+
 /* These two return how many shaders were compiled. */
 static unsigned
 link_and_wait(unsigned shade)
 {
    compiles_begin();
-   for (GLuint program = link_shade(shade); !is_complete(program);)
-      usleep(1000);
+   wait_for(link_shade(shade));
    return compiles_end();
 }
 
@@ -178,20 +184,18 @@ succeeds(pid_t child)
 static void
 link_another(void)
 {
-   link_and_wait(200);
+   wait_for(link_shade(200));
 }
 
 static void
 child_links_while_parent_compiles(void)
 {
    open_gl();
-   compiles_begin();
    for (unsigned shade = 1; shade <= PROGRAMS; shade++) {
       link_shade(shade);
       expect(succeeds(start(link_another)), true, "the child's success");
       draw_shade(shade);
    }
-   compiles_end();
 }
 
 static unsigned
@@ -267,7 +271,10 @@ main(void)
       CASE(wrong_guess_is_not_used),
       CASE(no_threads_means_no_background),
       CASE(pending_programs_can_be_deleted),
+#ifndef __SANITIZE_THREAD__
+      /* TSan cannot follow a child that starts threads. */
       CASE(child_links_while_parent_compiles),
+#endif
       CASE(processes_share_one_cache),
    };
    bool all = true;
