@@ -93,7 +93,7 @@ def all_cases() -> list[Case]:
     }
     sizes = {"tiny": "84x84", "draws": "160x120 640x480", "nbody": "64x64 256x256"}
     scenes = ["pbr", "raymarch", "particles", "counters"]
-    scenes += ["mesh", "terrain", "lines", "points"]
+    scenes += ["mesh", "terrain", "lines", "points", "cluster"]
     scenes += ["upload", "mipmaps", "blit", "resolve", "depth-readback"]
     scenes += ["overdraw", "instances"]
     updates = ["uniform-blocks", "streaming", "immediate"]

@@ -61,19 +61,9 @@ draw_instances(void)
                            scaled(50000));
 }
 
-/* Neighbouring vertices lie close together, two by two. */
 static void
-set_up_scatter(void)
+use_tinted(const char *vertex)
 {
-   static const char vertex[] = GLSL(
-      out vec3 tint;
-
-      void main()
-      {
-         tint = random(gl_VertexID / 2);
-         gl_Position = vec4(2.0 * tint - 1.0 + 0.02 * random(-gl_VertexID), 1.0);
-      }
-   );
    static const char fragment[] =
       GLSL(
       in vec3 tint;
@@ -86,6 +76,39 @@ set_up_scatter(void)
 
    USE_SHADERS(.common = glsl_random, .vertex = vertex, .fragment = fragment);
    glEnable(GL_DEPTH_TEST);
+}
+
+/* Neighbouring vertices lie close together, two by two. */
+static void
+set_up_scatter(void)
+{
+   use_tinted(GLSL(
+      out vec3 tint;
+
+      void main()
+      {
+         tint = random(gl_VertexID / 2);
+         gl_Position = vec4(2.0 * tint - 1.0 + 0.02 * random(-gl_VertexID), 1.0);
+      }
+   ));
+}
+
+/* A Gaussian whose deviation is 11 pixels at 1080p. */
+static void
+set_up_cluster(void)
+{
+   use_tinted(GLSL(
+      out vec3 tint;
+
+      void main()
+      {
+         tint = random(gl_VertexID);
+
+         float radius = 11.0 * sqrt(-2.0 * log(max(tint.x, 1e-9)));
+         vec2 way = vec2(cos(6.2831853 * tint.y), sin(6.2831853 * tint.y));
+         gl_Position = vec4(radius * way / vec2(960, 540), 2.0 * tint.z - 1.0, 1.0);
+      }
+   ));
 }
 
 static void
@@ -141,6 +164,7 @@ const struct scene geometry_scenes[] = {
    {"instances", 31, false, set_up_instances, draw_instances},
    {"lines", 31, false, set_up_scatter, draw_lines},
    {"points", 31, false, set_up_scatter, draw_points},
+   {"cluster", 31, false, set_up_cluster, draw_points},
    {"overdraw", 31, false, set_up_overdraw, draw_overdraw},
    {0},
 };

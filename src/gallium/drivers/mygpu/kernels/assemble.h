@@ -206,7 +206,7 @@ assemble(const global struct mygpu_draw *draw, global uchar *arena, uint item,
       const global struct mygpu_run *runs = draw_runs(draw, arena);
       uint index = 0;
 
-      LANE_SEARCH(index, draw->run_count, i, runs[i].first_prim <= place.y);
+      NEARBY_SEARCH(index, draw->run_count, i, runs[i].first_prim, place.y);
       run = runs[index];
       place.x += draw->shares[MYGPU_FRONT].instance;
    }

@@ -32,6 +32,23 @@
       (first) = (condition) ? i : (first);                                     \
    }
 
+/* The same for a whole warp whose lanes' keys lie close together, in an array
+ * that is in order. Each of a lane's own steps would wait for memory.
+ */
+#define NEARBY_SEARCH(first, places, i, element, key)                          \
+   {                                                                           \
+      const uint least = mygpu_reduce_min(key), most = mygpu_reduce_max(key);  \
+                                                                               \
+      WARP_SEARCH(first, places, i, (element) <= least);                       \
+                                                                               \
+      const uint rest = (places) - (first), i = (first) + mygpu_lane();        \
+      const uint near =                                                        \
+         mygpu_ballot(mygpu_lane() < rest && (element) <= most);               \
+                                                                               \
+      LANE_SEARCH(first, near == ~0u ? rest : mygpu_bit_count(near), i,        \
+                  (element) <= (key));                                         \
+   }
+
 static inline uint
 first_chunk_of(const global struct mygpu_draw *draw, uint level)
 {
@@ -88,7 +105,7 @@ input_vertices_offset(const global struct mygpu_draw *draw, uint lane)
 static inline bool
 has_extra_bytes(const global struct mygpu_draw *draw)
 {
-   return !draw->survivors.lots || draw->survivors.may_be_clipped;
+   return !draw->survivors.lots | (draw->survivors.may_be_clipped != 0);
 }
 
 static inline uint
@@ -155,7 +172,7 @@ locate_survivor(const global struct mygpu_draw *draw, uint item)
    const uint in_pass = s.before_lot[0] + draw->shares[MYGPU_BACK].first + item;
    uint lot = 0;
 
-   LANE_SEARCH(lot, s.lots, i, s.before_lot[i] <= in_pass);
+   NEARBY_SEARCH(lot, s.lots, i, s.before_lot[i], in_pass);
 
    const uint prim =
       s.lists[(lot << s.lot_shift) + in_pass - s.before_lot[lot]];
@@ -196,7 +213,9 @@ static inline bool
 has_windows(constant struct mygpu_pass *pass,
             const global struct mygpu_draw *draw)
 {
-   return draw->restarts && draw->count > restart_window(pass, draw);
+   const uint window = restart_window(pass, draw);
+
+   return (draw->restarts != 0) & (draw->count > window);
 }
 
 /* How many instances the front level's work in one round is for. */
@@ -204,7 +223,10 @@ static inline uint
 instances_in_round(constant struct mygpu_pass *pass,
                    const global struct mygpu_draw *draw)
 {
-   return draw->state.tess || has_windows(pass, draw) ? 1 : draw->instances;
+   const uint instances = draw->instances;
+   const bool in_windows = has_windows(pass, draw);
+
+   return ((draw->state.tess != NULL) | in_windows) ? 1 : instances;
 }
 
 /* The start and the end of one of a range's equal parts. The last may be empty.

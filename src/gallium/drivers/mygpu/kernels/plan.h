@@ -20,21 +20,29 @@ struct demand {
    uint per_instance, instances;
 };
 
+/* It has no branches, so that the loads overlap: the whole GPU waits for it. */
+static inline struct demand
+back_demand(constant struct mygpu_pass *pass,
+            const global struct mygpu_draw *draw)
+{
+   const global struct mygpu_setup_state *state = draw->state.setup;
+   const struct mygpu_survivors survivors = draw->survivors;
+   const uint prims = draw->prims, instances = instances_in_round(pass, draw);
+   struct mygpu_cost cost = state->cost;
+
+   cost.bytes -= state->extra_size * !has_extra_bytes(draw);
+   return (struct demand){cost, survivors.lots ? survivors.count : prims,
+                          survivors.lots ? 1 : instances};
+}
+
 static inline struct demand
 demand_of(constant struct mygpu_pass *pass,
           const global struct mygpu_draw *draw, uint level)
 {
    const global struct mygpu_tess_state *tess = draw->state.tess;
 
-   if (level == MYGPU_BACK && draw->survivors.lots) {
-      struct mygpu_cost cost = draw->state.setup->cost;
-
-      cost.bytes -= has_extra_bytes(draw) ? 0 : draw->state.setup->extra_size;
-      return (struct demand){cost, draw->survivors.count, 1};
-   }
    if (level == MYGPU_BACK)
-      return (struct demand){draw->state.setup->cost, draw->prims,
-                             instances_in_round(pass, draw)};
+      return back_demand(pass, draw);
    if (tess)
       return (struct demand){tess->cost, patches_per_instance(draw),
                              draw->instances};

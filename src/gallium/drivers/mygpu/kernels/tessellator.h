@@ -304,10 +304,29 @@ anticlockwise_item(struct tessellation t, uint item)
 {
    uint ring = 0, side = 0;
 
-   while (ring < strip_rings(t) && item >= strip_size(t, ring, side)) {
-      item -= strip_size(t, ring, side);
-      side = side + 1 == side_count(t) ? 0 : side + 1;
-      ring += side == 0;
+   if (strip_rings(t)) {
+      uint sizes[4], ring_size = 0;
+
+      for (uint i = 0; i < 4; i++) {
+         sizes[i] = i < side_count(t) ? strip_size(t, 0, i) : 0;
+         ring_size += sizes[i];
+      }
+
+      /* Only triangles have strips further in, and their sides are alike. */
+      while (item >= ring_size && ring < strip_rings(t)) {
+         item -= ring_size;
+         ring++;
+         sizes[0] = sizes[1] = sizes[2] = strip_size(t, max(ring, 1u), 0);
+         ring_size = 3 * sizes[0];
+      }
+
+      for (uint i = 0; i < 3; i++) {
+         const bool past =
+            (ring < strip_rings(t)) & (side == i) & (item >= sizes[i]);
+
+         item -= past ? sizes[i] : 0;
+         side += past;
+      }
    }
 
    return ring < strip_rings(t) ? strip_item(t, ring, side, item)

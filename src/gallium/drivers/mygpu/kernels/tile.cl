@@ -43,7 +43,7 @@ struct tile_shared {
    /* A call leaves the kernel too few registers for these. */
    struct progress progress[BLOCK_WARPS];
    struct walk_lists lists;
-   uint3 crowds[BLOCK_WARPS];
+   uint crowds[BLOCK_WARPS];
    /* The first column, the width and the layer. */
    int3 part;
 };
@@ -272,8 +272,8 @@ draw_part(struct tile t, local struct tile_shared *shared)
 {
    uint width = 1 << t.pass->tile_shift;
 
-   if (t.pass->tile_splits)
-      width = part_width(t, shared->crowds);
+   if (t.pass->tile_splits && has_crowd(t, shared->crowds))
+      width >>= t.pass->tile_splits;
 
    shared->part = (int3)(t.first_column, width, t.layer);
    mygpu_warp_barrier();

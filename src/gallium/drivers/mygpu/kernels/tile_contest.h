@@ -17,11 +17,11 @@
 
 #define MAX_PART_SAMPLES (MYGPU_MAX_TILE_STEPS * MYGPU_TILE_HEIGHT)
 
-/* A contest starts with at least so many primitives, and with so many for each
- * pixel in the box of the largest. Otherwise it is quicker to go in order.
+/* A contest starts with at least so many primitives, and with one for each
+ * sample in the box of the largest. Otherwise it is quicker to go in order.
  */
-#define MIN_CONTESTANTS       24
-#define CONTESTANTS_PER_PIXEL 1
+#define MIN_CONTESTANTS 24
+#define MAX_BOX_SAMPLES 128
 
 /* In place of a draw, at a sample that has nothing left to shade. */
 #define NO_WINNER (~0u)
@@ -77,14 +77,12 @@ find_contestants(struct tile t, uint slot, uint count, uint open_series,
    const uint thread = get_local_id(0), lane = mygpu_lane(), middle = count / 2;
 
    /* Ending a contest has a cost too. */
-   const uint worth = open_series ? MYGPU_CALLER_THREADS / 2 : count;
+   const uint most_samples =
+      open_series ? MAX_BOX_SAMPLES : min(count, (uint)MAX_BOX_SAMPLES);
    uint series = 0, draw = 0;
 
    if (thread < count)
-      series = contested_series(t, slot,
-                                min(worth, (uint)MYGPU_CALLER_THREADS / 2) /
-                                   CONTESTANTS_PER_PIXEL,
-                                &draw);
+      series = contested_series(t, slot, most_samples / t.samples, &draw);
    if (thread == middle) {
       search->series = series;
       search->draw = draw;

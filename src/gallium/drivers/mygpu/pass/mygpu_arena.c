@@ -7,6 +7,7 @@
 
 #include "abi/cull.h"
 #include "mygpu_depth.h"
+#include "mygpu_framebuffer.h"
 
 /* The least room for a draw's runs. With more, it takes fewer rounds. */
 #define MIN_RUNS_SIZE 4096
@@ -199,8 +200,9 @@ likely_survivors(const struct mygpu_batch *batch)
 {
    const struct mygpu_pass_summary *pass = &batch->pass;
    const double triangles = pass->culled.chunks * MYGPU_CHUNK_SLOTS;
-   const double samples =
-      (double)pass->shape.width * pass->shape.height * pass->shape.samples;
+   const double samples = (double)pass->shape.width * pass->shape.height *
+                          pass->shape.samples * pass->shape.layers *
+                          mygpu_framebuffer_count(batch);
 
    /* The small triangles of a depth pass take no slots, and what has been seen
     * is better than this guess.

@@ -162,11 +162,24 @@ push_launch(struct push *push, const struct mygpu_launch *launch, bool new_code)
            NVDEF(NVCBC0, INVALIDATE_SHADER_CACHES, FLUSH_DATA, TRUE));
 }
 
+/* One that divides the size, if that is easy to find, saves a second step. */
+static uint32_t
+line_length(uint64_t size)
+{
+   const uint64_t fewest = DIV_ROUND_UP(size, MAX_COPY_LINE);
+
+   for (uint64_t lines = fewest; lines < fewest + 16; lines++) {
+      if (size % lines == 0 && lines <= MAX_COPY_LINES)
+         return size / lines;
+   }
+   return MAX_COPY_LINE;
+}
+
 static void
 push_copy(struct push *push, uint64_t dst, uint64_t src, uint64_t size)
 {
    for (uint64_t done = 0; done < size;) {
-      const uint32_t line = MIN2(size - done, MAX_COPY_LINE);
+      const uint32_t line = line_length(size - done);
       const uint32_t lines = MIN2((size - done) / line, MAX_COPY_LINES);
 
       PUSH(push, SUBC_COPY, NVC8B5_OFFSET_IN_UPPER, UPPER_LOWER(src + done),
