@@ -12,10 +12,12 @@
 
 #include "nir_control_flow.h"
 
-#define MAX_COPIES 8
+/* A compute shader has the instruction cache to itself, so it gets more. */
+#define MAX_COPIES         8
+#define MAX_COMPUTE_COPIES 16
 
-/* The most NIR instructions in all the copies together. */
-#define MAX_UNROLLED_SIZE 256
+/* In NIR instructions. A larger body gets fewer copies. */
+#define SMALL_BODY 32
 
 /* Returns the loop's exit test, if that is its only control flow. */
 static nir_if *
@@ -54,14 +56,14 @@ block_size(nir_block *block)
  * leaves.
  */
 static unsigned
-count_copies(nir_loop *loop)
+count_copies(nir_loop *loop, unsigned most)
 {
    const unsigned size = block_size(nir_loop_first_block(loop)) +
                          block_size(nir_loop_last_block(loop));
-   unsigned copies = MAX_COPIES;
+   unsigned copies = most;
 
    while (copies > 1 && (ALIGN_POT(loop->info->max_trip_count, 2) % copies ||
-                         copies * size > MAX_UNROLLED_SIZE))
+                         copies * size > most * SMALL_BODY))
       copies /= 2;
    return copies;
 }
@@ -103,23 +105,23 @@ repeat_body(nir_loop *loop, nir_if *exit, unsigned copies)
 }
 
 static bool
-unroll_loops_in(struct exec_list *cf_list)
+unroll_loops_in(struct exec_list *cf_list, unsigned most)
 {
    bool progress = false;
 
    foreach_list_typed(nir_cf_node, node, node, cf_list) {
       if (node->type == nir_cf_node_if) {
-         progress |= unroll_loops_in(&nir_cf_node_as_if(node)->then_list);
-         progress |= unroll_loops_in(&nir_cf_node_as_if(node)->else_list);
+         progress |= unroll_loops_in(&nir_cf_node_as_if(node)->then_list, most);
+         progress |= unroll_loops_in(&nir_cf_node_as_if(node)->else_list, most);
       } else if (node->type == nir_cf_node_loop) {
          nir_loop *loop = nir_cf_node_as_loop(node);
          nir_if *exit = only_exit(loop);
 
-         if (exit && count_copies(loop) > 1) {
-            repeat_body(loop, exit, count_copies(loop));
+         if (exit && count_copies(loop, most) > 1) {
+            repeat_body(loop, exit, count_copies(loop, most));
             progress = true;
          } else {
-            progress |= unroll_loops_in(&loop->body);
+            progress |= unroll_loops_in(&loop->body, most);
          }
       }
    }
@@ -138,7 +140,11 @@ mgc_nir_unroll_partly(nir_shader *nir)
    nir_metadata_require(impl, nir_metadata_loop_analysis, 0, false);
    nir_metadata_require(impl, nir_metadata_block_index);
 
-   if (!nir_progress(unroll_loops_in(&impl->body), impl, nir_metadata_none))
+   const unsigned most =
+      nir->info.stage == MESA_SHADER_COMPUTE ? MAX_COMPUTE_COPIES : MAX_COPIES;
+
+   if (!nir_progress(unroll_loops_in(&impl->body, most), impl,
+                     nir_metadata_none))
       return false;
 
    nir_lower_reg_intrinsics_to_ssa_impl(impl);
