@@ -362,8 +362,8 @@ struct mygpu_pass {
    uint32_t looped;
    /* The enum mygpu_effect by which depths only ever improve, or else 0. */
    uint16_t hiding;
-   /* Whether any draw is in an opaque series. */
-   uint16_t has_contests;
+   /* Whether any draw is in an opaque series, and whether all are. */
+   uint8_t has_contests, is_all_opaque;
    /* A bit for each attachment that any layer clears, or writes. */
    uint32_t cleared, written;
    struct mygpu_tile_layout tiles[MYGPU_ATTACHMENTS];

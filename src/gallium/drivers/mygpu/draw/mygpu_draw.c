@@ -110,6 +110,7 @@ opaque_series(struct mygpu_pass_summary *pass, const struct mygpu_bound *bound,
 
    pass->opaque_series +=
       opacity && (opacity != pass->opacity || state != pass->opaque_state);
+   pass->has_other_draws |= !opacity;
    pass->opacity = opacity;
    pass->opaque_state = state;
    return opacity ? pass->opaque_series : 0;

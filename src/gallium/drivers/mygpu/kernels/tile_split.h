@@ -16,13 +16,12 @@
 #include "kernels/tile_walk.h"
 
 /* A crowd is more primitives than this, and more than this fraction of the
- * pass's.
+ * pass's. That is doubled if all may have contests, which cost less.
  */
 #define MIN_CROWD      96
-#define CROWD_FRACTION 256
+#define CROWD_FRACTION 512
 
-/* A thread looks at half a group. */
-#define SAMPLED_GROUPS (MYGPU_CALLER_THREADS / 2)
+#define SAMPLED_GROUPS (2 * WALK_STEP)
 
 /* All the tile's blocks get the same answer. The whole block must call this. */
 static inline bool
@@ -35,15 +34,36 @@ has_crowd(struct tile t, local uint *sums)
 
    /* Of a long pass, evenly spaced groups stand for the rest. */
    const uint stride = DIV_ROUND_UP(groups, SAMPLED_GROUPS);
-   const uint group = thread / 2 * stride;
-   const uint chunk = group * MYGPU_GROUP_CHUNKS + thread % 2 * WALK_WIDTH;
    uint mine = 0, total = 0;
 
-   if (group < groups &&
-       group_touches(((const global uint2 *)pass->group_boxes)[group], places))
-      mine = count_slots(slots_in_places(pass, places, group, chunk));
+   /* Neighbours tend to touch the same tiles, so they go to different lanes. */
+   const uint step = MYGPU_CALLER_THREADS * stride;
+
+   for (uint first = thread * stride; first < groups;
+        first += WALK_WIDTH * step) {
+      const global uint2 *boxes = (const global uint2 *)pass->group_boxes;
+      uint touching = 0;
+
+      for (uint i = 0; i < WALK_WIDTH; i++) {
+         const uint group = first + i * step;
+
+         touching |= (group_touches(boxes[min(group, groups - 1)], places) &
+                      (group < groups))
+                     << i;
+      }
+
+      for (; touching; touching &= touching - 1) {
+         const uint group = first + mygpu_find_lsb(touching) * step;
+         const uint chunk = group * MYGPU_GROUP_CHUNKS;
+
+         mine += count_slots(slots_in_places(pass, places, group, chunk)) +
+                 count_slots(
+                    slots_in_places(pass, places, group, chunk + WALK_WIDTH));
+      }
+   }
 
    block_offset(mine, sums, &total);
-   return total * stride >
-          max(groups * (MYGPU_GROUP_SLOTS / CROWD_FRACTION), (uint)MIN_CROWD);
+   return total * stride > max(groups * MYGPU_GROUP_SLOTS / CROWD_FRACTION
+                                  << pass->is_all_opaque,
+                               (uint)MIN_CROWD);
 }

@@ -91,6 +91,7 @@ struct mygpu_pass_summary {
     */
    uint32_t opaque_series;
    uint64_t opacity, opaque_state;
+   bool has_other_draws;
 
    /* The most that the draws of known size need: the culled ones apart. */
    struct mygpu_room whole, culled;

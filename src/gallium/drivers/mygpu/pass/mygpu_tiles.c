@@ -134,6 +134,7 @@ mygpu_cut_target(struct mygpu_batch *batch, struct mygpu_pass *pass)
       pass->has_contests =
          batch->pass.opaque_series &&
          !(mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_NO_CONTEST);
+      pass->is_all_opaque = pass->has_contests && !batch->pass.has_other_draws;
    }
 
    const unsigned columns = cut_axis(&pass->bands[0], 0, pass->width,
