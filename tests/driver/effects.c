@@ -312,10 +312,55 @@ interlock(void)
    }
 }
 
+/* Each shader's first 0 is in a loop's test, and its output's offset is 0 too.
+ */
+static void
+constants_from_loops(void)
+{
+   static const char vertex[] = GLSL(
+      uniform int count;
+      out vec4 sum;
+
+      void main()
+      {
+         float product = 1.0;
+
+         for (int i = 1; i <= count; i++)
+            product *= 2.0;
+         sum = vec4(product);
+         gl_Position = vec4(4.0 * vec2(gl_VertexID & 1, gl_VertexID >> 1) - 1.0, 0.5, 1);
+      }
+   );
+   static const char fragment[] = GLSL(
+      uniform int count;
+      in vec4 sum;
+      out vec4 result;
+
+      void main()
+      {
+         float product = 1.0;
+
+         for (int i = 1; i <= count; i++) {
+            product *= 3.0;
+            if (product > 100.0)
+               discard;
+         }
+         result = product + sum;
+      }
+   );
+
+   bind_target(1, 1, 0, GL_RGBA32F);
+   USE_SHADERS(.vertex = vertex, .fragment = fragment);
+   glUniform1i(app_uniform("count"), 3);
+   glDrawArrays(GL_TRIANGLES, 0, 3);
+   EXPECT_EQUAL(*(const float *)read_target(GL_RGBA, GL_FLOAT, 16), 8 + 27);
+}
+
 const struct test effects_tests[] = {
    {"helpers", helpers, 45},
    {"spare_lanes", spare_lanes, 45},
    {"quads_in_every_stage", quads_in_every_stage, 45},
    {"interlock", interlock, 45},
+   {"constants_from_loops", constants_from_loops, 45},
    {0},
 };

@@ -78,3 +78,15 @@ mygpu_load_vertex_input(nir_builder *b, nir_intrinsic_instr *intr,
                            4 * nir_intrinsic_component(intr));
    return value;
 }
+
+void
+mygpu_nir_hoist_constants(nir_function_impl *impl)
+{
+   nir_foreach_block(block, impl) {
+      nir_foreach_instr_safe(instr, block) {
+         if (instr->type == nir_instr_type_load_const &&
+             block->cf_node.parent != &impl->cf_node)
+            nir_instr_move(nir_before_impl(impl), instr);
+      }
+   }
+}

@@ -23,3 +23,8 @@ void mygpu_nir_skip_idle_lanes(nir_shader *nir);
 /* Reads an input from the vertex at a place in the arena. */
 nir_def *mygpu_load_vertex_input(nir_builder *b, nir_intrinsic_instr *intr,
                                  nir_def *vertex, uint64_t slots);
+
+/* Call before giving loops new exits. A constant from inside one would reach
+ * the code after it through a phi, and some operands must stay constants.
+ */
+void mygpu_nir_hoist_constants(nir_function_impl *impl);

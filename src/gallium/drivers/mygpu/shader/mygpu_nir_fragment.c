@@ -139,6 +139,7 @@ lower_discards(nir_shader *nir)
 
    if (nir_shader_intrinsics_pass(nir, lower_discard, nir_metadata_control_flow,
                                   discarded)) {
+      mygpu_nir_hoist_constants(impl);
       nir_convert_to_lcssa(nir, false, false);
       leave_loops_once_discarded(&impl->body, discarded);
       nir_progress(true, impl, nir_metadata_none);

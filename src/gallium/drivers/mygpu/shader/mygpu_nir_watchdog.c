@@ -16,6 +16,7 @@
 #include "mygpu_nir_watchdog.h"
 
 #include "shader/mygpu_nir.h"
+#include "shader/mygpu_nir_common.h"
 
 /* The iterations between two looks. A loop known to make fewer needs none. */
 #define ALLOWANCE 1024
@@ -163,6 +164,8 @@ guard_loops(nir_shader *nir)
 
    if (!guards.size)
       return nir_no_progress(impl);
+
+   mygpu_nir_hoist_constants(impl);
 
    nir_builder b = nir_builder_at(nir_before_impl(impl));
    nir_variable *allowance = mygpu_variable(&b, nir_imm_int(&b, ALLOWANCE));
