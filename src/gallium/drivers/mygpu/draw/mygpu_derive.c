@@ -41,7 +41,8 @@ place_of(const struct mygpu_pipeline_key *key)
    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
    const uint64_t sum = (uintptr_t)key->rasterizer + (uintptr_t)key->blend +
                         (uintptr_t)key->depth_stencil + key->corners +
-                        (key->vertex_shader << 2) + (key->fragment_shader << 9);
+                        (key->vertex_shader << 2) +
+                        (key->fragment_shader << 9) + (key->epoch << 16);
 
    return sum * golden_ratio >> (64 - MYGPU_RECENT_SHIFT);
 }
@@ -57,18 +58,35 @@ keys_equal(const struct mygpu_pipeline_key *a,
           a->corners == b->corners && a->epoch == b->epoch;
 }
 
+static void
+choose_epoch(struct mygpu_derived *derived, const struct mygpu_shape *shape)
+{
+   struct mygpu_shape_epoch *shapes = derived->shapes;
+   unsigned i = 0;
+
+   while (i + 1 < ARRAY_SIZE(derived->shapes) &&
+          memcmp(&shapes[i].shape, shape, sizeof(*shape)) != 0)
+      i++;
+
+   const bool is_known =
+      shapes[i].epoch && memcmp(&shapes[i].shape, shape, sizeof(*shape)) == 0;
+   const uint64_t epoch = is_known ? shapes[i].epoch : ++derived->last_epoch;
+
+   memmove(&shapes[1], &shapes[0], i * sizeof(*shapes));
+   shapes[0] = (struct mygpu_shape_epoch){*shape, epoch};
+}
+
 /* Returns whether it is another than the last draw's. */
 static bool
 choose_pipeline(struct mygpu_derived *derived, const struct mygpu_bound *bound)
 {
-   if ((bound->dirty & IN_EPOCH) ||
-       ((bound->dirty & MYGPU_DIRTY_FRAMEBUFFER) &&
-        memcmp(&derived->shape, &bound->shape, sizeof(bound->shape)) != 0)) {
-      derived->epoch++;
-      derived->shape = bound->shape;
-   }
+   if (bound->dirty & IN_EPOCH)
+      memset(derived->shapes, 0, sizeof(derived->shapes));
+   if (!derived->shapes[0].epoch || (bound->dirty & MYGPU_DIRTY_FRAMEBUFFER))
+      choose_epoch(derived, &bound->shape);
 
-   const struct mygpu_pipeline_key key = pipeline_key(bound, derived->epoch);
+   const struct mygpu_pipeline_key key =
+      pipeline_key(bound, derived->shapes[0].epoch);
    struct mygpu_recent *recent = &derived->recent[place_of(&key)];
 
    if (!keys_equal(&recent->key, &key)) {

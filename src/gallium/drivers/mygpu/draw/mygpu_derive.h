@@ -18,7 +18,7 @@ struct mygpu_pipeline_key {
    const void *rasterizer, *blend, *depth_stencil;
    uint64_t vertex_shader, fragment_shader;
    uint64_t corners;
-   /* Stands for all other state, which changes seldom. */
+   /* Stands for the shape and all other state, which changes seldom. */
    uint64_t epoch;
 };
 
@@ -47,8 +47,15 @@ struct mygpu_derived {
    const struct mygpu_variant *variants[MYGPU_DRAW_STAGES];
    struct mygpu_attribs attribs;
 
-   uint64_t epoch;
-   struct mygpu_shape shape;
+   /* Frames go back and forth between a few shapes, so each has its own epoch.
+    * The bound one is first, and the rest are in the order of their last use.
+    */
+   struct mygpu_shape_epoch {
+      struct mygpu_shape shape;
+      uint64_t epoch;
+   } shapes[4];
+   uint64_t last_epoch;
+
    struct mygpu_recent recent[1 << MYGPU_RECENT_SHIFT];
 };
 

@@ -20,6 +20,9 @@
  */
 #define SURE_SIZE (16u << 20)
 
+/* Smaller arenas are powers of two, so that a frame's passes can share one. */
+#define ROUNDED_SIZE (8u << 20)
+
 /* Rounds cost a planned pass little, so past these sizes it takes only a part
  * of the limit. The first is for one that is culled.
  */
@@ -286,7 +289,9 @@ lay_out(struct mygpu_arena *arena, struct mygpu_batch *batch,
       band_masks + slots / MYGPU_CHUNK_SLOTS * bands * sizeof(uint32_t);
    const size_t lists =
       group_boxes + ALIGN_POT(groups, 4) * sizeof(struct mygpu_group_box);
-   const size_t size = lists + culling_size;
+   const size_t needed = lists + culling_size;
+   const size_t size = MAX2(needed, MIN3(util_next_power_of_two64(needed),
+                                         ROUNDED_SIZE, shared->arena_limit));
 
    assert(slots <= 1u << MYGPU_SLOT_BITS && lists % 16 == 0);
 
