@@ -239,6 +239,8 @@ enum mygpu_raster_flags {
    MYGPU_PRIM_SMALL = 1 << 11,
    MYGPU_PRIM_FREE_FLAG = 1 << 12,
 
+   /* The shader takes turns even with those that have other samples. */
+   MYGPU_TEST_WHOLE_PIXELS = 1 << 15,
    /* The tile kernel runs the depth and stencil tests. */
    MYGPU_TEST_EARLY = 1 << 16,
    MYGPU_TEST_DEPTH_WRITE = 1 << 17,

@@ -389,6 +389,8 @@ describe_tests(struct mygpu_pipeline *pipeline, const struct mygpu_bound *bound)
           info->fs.needs_full_quad_helper_invocations ||
           info->uses_wide_subgroup_intrinsics)
          state->flags |= MYGPU_TEST_QUADS;
+      if (info->writes_memory || info->fs.uses_fbfetch_output)
+         state->flags |= MYGPU_TEST_WHOLE_PIXELS;
    }
 
    if (state->flags & MYGPU_TEST_LATE

@@ -230,10 +230,16 @@ test_group(struct zs_test t, local uchar *group, const float *z, uint covered,
    }
 
    for (uint s = 0; s < points; s++)
-      zs.depth[s] = passes[s] ? depths[s] : zs.depth[s];
+      zs.depth[s] = (passes[s] | !stencil) ? depths[s] : zs.depth[s];
 
-   if (stencil || (t.flags & MYGPU_TEST_DEPTH_WRITE))
-      store_zs(group, &zs, t.format, points);
+   /* Another lane may have the other samples. */
+   for (uint s = 0; s < points; s++) {
+      const struct zs_pixel one = {{zs.depth[s]}, {zs.stencil[s]}};
+
+      if (stencil ? covered >> s & 1
+                  : passes[s] & !!(t.flags & MYGPU_TEST_DEPTH_WRITE))
+         store_zs(group + s * mygpu_zs_size(t.format), &one, t.format, 1);
+   }
    return passed;
 }
 

@@ -93,17 +93,31 @@ quads_may_overlap(struct quad_pixel p, uint count)
    return mygpu_bit_count(mygpu_reduce_or(1u << (p.column % 32))) < count;
 }
 
-/* How many earlier lanes have something to do at the same pixel. Matching
- * takes longer the more values there are, so it is only for the columns.
+/* How many earlier lanes have something to do at the same pixel, or 0 if no two
+ * have the same sample. Matching takes longer the more values there are, so it
+ * is only for the columns.
  */
 static inline uint
-lane_turn(struct quad_pixel p)
+lane_turn(struct tile t, struct quad_pixel p, uint flags)
 {
-   const uint same = mygpu_match_any(p.column) & 0x11111111u
-                                                    << mygpu_lane() % 4;
-   const uint earlier = mygpu_rank(same & mygpu_ballot(p.coverage));
+   const uint earlier = mygpu_match_any(p.column) &
+                        0x11111111u << mygpu_lane() % 4 & mygpu_lanes_below();
+   const uint turn =
+      p.coverage ? mygpu_bit_count(earlier & mygpu_ballot(p.coverage)) : 0;
 
-   return p.coverage ? earlier : 0;
+   if (t.samples == 1)
+      return turn;
+
+   uint rivals = flags & MYGPU_TEST_WHOLE_PIXELS ? ~0u : 0;
+
+   for (uint s = 0; s < t.samples; s++) {
+      const bool covered = p.coverage & BITFIELD_BIT(s);
+      const uint lanes = mygpu_ballot(covered);
+
+      rivals |= covered ? lanes : 0;
+   }
+
+   return mygpu_any(rivals & earlier) ? turn : 0;
 }
 
 /* Adds the quads that are still covered. */
@@ -141,7 +155,8 @@ static inline void
 shade_quads(struct tile t, struct warp_state *w, uint count)
 {
    const struct quad_pixel p = read_quads(w, w->head, count);
-   const uint turn = quads_may_overlap(p, count) ? lane_turn(p) : 0;
+   const uint turn =
+      quads_may_overlap(p, count) ? lane_turn(t, p, w->flags) : 0;
 
    w->head += count;
    shade_pixels(t, w, p, turn);

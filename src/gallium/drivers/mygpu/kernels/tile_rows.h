@@ -47,7 +47,7 @@ static inline uint
 test_in_turns(struct tile t, const struct warp_state *w,
               const struct entry *entry, struct quad_pixel p, bool overlapping)
 {
-   int turn = overlapping ? lane_turn(p) : 0;
+   int turn = overlapping ? lane_turn(t, p, 0) : 0;
 
    for (;; turn--) {
       if (p.coverage && turn == 0)

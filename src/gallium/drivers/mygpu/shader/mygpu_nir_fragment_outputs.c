@@ -5,7 +5,7 @@
 
 /*
  * The end of a fragment shader: coverage, late tests and blending, on the tile
- * in shared memory. Lanes that share a pixel take turns in API order.
+ * in shared memory. Lanes that share a sample take turns in API order.
  */
 
 #include "mygpu_nir_fragment_outputs.h"
@@ -156,7 +156,9 @@ fetched_value(nir_builder *b, nir_intrinsic_instr *intr, const void *data)
                           key->formats[i]));
 }
 
-/* Every sample is loaded and stored, since wide accesses beat branches. */
+/* Only covered samples are stored, so lanes with other samples of the pixel
+ * need not wait.
+ */
 static void
 write_color(nir_builder *b, const struct fragment *f, unsigned i)
 {
@@ -172,16 +174,16 @@ write_color(nir_builder *b, const struct fragment *f, unsigned i)
 
       results[s] =
          apply_write_mask(b, f->key, i, blend_sample(b, f, i, old), old);
-      if (samples > 1) {
-         results[s] = nir_bcsel(
-            b, nir_test_mask(b, f->coverage, BITFIELD_BIT(s)), results[s], old);
-      }
    }
 
    for (unsigned s = 0; s < samples; s++) {
+      nir_push_if(b, samples > 1
+                        ? nir_test_mask(b, f->coverage, BITFIELD_BIT(s))
+                        : nir_imm_true(b));
       nir_store_shared(b, nir_u2uN(b, results[s], MIN2(size * 8, 32)),
                        nir_iadd_imm(b, pixel, s * size), .align_mul = alignment,
                        .align_offset = s * size % alignment);
+      nir_pop_if(b, NULL);
    }
 }
 
