@@ -371,15 +371,15 @@ struct mygpu_pass {
 };
 MYGPU_ASSERT_SIZE(mygpu_pass, 288);
 
-/* The geometry kernel's variants. Each can do all that the last can, but needs
- * more registers and instructions.
+/* The geometry kernel has a variant for each mask of these, as each takes more
+ * registers and instructions.
  */
 enum mygpu_geometry_kind {
    /* Filled triangles that are rasterised, and not captured or splatted. */
-   MYGPU_GEOMETRY_PLAIN,
-   MYGPU_GEOMETRY_GENERAL,
-   /* With tessellation or geometry shaders too. */
-   MYGPU_GEOMETRY_AMPLIFIED,
+   MYGPU_GEOMETRY_PLAIN = 0,
+   MYGPU_GEOMETRY_GENERAL = BITFIELD_BIT(0),
+   /* Tessellation, and with both of these, geometry shaders. */
+   MYGPU_GEOMETRY_AMPLIFIED = BITFIELD_BIT(1),
 };
 
 /* The part of the arena that the GPU shares out at one level. */

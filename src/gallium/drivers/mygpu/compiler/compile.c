@@ -99,12 +99,17 @@ register_limit(const struct mgc_shader *s, const nir_shader *nir,
    const bool calls = s->entry == MYGPU_ENTRY_FUNCTION || s->has_calls;
    const unsigned needed = first_register(s) + demand + SM90_RESERVED_REGS;
 
+   /* The pipeline's kernels are long, and their peaks are brief. A few spills
+    * cost them less than the warps that they would lose.
+    */
+   const unsigned spilled = s->has_calls ? 6 : 0;
+
    if (s->debug & MYGPU_COMPILER_DEBUG_SPILL)
       return (calls ? MYGPU_CALLER_REGS : 0) + FORCED_SPILL_REGISTERS + 4;
 
    /* A calling kernel and its functions share one count. */
    unsigned tier = calls ? 2 : 0;
-   while (tier + 1 < ARRAY_SIZE(tiers) && tiers[tier] < needed)
+   while (tier + 1 < ARRAY_SIZE(tiers) && tiers[tier] + spilled < needed)
       tier++;
 
    return MIN2(tiers[tier], most_registers(nir)) - SM90_RESERVED_REGS;

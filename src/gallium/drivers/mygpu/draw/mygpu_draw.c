@@ -145,8 +145,8 @@ add_state_to_pass(struct mygpu_batch *batch,
 {
    struct mygpu_pass_summary *pass = &batch->pass;
 
-   pass->geometry = MAX3(pass->geometry, pipeline->geometry,
-                         state->counting ? MYGPU_GEOMETRY_GENERAL : 0);
+   pass->geometry |=
+      pipeline->geometry | (state->counting ? MYGPU_GEOMETRY_GENERAL : 0);
    pass->has_gs |= state->gs != 0;
    pass->uses_storage |= pipeline->uses_storage;
 

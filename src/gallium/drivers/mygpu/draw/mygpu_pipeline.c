@@ -35,12 +35,12 @@ derive_geometry(struct mygpu_pipeline *pipeline,
    const struct mygpu_setup_state *setup = &pipeline->setup;
    const shader_info *vs = &bound->stages[MESA_SHADER_VERTEX].shader->nir->info;
 
+   pipeline->geometry = MYGPU_GEOMETRY_PLAIN;
    if (mygpu_last_stage(bound) != MESA_SHADER_VERTEX)
-      pipeline->geometry = MYGPU_GEOMETRY_AMPLIFIED;
-   else if (setup->corners < 3 || setup->edges > 1 || !pipeline->rasterizes)
-      pipeline->geometry = MYGPU_GEOMETRY_GENERAL;
-   else
-      pipeline->geometry = MYGPU_GEOMETRY_PLAIN;
+      pipeline->geometry |= MYGPU_GEOMETRY_AMPLIFIED;
+   if (setup->corners < 3 || setup->edges > 1 || !pipeline->rasterizes ||
+       bound->stages[MESA_SHADER_GEOMETRY].shader)
+      pipeline->geometry |= MYGPU_GEOMETRY_GENERAL;
 
    /* Culling runs the shader more often, and beside other vertices. */
    pipeline->can_cull = pipeline->geometry == MYGPU_GEOMETRY_PLAIN &&

@@ -289,8 +289,8 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk,
    if (first_slot >= share->count * state->cost.slots)
       return NO_BOX;
 
-   const bool plain = kind == MYGPU_GEOMETRY_PLAIN;
-   const bool amplified = kind == MYGPU_GEOMETRY_AMPLIFIED;
+   const bool plain = !(kind & MYGPU_GEOMETRY_GENERAL);
+   const bool amplified = kind & MYGPU_GEOMETRY_AMPLIFIED;
    const struct topology t = {plain ? 3 : state->corners,
                               plain ? 1 : state->edges,
                               !plain && pass->depth.splat_capacity};
@@ -298,7 +298,7 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk,
    const uint prim = t.edges == 1 ? slot : slot / 3;
    const uint edge = slot - prim * t.edges;
    const struct source source =
-      amplified && draw->state.gs
+      amplified && !plain && draw->state.gs
          ? emitted_source(draw, pass->arena, prim)
          : shade_source(draw, pass->arena, first_slot, prim, t.corners,
                         amplified, table);
@@ -334,9 +334,9 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk,
    return box;
 }
 
-/* Its variants are an enum mygpu_geometry_kind. */
+/* Its variants are the masks of mygpu_geometry_kind. */
 KERNEL(MYGPU_CALLER_THREADS)
-mygpu_geometry(constant struct mygpu_pass *pass, uint kind__3)
+mygpu_geometry(constant struct mygpu_pass *pass, uint kind__4)
 {
    local struct vertex_table tables[MYGPU_GROUP_CHUNKS];
    local union polygon polygons[MYGPU_GROUP_CHUNKS];
@@ -351,7 +351,7 @@ mygpu_geometry(constant struct mygpu_pass *pass, uint kind__3)
       const uint chunk = group * MYGPU_GROUP_CHUNKS + warp;
       uint layer = 0;
       const int4 box = chunk < chunks
-                          ? process_chunk(pass, chunk, kind__3, &tables[warp],
+                          ? process_chunk(pass, chunk, kind__4, &tables[warp],
                                           &polygons[warp], &layer)
                           : NO_BOX;
 

@@ -34,33 +34,34 @@ has_crowd(struct tile t, local uint *sums)
 
    /* Of a long pass, evenly spaced groups stand for the rest. */
    const uint stride = DIV_ROUND_UP(groups, SAMPLED_GROUPS);
-   uint mine = 0, total = 0;
+   uint found = 0, group = 0, mine = 0, total = 0;
 
    /* Neighbours tend to touch the same tiles, so they go to different lanes. */
    const uint step = MYGPU_CALLER_THREADS * stride;
 
    for (uint first = thread * stride; first < groups;
         first += WALK_WIDTH * step) {
-      const global uint2 *boxes = (const global uint2 *)pass->group_boxes;
-      uint touching = 0;
-
       for (uint i = 0; i < WALK_WIDTH; i++) {
-         const uint group = first + i * step;
+         const uint next = first + i * step;
+         const uint2 box =
+            ((const global uint2 *)pass->group_boxes)[min(next, groups - 1)];
+         const bool touches = group_touches(box, places) & (next < groups);
 
-         touching |= (group_touches(boxes[min(group, groups - 1)], places) &
-                      (group < groups))
-                     << i;
-      }
-
-      for (; touching; touching &= touching - 1) {
-         const uint group = first + mygpu_find_lsb(touching) * step;
-         const uint chunk = group * MYGPU_GROUP_CHUNKS;
-
-         mine += count_slots(slots_in_places(pass, places, group, chunk)) +
-                 count_slots(
-                    slots_in_places(pass, places, group, chunk + WALK_WIDTH));
+         found += touches;
+         group = touches ? next : group;
       }
    }
+
+   /* One stands for all of a thread's, and then half of it is enough. */
+   const uint chunk = group * MYGPU_GROUP_CHUNKS + thread % 2 * WALK_WIDTH;
+
+   if (found)
+      mine = count_slots(slots_in_places(pass, places, group, chunk));
+   if (found == 1)
+      mine +=
+         count_slots(slots_in_places(pass, places, group, chunk ^ WALK_WIDTH));
+   else
+      mine *= 2 * found;
 
    block_offset(mine, sums, &total);
    return total * stride > max(groups * MYGPU_GROUP_SLOTS / CROWD_FRACTION

@@ -221,6 +221,34 @@ found_slot(const local struct walk_lists *lists, uint n)
           nth_bit(odd ? masks.y : masks.x, odd ? n - one : n);
 }
 
+/* A pass of one group, such as a full-screen quad, has a thread for each slot.
+ */
+static inline uint
+walk_only_group(constant struct mygpu_pass *pass,
+                local struct walk_lists *lists, uint2 places, uint *slot)
+{
+   const uint chunk = mygpu_warp();
+   uint mask = 0, size = 0;
+
+   if (group_touches(*(const global uint2 *)pass->group_boxes, places)) {
+      const uint4 masks = slots_in_places(pass, places, 0, chunk & -WALK_WIDTH);
+      const uint2 pair = chunk & 2 ? masks.hi : masks.lo;
+
+      mask = chunk & 1 ? pair.y : pair.x;
+   }
+
+   const bool touches = mask >> mygpu_lane() & 1;
+   const uint place =
+      block_offset(touches, lists->sums, &size) + mygpu_rank(mask);
+
+   if (touches)
+      lists->starts[place] = get_local_id(0);
+   mygpu_block_barrier();
+
+   *slot = get_local_id(0) < size ? lists->starts[get_local_id(0)] : 0;
+   return size;
+}
+
 /* Returns the size of the next batch, which is 0 at the end, and each thread's
  * slot in it. Where bands are wider than tiles, a slot may miss the tile.
  */
@@ -230,6 +258,11 @@ walk_next_batch(constant struct mygpu_pass *pass, struct walk *w,
 {
    const uint groups = group_count(pass);
    uint size = 0;
+
+   if (groups == 1 && !w->next_group) {
+      w->next_group = 1;
+      return walk_only_group(pass, lists, places, slot);
+   }
 
    *slot = 0;
    for (;;) {

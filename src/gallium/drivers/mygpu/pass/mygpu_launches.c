@@ -219,7 +219,7 @@ add_back(struct submission *s)
       s->pass.depth.splat_capacity ||
       (mygpu_batch_shared(s->batch)->debug & MYGPU_DEBUG_GENERAL);
    const enum mygpu_geometry_kind kind =
-      MAX2(summary->geometry, general ? MYGPU_GEOMETRY_GENERAL : 0);
+      summary->geometry | (general ? MYGPU_GEOMETRY_GENERAL : 0);
 
    if (arena->may_overflow) {
       struct mygpu_job *plan =
