@@ -24,8 +24,9 @@ from cases import Case
 from drivers import Driver
 from model import COMMAND_US, WAIT_US, Json
 
-# The first frames are left out, while the threads fall out of step.
-WARM_FRAMES, FRAMES = 10, 30
+# The first frames are left out, while the threads fall out of step. Threads finish in
+# bunches, so a short run would miscount.
+WARM_FRAMES, FRAMES = 10, 300
 
 # With more to simulate for a frame, fewer threads run and each stands for several.
 MOST_INSTRUCTIONS = 4_000_000_000

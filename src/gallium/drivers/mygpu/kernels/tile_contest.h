@@ -42,6 +42,8 @@ struct contest_shared {
    /* For each sample, its key, and then its winner's slot and draw. */
    ulong samples[MAX_PART_SAMPLES];
    struct contest_rules rules;
+   /* One of the draws, and whether any other has entered. */
+   uint draw, has_others;
 };
 
 /* Some of a batch's primitives, which can all join one contest. */
@@ -135,6 +137,9 @@ open_contest(struct tile t, local struct contest_shared *contest, uint draw)
       const struct mygpu_compare c = state->depth_compare;
       const bool least = compare(c, 0, 1), greatest = compare(c, 1, 0);
 
+      contest->draw = draw;
+      contest->has_others = false;
+
       /* Of equal depths the last wins, if it would pass the test. */
       contest->rules = (struct contest_rules){
          .stencil = state->stencil[0],
@@ -170,6 +175,9 @@ enter_contest(struct tile t, local struct contest_shared *contest, uint slot)
    const int4 box = entry_box(&entry);
    const uint depth_mask = contest->rules.depth_mask;
    const uint2 flips = contest->rules.flips;
+
+   if (entry.edge1_draw.w != contest->draw)
+      contest->has_others = true;
 
    for (int2 column = box.xy; touches & (column.x <= box.z);
         column = next_column(t, box, column)) {
@@ -225,14 +233,17 @@ test_winners(struct tile t, local struct contest_shared *contest)
             row + (i & (row_samples - 1)) * mygpu_zs_size(t.zs_format), key.y);
       }
 
-      *sample =
-         as_ulong((uint2)(key.x, wins ? t.pass->prims[key.x].draw : NO_WINNER));
+      uint draw = wins ? contest->draw : NO_WINNER;
+
+      if (wins && contest->has_others)
+         draw = t.pass->prims[key.x].draw;
+      *sample = as_ulong((uint2)(key.x, draw));
    }
    mygpu_warp_barrier();
 }
 
 /* Shades, of the winners in a row of 8 quads, one primitive's in each pixel or
- * quad. Returns false if none is left.
+ * quad. Returns whether any may be left.
  */
 static inline bool
 shade_some_winners(struct tile t, struct warp_state *w,
@@ -266,12 +277,19 @@ shade_some_winners(struct tile t, struct warp_state *w,
       slot = min(slot, mygpu_shuffle_xor(slot, 2));
    }
 
+   bool waits = false;
+
    for (uint s = 0; s < t.samples; s++) {
-      if (winners[s].y == draw && winners[s].x == slot) {
+      const bool chosen = (winners[s].y == draw) & (winners[s].x == slot);
+
+      waits |= !chosen & (winners[s].y != NO_WINNER);
+      if (chosen) {
          p.coverage |= BITFIELD_BIT(s);
          samples[s].y = NO_WINNER;
       }
    }
+
+   const bool more = mygpu_any(waits);
 
    if (w->flags & MYGPU_TEST_QUADS) {
       queue_pixels(w, p, slot);
@@ -284,5 +302,5 @@ shade_some_winners(struct tile t, struct warp_state *w,
       shade_pixels(t, w, p, 0);
    }
 
-   return true;
+   return more;
 }
