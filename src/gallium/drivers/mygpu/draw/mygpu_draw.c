@@ -88,7 +88,7 @@ reason_to_end_pass(const struct mygpu_drawer *drawer,
           MAX_STREAMED_BYTES)
       return "its size";
 
-   return should_start_early(batch) ? "an idle GPU" : NULL;
+   return should_start_early(batch) ? mygpu_idle_gpu : NULL;
 }
 
 static inline void

@@ -188,9 +188,9 @@ mygpu_borrow_splats(struct mygpu_batch *batch, struct mygpu_pass *pass)
    if (!pass->depth.work || !capacity || !has_splats(batch))
       return NULL;
 
+   const uint64_t size = capacity * sizeof(struct mygpu_splat);
    struct mygpu_storage *storage = mygpu_scratch_borrow(
-      &shared->scratch, batch->timeline->queue,
-      capacity * sizeof(struct mygpu_splat), shared->arena_limit);
+      &shared->scratch, batch->timeline->queue, size, size + size / 16);
 
    if (storage) {
       pass->depth.splats = mygpu_batch_use_storage(batch, storage, MYGPU_WRITE);

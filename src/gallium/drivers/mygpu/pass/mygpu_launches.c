@@ -23,6 +23,8 @@
 #define MIN_PART_LENGTH 2048
 #define MAX_PASS_PARTS  4096
 
+const char mygpu_idle_gpu[] = "an idle GPU";
+
 /* What is known of a pass while its jobs are made. */
 struct submission {
    struct mygpu_batch *batch;
@@ -389,7 +391,7 @@ mygpu_end_pass(struct mygpu_batch *batch, const char *reason)
       }
 
       submit_pass(batch);
-      batch->timeline->is_mid_frame = true;
+      batch->timeline->is_mid_frame |= reason != mygpu_idle_gpu;
    }
 
    mygpu_batch_reset(batch);

@@ -11,3 +11,6 @@
 
 /* Submits the pass, if it has any work, and starts an empty one. */
 void mygpu_end_pass(struct mygpu_batch *batch, const char *reason);
+
+/* The reason for ending a pass that could have gone on. */
+extern const char mygpu_idle_gpu[];

@@ -18,7 +18,7 @@
 struct mygpu_timeline {
    struct mygpu_shared *shared;
    struct mygpu_queue *queue;
-   /* Whether a pass has ended since the last flush or wait for results. */
+   /* Whether a pass has had to end since the last flush or wait for results. */
    bool is_mid_frame;
    uint64_t serial;
    /* The end of all that is submitted. */

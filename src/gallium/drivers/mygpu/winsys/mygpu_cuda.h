@@ -15,7 +15,7 @@
 #include "mygpu_winsys.h"
 
 #define MYGPU_CUDA_ENTRIES    11
-#define MYGPU_CUDA_RELAY_SIZE (UINT64_C(32) << 10)
+#define MYGPU_CUDA_RELAY_SIZE (UINT64_C(16) << 10)
 
 /* Each is the most registers that some number of resident warps allows. */
 extern const unsigned mygpu_cuda_entry_registers[MYGPU_CUDA_ENTRIES];
