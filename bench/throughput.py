@@ -148,25 +148,28 @@ class Playback:
         return self.issuing_until
 
     def play(self, frame: list[Step], copy: int) -> Iterator[float | Queued]:
-        last = max(i for i, step in enumerate(frame) if step.commands)
+        last = max(i for i, s in enumerate(frame) if s.commands and not s.is_wait)
 
         for repeat in range(1_000_000):
             for step in frame:
                 yield self.now + step.host
-                if step.is_wait:
-                    if step.job in self.jobs:
-                        yield self.end_of(copy, repeat, step.job)
-                    yield self.now + WAIT_US
-                    continue
-
                 queue = self.queues[copy, step.job[0]]
-                queue.append(Queued(0, {}, self.dependencies(step, copy, repeat)))
-                if step.after:
-                    yield self.issue()
+                if not step.is_wait:
+                    queue.append(Queued(0, {}, self.dependencies(step, copy, repeat)))
+                    if step.after:
+                        yield self.issue()
+
+                # A wait has commands if another thread's ran as it was recorded.
                 for command in step.commands:
                     yield self.issue()
                     queue.append(Queued(command.time, command.loads))
-                queue.append(self.end_of(copy, repeat, step.job))
+
+                if not step.is_wait:
+                    queue.append(self.end_of(copy, repeat, step.job))
+                    continue
+                if step.job in self.jobs:
+                    yield self.end_of(copy, repeat, step.job)
+                yield self.now + WAIT_US
 
             # Another thread's poll may have hidden the wait for the picture.
             yield self.end_of(copy, repeat, frame[last].job)
