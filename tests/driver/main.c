@@ -28,7 +28,8 @@ static const struct {
    {"passes", passes_tests},         {"raster", raster_tests},
    {"robustness", robustness_tests}, {"rounds", rounds_tests},
    {"state", state_tests},           {"tessellation", tessellation_tests},
-   {"tiles", tiles_tests},           {"updates", updates_tests},
+   {"tiles", tiles_tests},           {"shadows", shadows_tests},
+   {"updates", updates_tests},
 };
 
 static int

@@ -20,6 +20,7 @@ driver_test_groups = [
   'raster',
   'robustness',
   'rounds',
+  'shadows',
   'state',
   'tessellation',
   'tiles',
@@ -27,7 +28,7 @@ driver_test_groups = [
 ]
 
 driver_test_files = ['harness.c', 'hostile_programs.c', 'hostile_state.c',
-                     'main.c', 'profile.c']
+                     'main.c', 'paths.c', 'profile.c']
 foreach group : driver_test_groups
   driver_test_files += group + '.c'
 endforeach
