@@ -76,14 +76,14 @@ check_display_is_on(EGLDeviceEXT device)
 static void
 test_displays_name_a_listed_device(void)
 {
-   /* The default GPU is then the second in the list. */
+   /* The default GPU is the first that CUDA sees, whatever its number. */
    setenv("MYGPU_CUDA_DOUBLE_GPUS", "90,90", 1);
    setenv("CUDA_VISIBLE_DEVICES", "1,0", 1);
 
    initialize(EGL_PLATFORM_SURFACELESS_MESA, NULL);
    initialize(EGL_PLATFORM_SURFACELESS_MESA, NULL);
    const int count = list_devices(devices);
-   check_display_is_on(devices[count - 1]);
+   check_display_is_on(devices[0]);
 
    for (int i = 0; i < count; i++) {
       const EGLAttrib chosen[] = {EGL_DEVICE_EXT, (EGLAttrib)devices[i],

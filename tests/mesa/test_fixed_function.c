@@ -336,6 +336,12 @@ read_pixel(void)
    return pixel;
 }
 
+static bool
+vectors_equal(const GLfloat a[4], const GLfloat b[4])
+{
+   return a[0] == b[0] && a[1] == b[1] && a[2] == b[2] && a[3] == b[3];
+}
+
 static void
 test_list_leaves_values(void)
 {
@@ -364,9 +370,9 @@ test_list_leaves_values(void)
    glCallList(1);
 
    glGetFloatv(GL_CURRENT_COLOR, floats);
-   CHECK(memcmp(floats, color, sizeof(color)) == 0);
+   CHECK(vectors_equal(floats, color));
    glGetMaterialfv(GL_FRONT, GL_DIFFUSE, floats);
-   CHECK(memcmp(floats, color, sizeof(color)) == 0);
+   CHECK(vectors_equal(floats, color));
    glGetMaterialfv(GL_FRONT, GL_SHININESS, floats);
    CHECK(floats[0] == 7);
    glGetVertexAttribLdv(1, GL_CURRENT_VERTEX_ATTRIB, doubles);
@@ -393,11 +399,11 @@ test_values_outside_begin_end(void)
    glVertexAttribL2d(2, 5, 6);
 
    glGetMaterialfv(GL_FRONT, GL_AMBIENT, floats);
-   CHECK(memcmp(floats, color, sizeof(color)) == 0);
+   CHECK(vectors_equal(floats, color));
    glGetMaterialfv(GL_BACK, GL_SPECULAR, floats);
-   CHECK(memcmp(floats, color, sizeof(color)) == 0);
+   CHECK(vectors_equal(floats, color));
    glGetFloatv(GL_CURRENT_TEXTURE_COORDS, floats);
-   CHECK(memcmp(floats, (GLfloat[]){2, 0, 0, 1}, sizeof(floats)) == 0);
+   CHECK(vectors_equal(floats, (GLfloat[]){2, 0, 0, 1}));
    glGetVertexAttribIiv(1, GL_CURRENT_VERTEX_ATTRIB, ints);
    CHECK(memcmp(ints, (GLint[]){3, 4, 0, 1}, sizeof(ints)) == 0);
    glGetVertexAttribLdv(2, GL_CURRENT_VERTEX_ATTRIB, doubles);

@@ -205,7 +205,8 @@ static void
 append(struct mygpu_writes *writes, struct mygpu_storage *storage,
        struct mygpu_write record)
 {
-   assert(writes->count < MAX_RECORDS && storage->deferred == writes);
+   assert(writes->count < MAX_RECORDS &&
+          p_atomic_read(&storage->deferred) == writes);
    assert(record.size && record.to % UNIT == record.from % UNIT);
 
    records_of(writes)[writes->count] = record;
