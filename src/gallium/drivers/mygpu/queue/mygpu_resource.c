@@ -116,6 +116,8 @@ mygpu_resource_create(struct mygpu_shared *shared, struct pipe_screen *screen,
 void
 mygpu_resource_destroy(struct mygpu_resource *rsc)
 {
+   /* This also shows TSan the last release, which may be in Mesa's code. */
+   assert(!p_atomic_read(&rsc->base.reference.count));
    assert(!rsc->maps);
    free(rsc->mirror.bytes);
    simple_mtx_destroy(&rsc->lock);
