@@ -76,6 +76,21 @@ divergent_loop(nir_builder *b)
    return argument(b, 4);
 }
 
+static nir_def *
+two_ifs(nir_builder *b)
+{
+   nir_def *taken = nir_vote_any(b, 1, nir_ult_imm(b, argument(b, 3), 64));
+   nir_def *value = argument(b, 4), *otherwise = argument(b, 5);
+
+   for (unsigned i = 0; i < 2; i++) {
+      nir_push_if(b, taken);
+      nir_def *swapped = nir_quad_swap_vertical(b, value);
+      nir_pop_if(b, NULL);
+      value = nir_if_phi(b, swapped, otherwise);
+   }
+   return value;
+}
+
 static const struct {
    const char *title;
    nir_def *(*build)(nir_builder *);
@@ -103,6 +118,23 @@ static const struct {
     "   %12 = LDS %3, _, _, _, %p11 size=32 offset=0x400\n"
     "   %13 = SEL %12, 0x0, %p11\n"
     "   return %9%10, %13\n"},
+   {"a phi has no source that would never be read", two_ifs,
+    "block 0 -> 1 2\n"
+    "   %p11 = ISETP %3, 0x40 cmp=LT\n"
+    "   _, %p12 = VOTE %p11 mode=1\n"
+    "   branch %p12 uniform=1\n"
+    "block 1 -> 3\n"
+    "   %13 = SHFL %4, 0x2, 0x1c03 mode=3\n"
+    "block 2 -> 3\n"
+    "block 3 -> 4 5\n"
+    "   %14 = phi %13\n"
+    "   branch %p12 uniform=1\n"
+    "block 4 -> 6\n"
+    "   %15 = SHFL %14, 0x2, 0x1c03 mode=3\n"
+    "block 5 -> 6\n"
+    "block 6\n"
+    "   %16 = phi %15, %5\n"
+    "   return %9%10, %16\n"},
    {"lanes meet again after a loop", divergent_loop,
     "block 0 -> 1\n"
     "   B6 = BSSY\n"

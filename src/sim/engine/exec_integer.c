@@ -179,6 +179,20 @@ HANDLER_1(min_max_unsigned)
    EACH_LANE(MIN_OR_MAX(uint32_t));
 }
 
+#define ADD_MIN_OR_MAX(type)                                                   \
+   pick(pred_src(x, 3), lane, MIN2((type)(A + NEGATED(1)), (type)C),           \
+        MAX2((type)(A + NEGATED(1)), (type)C))
+
+HANDLER_1(add_min_max_signed)
+{
+   EACH_LANE(ADD_MIN_OR_MAX(int32_t));
+}
+
+HANDLER_1(add_min_max_unsigned)
+{
+   EACH_LANE(ADD_MIN_OR_MAX(uint32_t));
+}
+
 /* aux[2] is set for the .EX form. */
 LANE_INLINE void
 compare_integers(struct exec x, uint32_t less)
@@ -642,6 +656,8 @@ SELECTOR(integer)
       return &absolute;
    case SM90_OP_VIMNMX:
       return mod.is_signed ? &min_max_signed : &min_max_unsigned;
+   case SM90_OP_VIADDMNMX:
+      return mod.is_signed ? &add_min_max_signed : &add_min_max_unsigned;
    CASE_BOTH(ISETP):
    CASE_BOTH(ISETP_EX):
       return select_integer_comparison(instr, uop);

@@ -5,8 +5,14 @@
 
 #include "builder.h"
 
-/* Instructions for which a constant's register is worth keeping. */
-#define CONSTANT_LIFETIME 64
+/* Instructions for which a constant's register is worth keeping. A kernel that
+ * calls is short of registers.
+ */
+static uint32_t
+constant_lifetime(const struct mgc_builder *b)
+{
+   return b->shader->has_calls ? 64 : 192;
+}
 
 struct mgc_builder
 mgc_after(struct mgc_shader *s, struct mgc_block *block, struct mgc_instr *I)
@@ -16,6 +22,16 @@ mgc_after(struct mgc_shader *s, struct mgc_block *block, struct mgc_instr *I)
    while (mgc_phi_at(block, b.cursor))
       b.cursor = b.cursor->next;
    return b;
+}
+
+void
+mgc_enter_block(struct mgc_builder *b, struct mgc_block *block)
+{
+   b->block = block;
+   b->cursor = &block->instrs;
+
+   if (b->shader->has_calls)
+      mgc_forget_constants(b);
 }
 
 struct mgc_instr *
@@ -74,6 +90,17 @@ mgc_apply_lut(uint8_t lut, const uint8_t inputs[3])
    return result;
 }
 
+static bool
+is_at_hand(const struct mgc_builder *b, uint32_t value)
+{
+   const struct mgc_block *from = mgc_value(b->shader, value)->block;
+
+   /* Selection has not yet come to the end of a level that it is in. */
+   return from == b->block || (from->loop == b->block->loop &&
+                               (!from->level->last_block ||
+                                b->block->index <= from->level->last_block));
+}
+
 static uint32_t
 load_constant(struct mgc_builder *b, unsigned file, uint32_t index)
 {
@@ -82,8 +109,9 @@ load_constant(struct mgc_builder *b, unsigned file, uint32_t index)
          continue;
 
       const mgc_operand held = mgc_constant_of(b->shader, b->cached[i].value);
-      if (held.file == file && held.index == index) {
-         b->cached[i].expiry = b->clock + CONSTANT_LIFETIME;
+      if (held.file == file && held.index == index &&
+          is_at_hand(b, b->cached[i].value)) {
+         b->cached[i].expiry = b->clock + constant_lifetime(b);
          return b->cached[i].value;
       }
    }
@@ -92,7 +120,7 @@ load_constant(struct mgc_builder *b, unsigned file, uint32_t index)
    const mgc_operand constant = {.file = file, .size = 1, .index = index};
 
    b->cached[slot].value = MGC_GPR(b, SM90_OP_MOV, {constant}).value[0];
-   b->cached[slot].expiry = b->clock + CONSTANT_LIFETIME;
+   b->cached[slot].expiry = b->clock + constant_lifetime(b);
    return b->cached[slot].value;
 }
 
@@ -126,5 +154,5 @@ mgc_vector(struct mgc_builder *b, const mgc_operand *words, unsigned count)
 void
 mgc_forget_constants(struct mgc_builder *b)
 {
-   b->clock += CONSTANT_LIFETIME;
+   b->clock += constant_lifetime(b);
 }

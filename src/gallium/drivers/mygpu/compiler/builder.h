@@ -44,6 +44,9 @@ mgc_before(struct mgc_shader *s, struct mgc_block *block, struct mgc_instr *I)
    return (struct mgc_builder){.shader = s, .block = block, .cursor = &I->link};
 }
 
+/* Goes on to the end of a later block, with the constants that reach it. */
+void mgc_enter_block(struct mgc_builder *b, struct mgc_block *block);
+
 /* After an instruction, or after all the phis if it is one. */
 struct mgc_builder mgc_after(struct mgc_shader *s, struct mgc_block *block,
                              struct mgc_instr *I);

@@ -81,11 +81,9 @@ most_registers(const nir_shader *nir)
 }
 
 unsigned
-mgc_comfortable_demand(const nir_shader *nir, enum mygpu_entry entry)
+mgc_comfortable_demand(const nir_shader *nir)
 {
-   return MIN2(COMFORTABLE_REGISTERS, most_registers(nir)) -
-          SM90_RESERVED_REGS -
-          (entry == MYGPU_ENTRY_FUNCTION ? MYGPU_CALLER_REGS : 0);
+   return MIN2(COMFORTABLE_REGISTERS, most_registers(nir)) - SM90_RESERVED_REGS;
 }
 
 /* The end of the registers for a demand. Between the counts at which fewer

@@ -10,7 +10,16 @@
 
 #include "cse.h"
 
-#define CACHE_SIZE 64
+#define CACHE_SIZE 256
+
+/* An entry lasts until the next block or boundary. */
+struct cache {
+   uint32_t region;
+   struct entry {
+      const struct mgc_instr *instr;
+      uint32_t region;
+   } entries[CACHE_SIZE];
+};
 
 static bool
 is_pure(const struct mgc_instr *I)
@@ -65,26 +74,26 @@ rename_sources(struct mgc_instr *I, const uint32_t *replacement)
 }
 
 static void
-visit_block(struct mgc_block *block, uint32_t *replacement)
+visit_block(struct mgc_block *block, struct cache *cache, uint32_t *replacement)
 {
-   const struct mgc_instr *cache[CACHE_SIZE] = {0};
+   cache->region++;
 
    mgc_foreach_instr(block, I) {
       rename_sources(I, replacement);
 
       if (mgc_effects(I).is_boundary)
-         memset(cache, 0, sizeof(cache));
+         cache->region++;
       if (!is_pure(I))
          continue;
 
-      const struct mgc_instr **earlier = &cache[hash(I)];
-      if (!*earlier || !same_result(*earlier, I)) {
-         *earlier = I;
+      struct entry *entry = &cache->entries[hash(I)];
+      if (entry->region != cache->region || !same_result(entry->instr, I)) {
+         *entry = (struct entry){I, cache->region};
          continue;
       }
 
       mgc_foreach_dst_value(I, dst, i)
-         replacement[dst->value[i]] = (*earlier)->dst[dst - I->dst].value[i];
+         replacement[dst->value[i]] = entry->instr->dst[dst - I->dst].value[i];
    }
 }
 
@@ -94,9 +103,10 @@ mgc_eliminate_repeats(struct mgc_shader *s)
    assert(s->phase == MGC_PHASE_SELECTED);
 
    uint32_t *replacement = calloc(mgc_num_values(s), sizeof(*replacement));
+   struct cache cache = {0};
 
    mgc_foreach_block(s, block)
-      visit_block(block, replacement);
+      visit_block(block, &cache, replacement);
 
    mgc_foreach_block(s, block) {
       mgc_foreach_phi(block, phi)

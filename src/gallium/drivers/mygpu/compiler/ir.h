@@ -46,6 +46,7 @@
 
 /* Operations that are gone by the time of encoding. */
 enum {
+   /* Of two sources, the second is left out if it would never be read. */
    MGC_OP_PHI = SM90_OP_COUNT,
    /* Defines the registers that a function finds filled. */
    MGC_OP_INPUT,

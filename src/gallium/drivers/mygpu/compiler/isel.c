@@ -119,14 +119,45 @@ select_phi(struct isel *ctx, nir_phi_instr *phi)
    }
 }
 
+/* Whether a phi is read only where the if before it has taken its first side.
+ */
+static bool
+is_read_only_if_taken(nir_phi_instr *phi)
+{
+   nir_cf_node *before = nir_cf_node_prev(&phi->instr.block->cf_node);
+
+   if (!before || before->type != nir_cf_node_if)
+      return false;
+
+   nir_foreach_use_including_if(use, &phi->def)
+   {
+      nir_block *block = nir_src_get_block(use);
+      nir_cf_node *parent = block->cf_node.parent;
+
+      if (parent->type != nir_cf_node_if ||
+          block != nir_if_first_then_block(nir_cf_node_as_if(parent)) ||
+          nir_cf_node_as_if(parent)->condition.ssa !=
+             nir_cf_node_as_if(before)->condition.ssa)
+         return false;
+   }
+   return true;
+}
+
 static void
 fill_phi(struct isel *ctx, nir_phi_instr *phi)
 {
    struct mgc_shader *s = ctx->b.shader;
    const unsigned count = isel_num_words(&phi->def);
 
+   /* A source that is left out needs no copy. */
+   const nir_block *unread =
+      is_read_only_if_taken(phi)
+         ? nir_if_last_else_block(
+              nir_cf_node_as_if(nir_cf_node_prev(&phi->instr.block->cf_node)))
+         : NULL;
+
    nir_foreach_phi_src(src, phi) {
-      if (!is_reachable(src->pred))
+      if (!is_reachable(src->pred) || src->pred == unread)
          continue;
 
       struct mgc_block *pred = ctx->blocks[src->pred->index];
@@ -254,7 +285,7 @@ select_block(struct isel *ctx, nir_block *nir_block)
    block->level = ctx->level;
    mgc_append_block(ctx->b.shader, block);
 
-   ctx->b = mgc_at_end(ctx->b.shader, block);
+   mgc_enter_block(&ctx->b, block);
    ctx->b.cursor = block->instrs.next;
    nir_foreach_phi(phi, nir_block)
       select_phi(ctx, phi);
@@ -432,7 +463,6 @@ select_prologue(struct isel *ctx)
       for (unsigned i = 0; i < MYGPU_CALL_ARGS; i++)
          ctx->arguments[i] = input(ctx, MGC_REG_ARGS + i, 1);
       ctx->return_address = input(ctx, MGC_REG_RETURN, 2);
-      ctx->result = mgc_imm(0);
    }
 
    s->frame.arrays_size = align(ctx->nir->scratch_size, 16);

@@ -201,6 +201,26 @@ isel_pack_bytes(struct isel *ctx, const mgc_operand *parts, unsigned count)
    return build(ctx, map);
 }
 
+mgc_operand
+isel_permute_bytes(struct isel *ctx, mgc_operand low, mgc_operand high,
+                   uint32_t selectors)
+{
+   const struct byte_map from[2] = {
+      map_of(ctx, mgc_in_register(&ctx->b, low)),
+      map_of(ctx, mgc_in_register(&ctx->b, high)),
+   };
+   struct byte_map map = {0};
+
+   for (unsigned i = 0; i < 4; i++) {
+      const uint8_t selector = selectors >> (8 * i);
+
+      assert(selector < 8 || selector == 12);
+      if (selector < 8)
+         map.bytes[i] = from[selector / 4].bytes[selector % 4];
+   }
+   return build(ctx, map);
+}
+
 bool
 isel_match_widened_bytes(struct isel *ctx, mgc_operand x, mgc_operand *source,
                          bool *high)

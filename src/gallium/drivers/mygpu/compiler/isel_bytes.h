@@ -31,3 +31,7 @@ void isel_note_small_load(struct isel *ctx, mgc_operand x, unsigned bytes);
 
 /* Whether all but its lowest byte are known to be zero. */
 bool isel_is_byte(const struct isel *ctx, mgc_operand x);
+
+/* NIR's byte_perm_amd, where each selector is a byte of a source or zero. */
+mgc_operand isel_permute_bytes(struct isel *ctx, mgc_operand low,
+                               mgc_operand high, uint32_t selectors);

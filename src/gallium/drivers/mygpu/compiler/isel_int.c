@@ -244,6 +244,9 @@ select_bits(struct isel *ctx, const nir_alu_instr *alu, const mgc_operand *src)
       return extract(ctx, src[0], 2 * src[1].index, 2,
                      alu->op == nir_op_extract_i16);
 
+   case nir_op_byte_perm_amd:
+      assert(src[2].file == SM90_FILE_IMM);
+      return isel_permute_bytes(ctx, src[1], src[0], src[2].index);
    case nir_op_pack_32_2x16_split:
       return isel_pack_bytes(ctx, src, 2);
    case nir_op_pack_32_4x8_split:

@@ -198,8 +198,10 @@ static void
 visit(struct mgc_shader *s,
       void (*change)(struct mgc_builder *, struct mgc_instr *))
 {
+   struct mgc_builder b = {.shader = s};
+
    mgc_foreach_block(s, block) {
-      struct mgc_builder b = mgc_at_end(s, block);
+      mgc_enter_block(&b, block);
 
       mgc_foreach_instr(block, I) {
          b.cursor = &I->link;

@@ -9,6 +9,9 @@
 
 #include "builder.h"
 
+/* In instructions. */
+#define LOOK_BACK 8
+
 static mgc_operand
 descriptor(void)
 {
@@ -35,19 +38,37 @@ access_slot(struct mgc_builder *b, mgc_operand slot, bool is_store)
    return I;
 }
 
-/* The load of one word before the cursor, if it can take this too. */
+static bool
+touches(const mgc_operand *operands, unsigned count, unsigned reg)
+{
+   for (const mgc_operand *o = operands; o < operands + count; o++) {
+      if (o->file == SM90_FILE_GPR && reg - o->index < o->size)
+         return true;
+   }
+   return false;
+}
+
+/* A load of one word shortly before the cursor, if it can take this too. */
 static struct mgc_instr *
 load_of_low_word(const struct mgc_builder *b, mgc_operand dst, mgc_operand src)
 {
-   if (b->cursor->prev == &b->block->instrs)
+   struct list_head *link = b->cursor->prev;
+
+   if (dst.index % 2 != 1 || src.index % 8 != 4)
       return NULL;
 
-   struct mgc_instr *I = list_entry(b->cursor->prev, struct mgc_instr, link);
-   const bool fits = I->op == SM90_OP_LDC && I->num_srcs == 1 &&
-                     I->dst[0].size == 1 && dst.index % 2 == 1 &&
-                     I->dst[0].index + 1 == dst.index && src.index % 8 == 4 &&
-                     I->src[0].index + 4 == src.index;
-   return fits ? I : NULL;
+   for (unsigned i = 0; i < LOOK_BACK && link != &b->block->instrs; i++) {
+      struct mgc_instr *I = list_entry(link, struct mgc_instr, link);
+
+      if (I->op == SM90_OP_LDC && I->num_srcs == 1 && I->dst[0].size == 1 &&
+          I->dst[0].index + 1 == dst.index && I->src[0].index + 4 == src.index)
+         return I;
+      if (touches(I->src, I->num_srcs, dst.index) ||
+          touches(I->dst, MGC_MAX_DSTS, dst.index) || I->op == SM90_OP_CALL)
+         break;
+      link = link->prev;
+   }
+   return NULL;
 }
 
 static void

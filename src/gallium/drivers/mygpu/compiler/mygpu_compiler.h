@@ -22,7 +22,8 @@ enum mygpu_entry {
    /* Launched. Reads its parameters with load_push_constant. */
    MYGPU_ENTRY_KERNEL,
    /* Reached by a kernel's call_mygpu. Reads load_argument_mygpu, sees the
-    * kernel's shared memory and parameters, and may end in return_mygpu.
+    * kernel's shared memory and parameters, and ends in return_mygpu unless its
+    * result is ignored.
     */
    MYGPU_ENTRY_FUNCTION,
 };

@@ -35,6 +35,8 @@ is_plain(const nir_alu_instr *alu)
    case nir_op_i2i32:
    case nir_op_i2i64:
    case nir_op_umul_2x32_64:
+   case nir_op_imul_2x32_64:
+   case nir_op_byte_perm_amd:
    case nir_op_udot_2x16_uadd:
    case nir_op_pack_32_2x16_split:
    case nir_op_pack_32_4x8_split:

@@ -280,7 +280,7 @@ mgc_nir_finish(nir_shader *nir, enum mygpu_entry entry)
    NIR_PASS(_, nir, nir_opt_copy_prop);
    NIR_PASS(_, nir, nir_opt_dce);
    NIR_PASS(_, nir, nir_opt_cse);
-   mgc_nir_sink(nir, mgc_comfortable_demand(nir, entry));
+   mgc_nir_sink(nir, entry);
 
    for (bool again = true; again;) {
       NIR_PASS(_, nir, nir_convert_to_lcssa, true, true);

@@ -7,5 +7,5 @@
 
 #include "mygpu_compiler.h"
 
-/* Loads move into later blocks too if it needs more than these registers. */
-void mgc_nir_sink(nir_shader *nir, unsigned registers);
+/* In a kernel that is short of registers, loads move into later blocks too. */
+void mgc_nir_sink(nir_shader *nir, enum mygpu_entry entry);

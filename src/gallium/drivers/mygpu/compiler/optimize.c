@@ -12,6 +12,9 @@
 
 #include "builder.h"
 
+/* In instructions. */
+#define NEARBY 16
+
 struct optimizer {
    struct mgc_shader *shader;
    struct mgc_block *block;
@@ -147,6 +150,30 @@ fold_into_add(const struct optimizer *opt, struct mgc_instr *I,
                        .mod.shift = shift);
 }
 
+static void
+fold_into_min_or_max(const struct optimizer *opt, struct mgc_instr *I)
+{
+   for (unsigned i = 0; i < 2; i++) {
+      struct mgc_instr *def = foldable_def(opt, I->src[i], SM90_OP_IADD3);
+
+      if (!def || !is_absent(def->src[2]) || def->src[0].neg ||
+          def->src[1].neg || !def->src[0].value[0] ||
+          def->src[1].file == SM90_FILE_CBUF || count_constants(&I->src[!i], 1))
+         continue;
+
+      struct mgc_builder b = mgc_before(opt->shader, opt->block, I);
+      struct mgc_instr *both = MGC_EMIT(
+         &b, SM90_OP_VIADDMNMX,
+         {def->src[0], def->src[1], I->src[!i], I->src[2]}, .mod = I->mod);
+
+      both->dst[0] = I->dst[0];
+      mgc_value(opt->shader, I->dst[0].value[0])->def = both;
+      list_del(&def->link);
+      list_del(&I->link);
+      return;
+   }
+}
+
 /* The distinct sources of a logic operation that is being put together. */
 struct logic_inputs {
    mgc_operand src[3];
@@ -242,18 +269,45 @@ fold_comparison(const struct optimizer *opt, struct mgc_instr *I,
    return false;
 }
 
-/* LOP3 can say whether its result is nonzero. */
+static bool
+is_just_before(const struct mgc_block *block, const struct mgc_instr *first,
+               const struct mgc_instr *second)
+{
+   const struct list_head *link = second->link.prev;
+
+   for (unsigned i = 0; i < NEARBY && link != &block->instrs; i++) {
+      if (link == &first->link)
+         return true;
+      link = link->prev;
+   }
+   return false;
+}
+
+/* LOP3 can say whether its result is nonzero, with or without keeping it. */
 static void
 fold_bit_test(const struct optimizer *opt, struct mgc_instr *I)
 {
-   struct mgc_instr *def = foldable_def(opt, I->src[0], SM90_OP_LOP3);
+   if (I->num_srcs != 2 || I->mod.cmp != SM90_CMP_NE ||
+       !mgc_is_imm(I->src[1], 0) || !I->src[0].value[0])
+      return;
 
-   if (def && I->num_srcs == 2 && I->mod.cmp == SM90_CMP_NE &&
-       mgc_is_imm(I->src[1], 0) &&
-       REWRITE(I, def, SM90_OP_LOP3, {def->src[0], def->src[1], def->src[2]},
-               .mod = def->mod)) {
-      I->dst[1] = I->dst[0];
-      I->dst[0] = (mgc_operand){0};
+   struct mgc_instr *def = foldable_def(opt, I->src[0], SM90_OP_LOP3);
+   if (def) {
+      if (REWRITE(I, def, SM90_OP_LOP3, {def->src[0], def->src[1], def->src[2]},
+                  .mod = def->mod)) {
+         I->dst[1] = I->dst[0];
+         I->dst[0] = (mgc_operand){0};
+      }
+      return;
+   }
+
+   /* From further off, it would keep a predicate busy. */
+   def = mgc_value(opt->shader, I->src[0].value[0])->def;
+   if (def->op == SM90_OP_LOP3 && def->dst[1].file == SM90_FILE_NONE &&
+       is_just_before(opt->block, def, I)) {
+      def->dst[1] = I->dst[0];
+      mgc_value(opt->shader, I->dst[0].value[0])->def = def;
+      list_del(&I->link);
    }
 }
 
@@ -265,6 +319,10 @@ combine(const struct optimizer *opt, struct mgc_instr *I)
       if (is_absent(I->src[2]) && I->dst[1].file == SM90_FILE_NONE &&
           !fold_into_add(opt, I, I->src[0], I->src[1]))
          fold_into_add(opt, I, I->src[1], I->src[0]);
+      break;
+
+   case SM90_OP_VIMNMX:
+      fold_into_min_or_max(opt, I);
       break;
 
    case SM90_OP_PLOP3:
@@ -290,11 +348,11 @@ mgc_optimize(struct mgc_shader *s)
    mgc_foreach_block(s, block) {
       const struct optimizer opt = {s, block};
 
-      mgc_foreach_instr(block, I)
+      mgc_foreach_instr_safe(block, I)
          combine(&opt, I);
 
       /* Last, as it would hide comparisons from the rules above. */
-      mgc_foreach_instr(block, I) {
+      mgc_foreach_instr_safe(block, I) {
          if (I->op == SM90_OP_ISETP)
             fold_bit_test(&opt, I);
       }

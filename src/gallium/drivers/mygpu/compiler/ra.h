@@ -33,6 +33,7 @@ struct ra_value {
    uint32_t dies_at;
    bool spilled;
    bool crosses_call;
+   bool feeds_phi;
 
    /* Values joined by phis form a web, whose root holds the hints. */
    uint32_t web;

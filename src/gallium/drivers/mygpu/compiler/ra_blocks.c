@@ -256,8 +256,11 @@ resolve_edge(struct ra *ra, struct mgc_block *pred,
 
    mgc_foreach_phi(block, phi) {
       const mgc_operand src = phi->src[pred->pred_index];
-      ra_add_copy(ra, mgc_reg(phi->dst[0].file, phi->dst[0].index),
-                  src.value[0] ? present_location(ra, src.value[0]) : src);
+
+      if (src.file != SM90_FILE_NONE) {
+         ra_add_copy(ra, mgc_reg(phi->dst[0].file, phi->dst[0].index),
+                     src.value[0] ? present_location(ra, src.value[0]) : src);
+      }
    }
 
    ra_emit_copies(ra, &b);

@@ -22,6 +22,9 @@ enum {
 /* The search for a register ends after this many that have no penalty. */
 #define MAX_CANDIDATES 4
 
+/* In instructions. */
+#define LONG_LIFE 24
+
 struct ra_value *
 ra_web(const struct ra *ra, uint32_t value)
 {
@@ -99,9 +102,11 @@ ra_gather_hints(struct ra *ra)
 
    mgc_foreach_block(s, block) {
       mgc_foreach_phi(block, phi) {
-         mgc_foreach_src_value(phi, src, i)
+         mgc_foreach_src_value(phi, src, i) {
+            ra->values[src->value[i]].feeds_phi = true;
             ra_web(ra, src->value[i])->web =
                ra_web(ra, phi->dst[0].value[0])->web;
+         }
       }
    }
 
@@ -143,6 +148,12 @@ ra_update_hint(struct ra *ra, uint32_t value)
 
    if (web->hint_until < ra->ip || !ra_is_sensible(ra, value, web->hint))
       web->hint = ra->values[value].unit;
+
+   /* Where it dies on one side of an if, that side's result will want it. */
+   if (ra->values[value].feeds_phi && web->hint != RA_NOWHERE) {
+      ra->wanted_until[web->hint] =
+         MAX2(ra->wanted_until[web->hint], mgc_last_use(ra->shader, value));
+   }
 }
 
 bool
@@ -266,17 +277,22 @@ next_free(const struct ra *ra, unsigned unit, unsigned end)
    return unit;
 }
 
-/* Going round the range leaves the later scheduler fewer false dependencies. */
+/* Going round the range leaves the later scheduler fewer false dependencies.
+ * Values that last are packed at its start, out of the way of vectors.
+ */
 static unsigned
 pick_scalar(struct ra *ra, uint32_t value, struct ra_range range)
 {
    unsigned *next =
       range.first >= MGC_UNIT_PRED ? &ra->next_pred : &ra->next_gpr;
-   const unsigned start = CLAMP(*next, range.first, range.end);
-   const struct ra_range laps[] = {{start, range.end}, {range.first, start}};
    const uint32_t end = mgc_last_use(ra->shader, value);
+   const bool lasts = end > ra->ip + LONG_LIFE;
+   const unsigned start =
+      lasts ? range.first : CLAMP(*next, range.first, range.end);
+   const struct ra_range laps[] = {{start, range.end}, {range.first, start}};
    const unsigned bank = crowded_bank(ra, value);
-   unsigned best = RA_NOWHERE, least = UINT16_MAX, left = MAX_CANDIDATES;
+   unsigned best = RA_NOWHERE, least = UINT16_MAX,
+            left = lasts ? RA_NUM_UNITS : MAX_CANDIDATES;
 
    for (unsigned lap = 0; lap < ARRAY_SIZE(laps); lap++) {
       for (unsigned unit = laps[lap].first;
@@ -294,7 +310,7 @@ pick_scalar(struct ra *ra, uint32_t value, struct ra_range range)
       }
    }
 
-   if (best != RA_NOWHERE)
+   if (best != RA_NOWHERE && !lasts)
       *next = best + 1;
    return best;
 }

@@ -5,8 +5,9 @@
 
 /*
  * Instructions with no fixed latency count on one of six scoreboards, and what
- * depends on them waits for it to drain. Scoreboards are chosen block by block,
- * and then the waits follow from a forward analysis of the whole program.
+ * depends on them waits for it to drain. Scoreboards are chosen as if no jump
+ * were taken, and then the waits follow from a forward analysis of the whole
+ * program.
  */
 
 #include "scoreboards.h"
@@ -14,7 +15,7 @@
 #define NEVER           UINT32_MAX
 #define ALL_SCOREBOARDS BITFIELD_MASK(SM90_SCOREBOARD_COUNT)
 
-/* When a block first needs an instruction's results, and its sources back. */
+/* When the code first needs an instruction's results, and its sources back. */
 struct deadline {
    uint32_t results;
    uint32_t sources;
@@ -45,34 +46,46 @@ drains(const struct mgc_instr *I)
    return I->op == SM90_OP_CALL || I->op == SM90_OP_RET;
 }
 
-static void
-find_deadlines(struct chooser *c, const struct mgc_block *block)
+/* Going backwards, the next position at which each register is touched. */
+struct future {
+   uint32_t access[MGC_UNIT_COUNT], write[MGC_UNIT_COUNT];
+};
+
+static struct deadline
+step_back(struct future *next, const struct mgc_instr *I)
 {
-   uint32_t next_access[MGC_UNIT_COUNT], next_write[MGC_UNIT_COUNT];
+   struct deadline d = {NEVER, NEVER};
 
-   memset(next_access, 0xff, sizeof(next_access));
-   memset(next_write, 0xff, sizeof(next_write));
-
-   mgc_foreach_instr_rev(block, I) {
-      struct deadline d = {NEVER, NEVER};
-
-      mgc_foreach_src(I, src) {
-         mgc_foreach_unit(src, unit)
-            d.sources = MIN2(d.sources, next_write[unit]);
+   mgc_foreach_src(I, src) {
+      mgc_foreach_unit(src, unit)
+         d.sources = MIN2(d.sources, next->write[unit]);
+   }
+   mgc_foreach_dst(I, dst) {
+      mgc_foreach_unit(dst, unit) {
+         d.results = MIN2(d.results, next->access[unit]);
+         next->access[unit] = next->write[unit] = I->ip;
       }
-      mgc_foreach_dst(I, dst) {
-         mgc_foreach_unit(dst, unit) {
-            d.results = MIN2(d.results, next_access[unit]);
-            next_access[unit] = next_write[unit] = I->ip;
-         }
-      }
-      mgc_foreach_src(I, src) {
-         mgc_foreach_unit(src, unit)
-            next_access[unit] = I->ip;
-      }
+   }
+   mgc_foreach_src(I, src) {
+      mgc_foreach_unit(src, unit)
+         next->access[unit] = I->ip;
+   }
+   return d;
+}
 
-      if (has_scoreboard(I))
-         util_dynarray_append(&c->deadlines, d);
+static void
+find_deadlines(struct chooser *c, const struct mgc_shader *s)
+{
+   struct future next;
+
+   memset(&next, 0xff, sizeof(next));
+   mgc_foreach_block_rev(s, block) {
+      mgc_foreach_instr_rev(block, I) {
+         const struct deadline d = step_back(&next, I);
+
+         if (has_scoreboard(I))
+            util_dynarray_append(&c->deadlines, d);
+      }
    }
 }
 
@@ -122,9 +135,6 @@ has_registers(const mgc_operand *operands, unsigned count)
 static void
 assign_block(struct chooser *c, const struct mgc_block *block)
 {
-   find_deadlines(c, block);
-   memset(c->needed_at, 0, sizeof(c->needed_at));
-
    mgc_foreach_instr(block, I) {
       if (!has_scoreboard(I))
          continue;
@@ -249,8 +259,11 @@ mgc_insert_scoreboards(struct mgc_shader *s)
       block->start_ip = ip + 1;
       mgc_foreach_instr(block, I)
          I->ip = ++ip;
-      assign_block(&c, block);
    }
+
+   find_deadlines(&c, s);
+   mgc_foreach_block(s, block)
+      assign_block(&c, block);
 
    s->info.stats.instructions = ip;
    util_dynarray_fini(&c.deadlines);

@@ -102,7 +102,8 @@ check_block(struct validator *v, const struct mgc_block *block)
          const mgc_operand *src = &phi->src[block->pred_index];
 
          check(v, phi, !block->succ[1], "critical edge");
-         check(v, phi, src->file != SM90_FILE_NONE, "missing source");
+         check(v, phi, src->file != SM90_FILE_NONE || block->pred_index == 1,
+               "missing source");
          check_use(v, phi, src, block);
       }
    }

@@ -91,9 +91,11 @@ flow_into(struct checker *c, const struct mgc_block *pred,
    mgc_foreach_phi(block, phi) {
       const mgc_operand src = phi->src[pred->pred_index];
 
-      expect(c, phi, place_of(&phi->dst[0]),
-             src.value[0] ? value_content(c, src.value[0])
-                          : constant_content(src));
+      if (src.file != SM90_FILE_NONE) {
+         expect(c, phi, place_of(&phi->dst[0]),
+                src.value[0] ? value_content(c, src.value[0])
+                             : constant_content(src));
+      }
       c->scratch[place_of(&phi->dst[0])] = phi->dst[0].value[0];
    }
 

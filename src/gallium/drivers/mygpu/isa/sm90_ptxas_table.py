@@ -13,7 +13,6 @@ from typing import Any
 import sm90_table as driver
 from sm90_model import (
     B_ANY,
-    B_OR_C_ANY,
     NOT_PT,
     RZ,
     UNIFORM_BIT,
@@ -146,10 +145,9 @@ ALU = [
     Alu("VIADD", 0x036, "FMA", "VIADD {d0}, {s0}, {s1}", "ab", [BITS, NEG_BITS], [D]),
     widen("VIMNMX", syntax="VIMNMX{is_signed}{sat} {d0}, {s0}, {s1}, {s2}",
           fields=[*DRIVER_ALU["VIMNMX"].fields, RELU]),
-    # The minimum if s3 is true, else the maximum: of s0 + s1 and s2, or of all three.
-    Alu("VIADDMNMX", 0x046, "ALU",
-        "VIADDMNMX{is_signed}{sat} {d0}, {s0}, {s1}, {s2}, {s3}",
-        "abc", [BITS, NEG_BITS, BITS], MIN_OR_MAX, B_OR_C_ANY),
+    widen("VIADDMNMX", syntax="VIADDMNMX{is_signed}{sat} {d0}, {s0}, {s1}, {s2}, {s3}",
+          fields=MIN_OR_MAX),
+    # The minimum of all three if s3 is true, else the maximum.
     Alu("VIMNMX3", 0x00F, "ALU",
         "VIMNMX3{is_signed}{sat} {d0}, {s0}, {s1}, {s2}, {s3}",
         "abc", [BITS] * 3, MIN_OR_MAX),

@@ -163,6 +163,10 @@ INTEGER = [
     Alu("IABS", 0x013, "ALU", "IABS {d0}, {s0}", "b", [INT], [D]),
     Alu("VIMNMX", 0x048, "ALU", "VIMNMX{is_signed} {d0}, {s0}, {s1}, {s2}",
         "ab", [INT, INT], [D, pred("s2", 87), signed(72)], fixed={81: PT, 84: PT}),
+    # The minimum if s3 is true, else the maximum, of s0 + s1 and s2.
+    Alu("VIADDMNMX", 0x046, "ALU", "VIADDMNMX{is_signed} {d0}, {s0}, {s1}, {s2}, {s3}",
+        "abc", [BITS, Src(neg=True), BITS], [D, pred("s3", 87), signed(72)],
+        B_OR_C_ANY),
     Alu("ISETP", 0x00C, "ALU",
         "ISETP{cmp}{is_signed}{bool_op} {d0}, {d1}, {s0}, {s1}, {s2}",
         "ab", [INT, INT], [*SETP, ICMP, signed(73)], fixed={68: PT},
