@@ -61,6 +61,12 @@ run_intrinsic(struct evaluation *state, nir_intrinsic_instr *intr)
       return;
    }
 
+   /* Another lane may always want what this one does not. */
+   if (intr->intrinsic == nir_intrinsic_vote_any) {
+      state->values[intr->def.index][0].b = true;
+      return;
+   }
+
    const uint8_t *bytes = checked_pointer(state, intr);
    const size_t size = intr->def.bit_size / 8;
 

@@ -25,6 +25,7 @@ foreach name, spec : {
     'prefix' : on_simulator,
     'helpers' : ['../compiler/count_compiles.c'],
   },
+  'levels' : {'prefix' : on_simulator},
   'resources' : {'prefix' : on_simulator},
   'sampler' : {'helpers' : ['evaluate.c', 'reference_sampler.c']},
 }

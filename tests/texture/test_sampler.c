@@ -30,11 +30,7 @@ struct setup {
    struct mygpu_sampler_view view;
    struct pipe_sampler_state sampler;
    struct reference_lookup lookup;
-   enum {
-      UNROLLED,
-      COMPACT,
-      GENERAL
-   } form;
+   bool is_general;
 };
 
 static alignas(16) struct mygpu_texture_desc descriptor;
@@ -111,6 +107,12 @@ random_sampler(struct setup *setup)
       .max_lod = (float)random_between(1, 5),
    };
 
+   /* The commonest state has the most code of its own. */
+   if (random_below(3) == 0) {
+      state->wrap_s = state->wrap_t = PIPE_TEX_WRAP_REPEAT;
+      state->min_img_filter = state->mag_img_filter = PIPE_TEX_FILTER_LINEAR;
+   }
+
    for (unsigned i = 0; i < 4; i++)
       state->border_color.f[i] = (float)random_between(0, 1);
 }
@@ -134,7 +136,7 @@ random_setup(struct setup *setup)
    random_sampler(setup);
 
    /* General code is much longer to build. */
-   setup->form = random_below(8) ? random_below(2) : GENERAL;
+   setup->is_general = random_below(8) == 0;
 
    const enum glsl_sampler_dim dim = sampler_dim(setup->texture.base.target);
    const double range = dim == GLSL_SAMPLER_DIM_RECT ? 8 : 1.2;
@@ -187,7 +189,8 @@ run_lookup(struct setup *setup, nir_texop op, float rgba[4])
 
    nir_def_init(&tex->instr, &tex->def, 4, 32);
    nir_builder_instr_insert(b, &tex->instr);
-   nir_tex_instr_add_src(tex, nir_tex_src_offset, offset);
+   if (lookup->offset[0] || lookup->offset[1] || lookup->offset[2])
+      nir_tex_instr_add_src(tex, nir_tex_src_offset, offset);
    if (lookup->state->compare_mode && op != nir_texop_txf)
       nir_tex_instr_add_src(tex, nir_tex_src_comparator, reference);
 
@@ -201,9 +204,8 @@ run_lookup(struct setup *setup, nir_texop op, float rgba[4])
    mygpu_texture_describe(&setup->view, &setup->sampler, key,
                           (uintptr_t)setup->texture.bytes, &descriptor);
 
-   struct mygpu_lookup_options options = {key,
-                                          .compact = setup->form == COMPACT};
-   if (setup->form == GENERAL)
+   struct mygpu_lookup_options options = {key};
+   if (setup->is_general)
       options.key = (struct mygpu_texture_key){.general = true};
 
    evaluate_set_result(
@@ -238,7 +240,8 @@ static bool
 check_wild_coordinates(struct setup *setup)
 {
    static const float values[] = {
-      NAN, INFINITY, -INFINITY, 1e30f, -1e30f, 3e9f, -1e-9f, 0, 1, -1,
+      NAN,    INFINITY, -INFINITY, 1e30f, -1e30f,  3e9f,
+      -1e-9f, 0,        1,         -1,    0.4999f, 0.5f,
    };
    struct reference_lookup *lookup = &setup->lookup;
    const bool is_cube =

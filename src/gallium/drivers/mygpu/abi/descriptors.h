@@ -46,37 +46,45 @@ struct mygpu_texel_format {
 };
 
 struct mygpu_texture_level {
-   /* From the address to the view's first layer, and from row to row. */
+   /* From the address to the view's first layer, and from row to row. A level
+    * with no second row in any layer has a pitch of 0.
+    */
    uint32_t offset, pitch;
+   uint32_t size[2];
 };
 
+/* Members that a lookup reads together share 16 bytes. */
 struct mygpu_texture_desc {
    uint64_t address;
+   /* Derivatives are measured in widths. These convert the other axes. */
+   float aspect[2];
+
+   /* The first two map log2 of a squared derivative to [0, 1] between the least
+    * and greatest level of detail. The others map that to a mygpu_mip_position.
+    */
+   float lod_scale, lod_offset, mip_range, mip_start;
+
    /* Of the view's first level. Depth counts an array's layers or cubes. */
    uint32_t size[3];
    uint32_t last_level;
-   float float_size[3];
-   float lod_bias;
-   /* These are within the view's levels. */
-   float min_lod;
-   float max_lod;
-   union pipe_color_union border;
-   union {
-      struct mygpu_texture_level levels[MYGPU_MAX_TEXTURE_LEVELS];
-      /* A texture that can be tiled has one level. */
-      struct {
-         struct mygpu_texture_level only_level;
-         uint32_t tile_states_offset;
-      };
-   };
-   float max_anisotropy;
 
-   /* Only general code reads the rest. The key is a mygpu_texture_key. */
-   struct mygpu_texel_format texel;
+   float log2_width, lod_bias;
+   /* These are within the view's levels. */
+   float min_lod, max_lod;
+
+   union pipe_color_union border;
+   float max_anisotropy;
+   uint32_t tile_states_offset;
+
+   /* Only general code reads these. The key is a mygpu_texture_key. */
    uint32_t key[2];
-   uint32_t padding;
+   struct mygpu_texel_format texel;
+   uint32_t padding[2];
+
+   /* The view's last level is here twice, and what follows is not set. */
+   struct mygpu_texture_level levels[MYGPU_MAX_TEXTURE_LEVELS + 1];
 };
-static_assert(sizeof(struct mygpu_texture_desc) == 240, "tables stay aligned");
+static_assert(sizeof(struct mygpu_texture_desc) == 400, "tables stay aligned");
 
 struct mygpu_image_desc {
    uint64_t address;
@@ -106,4 +114,4 @@ struct mygpu_handle_slot {
       struct mygpu_image_desc image;
    };
 };
-static_assert(sizeof(struct mygpu_handle_slot) == 256, "pages stay aligned");
+static_assert(sizeof(struct mygpu_handle_slot) == 416, "pages stay aligned");

@@ -40,12 +40,13 @@ float2
 mygpu_window_weights(const global struct mygpu_prim *prim,
                      const global uchar *arena, float2 position)
 {
-   const global float4 *b =
-      (const global float4 *)(arena + prim->weights[1].vertex);
-   const global float4 *c =
-      (const global float4 *)(arena + prim->weights[2].vertex);
+   const global float *b =
+      (const global float *)(arena + prim->weights[1].vertex);
+   const global float *c =
+      (const global float *)(arena + prim->weights[2].vertex);
 
-   return linear_weights(prim, position) * (float2)(b->w, c->w);
+   /* Each vertex's w. */
+   return linear_weights(prim, position) * (float2)(b[3], c[3]);
 }
 
 float2

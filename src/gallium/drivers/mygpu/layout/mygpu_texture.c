@@ -53,6 +53,7 @@ describe_buffer(struct mygpu_texture_desc *desc,
                    util_format_get_blocksize(view->format);
    desc->size[1] = 1;
    desc->size[2] = 1;
+   desc->levels[0] = (struct mygpu_texture_level){.size = {desc->size[0], 1}};
    return desc->size[0] > 0;
 }
 
@@ -84,11 +85,17 @@ describe_texture(struct mygpu_texture_desc *desc,
 
    desc->last_level = last_level - first_level;
    for (unsigned l = first_level; l <= last_level; l++) {
+      const unsigned height = u_minify(texture->height0, l);
+      const unsigned layers =
+         is_3d ? u_minify(texture->depth0, l) : last_layer - first_layer + 1;
+
       desc->levels[l - first_level] = (struct mygpu_texture_level){
-         levels[l].offset + first_layer * levels[l].layer_stride,
-         levels[l].stride,
+         .offset = levels[l].offset + first_layer * levels[l].layer_stride,
+         .pitch = height > 1 || layers > 1 ? levels[l].stride : 0,
+         .size = {u_minify(texture->width0, l), height},
       };
    }
+   desc->levels[desc->last_level + 1] = desc->levels[desc->last_level];
 
    return desc->size[2] > 0;
 }
@@ -115,8 +122,11 @@ mygpu_sampler_view_init(struct mygpu_sampler_view *view,
    if (!has_texels)
       return;
 
-   for (unsigned i = 0; i < 3; i++)
-      view->desc.float_size[i] = (float)view->desc.size[i];
+   const float width = (float)view->desc.size[0];
+
+   view->desc.log2_width = log2f(width);
+   for (unsigned i = 0; i < ARRAY_SIZE(view->desc.aspect); i++)
+      view->desc.aspect[i] = (float)view->desc.size[i + 1] / width;
 
    if (layout->tile_states && templ->target == resource->target &&
        mygpu_zs_format(templ->format) == mygpu_zs_format(resource->format))
@@ -240,6 +250,31 @@ limit_lod(float lod, const struct mygpu_sampler_view *view)
    return fminf(fmaxf(lod, 0.0f), (float)view->desc.last_level + 0x1p-10f);
 }
 
+static void
+describe_lod(const struct mygpu_sampler_view *view,
+             const struct pipe_sampler_state *sampler,
+             struct mygpu_texture_key key, struct mygpu_texture_desc *desc)
+{
+   const float log2_width = key.unnormalized ? 0 : view->desc.log2_width;
+   const float most = limit_lod(sampler->max_lod, view);
+   const float least = fminf(limit_lod(sampler->min_lod, view), most);
+
+   desc->log2_width = log2_width;
+   desc->lod_bias = sampler->lod_bias;
+   desc->min_lod = least;
+   desc->max_lod = most;
+   desc->mip_start = least + mygpu_mip_position(key.mip_linear);
+
+   /* No filter can see a range that is too small to divide by. */
+   if (most - least > 0x1p-20f) {
+      const float inverse = 1 / (most - least);
+
+      desc->lod_scale = inverse / 2;
+      desc->lod_offset = (log2_width + sampler->lod_bias - least) * inverse;
+      desc->mip_range = most - least;
+   }
+}
+
 void
 mygpu_texture_describe(const struct mygpu_sampler_view *view,
                        const struct pipe_sampler_state *sampler,
@@ -250,20 +285,20 @@ mygpu_texture_describe(const struct mygpu_sampler_view *view,
       key = mygpu_texture_key(view, sampler);
 
    if (key.format == PIPE_FORMAT_NONE) {
-      *desc = (struct mygpu_texture_desc){0};
+      memset(desc, 0, offsetof(struct mygpu_texture_desc, levels[2]));
       return;
    }
 
-   *desc = view->desc;
+   memcpy(desc, &view->desc, offsetof(struct mygpu_texture_desc, levels));
+   memcpy(desc->levels, view->desc.levels,
+          (view->desc.last_level + 2) * sizeof(desc->levels[0]));
    desc->address = address + view->desc.address;
    memcpy(desc->key, &key, sizeof(key));
 
    if (!has_sampler(key, sampler))
       return;
 
-   desc->lod_bias = sampler->lod_bias;
-   desc->min_lod = limit_lod(sampler->min_lod, view);
-   desc->max_lod = limit_lod(sampler->max_lod, view);
+   describe_lod(view, sampler, key, desc);
    desc->max_anisotropy = (float)sampler->max_anisotropy;
 
    /* Gallium numbers the wrap modes so that the odd ones use the border. */

@@ -16,6 +16,25 @@
 #define MYGPU_MAX_LOD_BIAS   16.0f
 #define MYGPU_MAX_ANISOTROPY 16
 
+/* A filter places a sample to 1/256 of a texel, and of a level. */
+#define MYGPU_FRACTION_BITS 8
+#define MYGPU_FRACTION_ONE  (1 << MYGPU_FRACTION_BITS)
+
+#define MYGPU_MIP_POSITION_BITS 15
+#define MYGPU_MIP_POSITION_BASE (1 << (23 - MYGPU_MIP_POSITION_BITS))
+
+/* Adding this to a level of detail leaves it in a float's low bits, in fixed
+ * point, ready to be cut to a filter's fraction or to the nearest level. That
+ * is the lower one at a tie.
+ */
+static inline float
+mygpu_mip_position(bool linear)
+{
+   return MYGPU_MIP_POSITION_BASE +
+          (linear ? 0.5f : MYGPU_FRACTION_ONE / 2.0f - 0.5f) /
+             MYGPU_FRACTION_ONE;
+}
+
 /* Canonical: state without effect is zero. All zero is an unbound texture. */
 struct mygpu_texture_key {
    uint32_t format : 12;

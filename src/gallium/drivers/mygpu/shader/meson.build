@@ -21,6 +21,7 @@ mygpu_files += files(
   'mygpu_nir_lower_images.c',
   'mygpu_nir_lower_textures.c',
   'mygpu_nir_outputs.c',
+  'mygpu_nir_slopes.c',
   'mygpu_nir_tess.c',
   'mygpu_nir_vertex.c',
   'mygpu_nir_watchdog.c',

@@ -151,8 +151,13 @@ encode_normalized(nir_builder *b, nir_def *value, const channel_desc *chan)
          b, nir_fround_even(b, nir_fmul_imm(b, value, unit_value(chan))));
    }
 
-   /* The sum's last place is worth one, which spares a slow conversion. */
-   return exact_ffma(b, value, unit_value(chan), nir_imm_float(b, 0x1.8p23f));
+   /* The result's last place is worth one, which spares a slow conversion. A
+    * denormal needs no addend for that, but cannot stand for a negative number.
+    */
+   return is_signed(chan) ? exact_ffma(b, value, unit_value(chan),
+                                       nir_imm_float(b, 0x1.8p23f))
+                          : exact_ffma(b, value, unit_value(chan) * 0x1p-149,
+                                       nir_imm_float(b, -0.0f));
 }
 
 /* Bits above the channel's size are undefined. */

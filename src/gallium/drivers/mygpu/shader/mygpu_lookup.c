@@ -116,7 +116,7 @@ find_point(const struct mygpu_sampler *s, nir_tex_instr *tex, bool implicit,
    }
 
    for (unsigned i = 0; i < s->dims; i++) {
-      point.coord[i] = nir_channel(b, coord, i);
+      point.coord[i] = nir_mov_scalar(b, nir_scalar_resolved(coord, i));
       point.offset[i] = offset ? nir_channel(b, offset, i) : NULL;
    }
 
@@ -125,7 +125,7 @@ find_point(const struct mygpu_sampler *s, nir_tex_instr *tex, bool implicit,
 
 /* A pixel's extent in the texture. */
 struct extent {
-   /* The square of its length in texels, or NULL if there are no derivatives.
+   /* The square of its length in widths, or NULL if there are no derivatives.
     */
    nir_def *squared;
    /* If it may be anisotropic: how many samples to take, and along what. */
@@ -133,17 +133,22 @@ struct extent {
    nir_def *axis;
 };
 
+/* Those of the axes that are not in a mask are zero. */
 static nir_def *
-squared_texels(const struct mygpu_sampler *s, nir_def *derivative)
+squared_length(const struct mygpu_sampler *s, nir_def *derivative,
+               unsigned axes)
 {
    nir_builder *b = s->b;
    nir_def *sum = NULL;
 
-   for (unsigned i = 0; i < s->dims; i++) {
+   assert(axes & BITFIELD_MASK(s->dims));
+   u_foreach_bit(i, axes & BITFIELD_MASK(s->dims)) {
       nir_def *d = nir_channel(b, derivative, i);
 
-      d = mygpu_pick(b, mygpu_sampler_has(s, unnormalized), d,
-                     nir_fmul(b, d, mygpu_sampler_field(s, float_size[i])));
+      if (i > 0) {
+         d = mygpu_pick(b, mygpu_sampler_has(s, unnormalized), d,
+                        nir_fmul(b, d, mygpu_sampler_field(s, aspect[i - 1])));
+      }
       sum = sum ? nir_ffma(b, d, d, sum) : nir_fmul(b, d, d);
    }
    return sum;
@@ -154,24 +159,27 @@ squared_texels(const struct mygpu_sampler *s, nir_def *derivative)
  * derivatives in each lane, and gives the same result.
  */
 static nir_def *
-longer_side_of_quad(const struct mygpu_sampler *s,
-                    const struct mygpu_sample_point *point)
+longer_side_of_quad(const struct mygpu_sampler *s, nir_def *coord,
+                    unsigned axes)
 {
    nir_builder *b = s->b;
+
+   if (!(axes & BITFIELD_MASK(s->dims)))
+      return nir_imm_float(b, 0);
+
    nir_def *lane = nir_load_subgroup_invocation(b);
    nir_def *vertical =
       nir_iand_imm(b, nir_ixor(b, lane, nir_ushr_imm(b, lane, 1)), 1);
-   nir_def *coord = nir_vec(b, (nir_def **)point->coord, s->dims);
    nir_def *next = nir_shuffle_xor(b, coord, nir_iadd_imm(b, vertical, 1));
-   nir_def *side = squared_texels(s, nir_fsub(b, next, coord));
+   nir_def *side = squared_length(s, nir_fsub(b, next, coord), axes);
 
    return nir_fmax(b, side,
                    nir_shuffle_xor(b, side, nir_isub_imm(b, 2, vertical)));
 }
 
+/* `slope` is what implicit derivatives are taken of, along a mask of axes. */
 static struct extent
-find_extent(const struct mygpu_sampler *s,
-            const struct mygpu_sample_point *point, bool implicit,
+find_extent(const struct mygpu_sampler *s, nir_def *slope, unsigned axes,
             nir_def *derivatives[2])
 {
    nir_builder *b = s->b;
@@ -180,11 +188,11 @@ find_extent(const struct mygpu_sampler *s,
    if (!derivatives[0])
       return (struct extent){0};
 
-   nir_def *x = squared_texels(s, derivatives[0]);
-   nir_def *y = squared_texels(s, derivatives[1]);
+   nir_def *x = squared_length(s, derivatives[0], ~0u);
+   nir_def *y = squared_length(s, derivatives[1], ~0u);
    nir_def *major = nir_fmax(b, x, y);
    nir_def *isotropic =
-      implicit && !s->is_cube ? longer_side_of_quad(s, point) : major;
+      slope && !s->is_cube ? longer_side_of_quad(s, slope, axes) : major;
 
    if (!mygpu_may_hold(anisotropic))
       return (struct extent){isotropic};
@@ -193,7 +201,9 @@ find_extent(const struct mygpu_sampler *s,
     * should not cost one.
     */
    nir_def *single = nir_imm_float(b, 1);
-   nir_def *minor = nir_fmax(b, nir_fmin(b, x, y), single);
+   nir_def *squared_texel =
+      nir_fexp2(b, nir_fmul_imm(b, mygpu_sampler_field(s, log2_width), -2));
+   nir_def *minor = nir_fmax(b, nir_fmin(b, x, y), squared_texel);
    nir_def *ratio = nir_fsqrt(b, nir_fdiv(b, major, minor));
    nir_def *probes = nir_fclamp(b, nir_fceil(b, nir_fadd_imm(b, ratio, -0.01)),
                                 single, mygpu_sampler_field(s, max_anisotropy));
@@ -222,8 +232,10 @@ biased_lod(const struct mygpu_sampler *s, nir_tex_instr *tex,
                         nir_imm_float(b, MYGPU_MAX_LOD_BIAS));
    }
 
-   if (extent->squared)
-      return nir_ffma_imm1(b, nir_flog2(b, extent->squared), 0.5, bias);
+   if (extent->squared) {
+      lod = nir_ffma_imm1(b, nir_flog2(b, extent->squared), 0.5,
+                          mygpu_sampler_field(s, log2_width));
+   }
    return lod ? nir_fadd(b, lod, bias) : bias;
 }
 
@@ -251,7 +263,7 @@ probe_point(const struct mygpu_sampler *s, struct mygpu_sample_point point,
 static nir_def *
 average_probes(const struct mygpu_sampler *s,
                const struct mygpu_sample_point *centre,
-               const struct extent *extent, nir_def *lod)
+               const struct extent *extent, const struct mygpu_lod *lod)
 {
    nir_builder *b = s->b;
    nir_def *anisotropic = mygpu_sampler_has(s, anisotropic);
@@ -278,16 +290,39 @@ average_probes(const struct mygpu_sampler *s,
 }
 
 /* The descriptor's range lies within the levels, and NaN becomes its start. */
-static nir_def *
-clamp_lod(const struct mygpu_sampler *s, nir_tex_instr *tex, nir_def *lod)
+static struct mygpu_lod
+clamp_lod(const struct mygpu_sampler *s, nir_tex_instr *tex,
+          const struct extent *extent, nir_def *lod)
 {
+   nir_builder *b = s->b;
    nir_def *shader_min = nir_get_tex_src(tex, nir_tex_src_min_lod);
 
    if (shader_min)
-      lod = nir_fmax(s->b, lod, shader_min);
+      lod = nir_fmax(b, lod, shader_min);
+   lod = nir_fclamp(b, lod, mygpu_sampler_field(s, min_lod),
+                    mygpu_sampler_field(s, max_lod));
 
-   return nir_fclamp(s->b, lod, mygpu_sampler_field(s, min_lod),
-                     mygpu_sampler_field(s, max_lod));
+   nir_def *minifies = nir_fgt_imm(b, lod, 0);
+
+   if (!extent->squared || shader_min ||
+       nir_get_tex_src(tex, nir_tex_src_bias)) {
+      nir_def *base = mygpu_pick(b, mygpu_sampler_has(s, mip_linear),
+                                 nir_imm_float(b, mygpu_mip_position(true)),
+                                 nir_imm_float(b, mygpu_mip_position(false)));
+
+      return (struct mygpu_lod){nir_fadd(b, lod, base), minifies};
+   }
+
+   /* With only the sampler's state to apply, a saturation does for the clamp.
+    */
+   nir_def *part = nir_fsat(b, nir_ffma(b, nir_flog2(b, extent->squared),
+                                        mygpu_sampler_field(s, lod_scale),
+                                        mygpu_sampler_field(s, lod_offset)));
+
+   return (struct mygpu_lod){nir_ffma(b, part,
+                                      mygpu_sampler_field(s, mip_range),
+                                      mygpu_sampler_field(s, mip_start)),
+                             minifies};
 }
 
 static nir_def *
@@ -308,11 +343,12 @@ build_gather(const struct mygpu_sampler *s, const nir_tex_instr *tex,
 }
 
 static nir_def *
-build_sample(const struct mygpu_sampler *s, nir_tex_instr *tex, bool has_quads)
+build_sample(const struct mygpu_sampler *s, nir_tex_instr *tex,
+             struct mygpu_lookup_options options)
 {
    nir_builder *b = s->b;
    const bool implicit =
-      has_quads && nir_tex_instr_has_implicit_derivative(tex);
+      options.has_quads && nir_tex_instr_has_implicit_derivative(tex);
    nir_def *derivatives[2];
    const struct mygpu_sample_point point =
       find_point(s, tex, implicit, derivatives);
@@ -320,27 +356,33 @@ build_sample(const struct mygpu_sampler *s, nir_tex_instr *tex, bool has_quads)
    if (tex->op == nir_texop_tg4)
       return build_gather(s, tex, &point);
 
-   const struct extent extent = find_extent(s, &point, implicit, derivatives);
+   nir_def *slope = nir_get_tex_src(tex, MYGPU_TEX_SRC_SLOPE);
+   if (implicit && !slope)
+      slope = nir_vec(b, (nir_def **)point.coord, s->dims);
+
+   const struct extent extent =
+      find_extent(s, slope, ~options.flat_axes, derivatives);
    nir_def *unclamped = biased_lod(s, tex, &extent);
-   nir_def *lod = clamp_lod(s, tex, unclamped);
+   const struct mygpu_lod lod = clamp_lod(s, tex, &extent, unclamped);
 
    if (tex->op == nir_texop_lod) {
-      const struct mygpu_mip mip = mygpu_sampler_mip(s, lod);
+      const struct mygpu_mip mip = mygpu_sampler_mip(s, lod.position);
 
       return nir_vec2(b,
                       nir_ffma_imm1(b, nir_u2f32(b, mip.fraction),
-                                    1.0 / MYGPU_FRACTION_ONE,
+                                    1.0 / (1 << MYGPU_MIP_POSITION_BITS),
                                     nir_u2f32(b, mip.level)),
                       unclamped);
    }
 
    return apply_swizzle(s, tex,
-                        extent.probes ? average_probes(s, &point, &extent, lod)
-                                      : mygpu_sampler_sample(s, &point, lod));
+                        extent.probes ? average_probes(s, &point, &extent, &lod)
+                                      : mygpu_sampler_sample(s, &point, &lod));
 }
 
 static nir_def *
-build_bound(const struct mygpu_sampler *s, nir_tex_instr *tex, bool has_quads)
+build_bound(const struct mygpu_sampler *s, nir_tex_instr *tex,
+            struct mygpu_lookup_options options)
 {
    nir_builder *b = s->b;
 
@@ -356,7 +398,7 @@ build_bound(const struct mygpu_sampler *s, nir_tex_instr *tex, bool has_quads)
    case nir_texop_txf_ms:
       return build_fetch(s, tex);
    default:
-      return build_sample(s, tex, has_quads);
+      return build_sample(s, tex, options);
    }
 }
 
@@ -402,7 +444,6 @@ mygpu_build_lookup(nir_builder *b, nir_tex_instr *tex,
          glsl_get_sampler_dim_coordinate_components(tex->sampler_dim) - is_cube,
       .is_array = tex->is_array,
       .is_cube = is_cube,
-      .compact = options.compact,
    };
 
    mygpu_sampler_begin(&s);
@@ -411,10 +452,10 @@ mygpu_build_lookup(nir_builder *b, nir_tex_instr *tex,
    if (!mygpu_may_hold(readable) || tex->op == nir_texop_samples_identical)
       return unbound;
    if (nir_def_is_const(readable))
-      return build_bound(&s, tex, options.has_quads);
+      return build_bound(&s, tex, options);
 
    nir_push_if(b, readable);
-   nir_def *result = build_bound(&s, tex, options.has_quads);
+   nir_def *result = build_bound(&s, tex, options);
    nir_pop_if(b, NULL);
    return nir_if_phi(b, result, unbound);
 }

@@ -9,13 +9,17 @@
 
 #include "layout/mygpu_texture.h"
 
+/* If a lookup has this source, its implicit derivatives are the coordinates'.
+ */
+#define MYGPU_TEX_SRC_SLOPE nir_tex_src_backend2
+
 /* What shapes the code of a texture instruction, besides the instruction. */
 struct mygpu_lookup_options {
    struct mygpu_texture_key key;
    /* Whether lanes come in quads. If not, implicit derivatives are zero. */
    bool has_quads;
-   /* As in mygpu_sampler. */
-   bool compact;
+   /* A mask of the coordinates that have no implicit derivatives. */
+   uint8_t flat_axes;
 };
 
 /* Builds the loads and arithmetic that give a texture instruction's result,

@@ -126,7 +126,7 @@ leave_loops_once_discarded(struct exec_list *cf_list, nir_variable *discarded)
    }
 }
 
-/* Returns a variable that says whether the lane has discarded. */
+/* Returns a variable that says whether the lane has discarded, if it can. */
 static nir_variable *
 lower_discards(nir_shader *nir)
 {
@@ -137,15 +137,15 @@ lower_discards(nir_shader *nir)
    nir_progress(true, impl, nir_metadata_control_flow);
    mygpu_nir_replace_values(nir, helper_value, discarded);
 
-   if (nir_shader_intrinsics_pass(nir, lower_discard, nir_metadata_control_flow,
-                                  discarded)) {
-      mygpu_nir_hoist_constants(impl);
-      nir_convert_to_lcssa(nir, false, false);
-      leave_loops_once_discarded(&impl->body, discarded);
-      nir_progress(true, impl, nir_metadata_none);
-      nir_lower_reg_intrinsics_to_ssa(nir);
-   }
+   if (!nir_shader_intrinsics_pass(nir, lower_discard,
+                                   nir_metadata_control_flow, discarded))
+      return NULL;
 
+   mygpu_nir_hoist_constants(impl);
+   nir_convert_to_lcssa(nir, false, false);
+   leave_loops_once_discarded(&impl->body, discarded);
+   nir_progress(true, impl, nir_metadata_none);
+   nir_lower_reg_intrinsics_to_ssa(nir);
    return discarded;
 }
 

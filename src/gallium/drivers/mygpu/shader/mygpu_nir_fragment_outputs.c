@@ -43,9 +43,10 @@ pixel_in_tile(nir_builder *b, unsigned attachment, unsigned pixel_size)
    nir_def *xy = nir_iand(b, mygpu_pixel(b), nir_inot(b, corner_bits));
 
    return nir_iadd(
-      b, nir_imul_imm(b, nir_channel(b, xy, 0), pixel_size),
-      nir_iadd(b, nir_imul(b, nir_channel(b, xy, 1), nir_channel(b, layout, 1)),
-               nir_channel(b, layout, 0)));
+      b,
+      nir_iadd(b, nir_imul_imm(b, nir_channel(b, xy, 0), pixel_size),
+               nir_imul(b, nir_channel(b, xy, 1), nir_channel(b, layout, 1))),
+      nir_channel(b, layout, 0));
 }
 
 /* The operation is a truth table, indexed by twice the source plus the old. */
@@ -249,21 +250,21 @@ write_in_turns(nir_builder *b, const struct fragment *f)
       nir_local_variable_create(b->impl, glsl_uint_type(), "written");
 
    nir_store_var(b, written, nir_imm_int(b, 0), 1);
-   nir_store_var(b, wait,
-                 nir_bcsel(b, nir_ine_imm(b, f->coverage, 0),
-                           mygpu_argument(b, MYGPU_FS_ARG_TURN),
-                           nir_imm_int(b, -1)),
-                 1);
+   nir_store_var(b, wait, mygpu_argument(b, MYGPU_FS_ARG_TURN), 1);
+
+   nir_def *covered = nir_ine_imm(b, f->coverage, 0);
 
    nir_push_loop(b);
    {
       nir_def *turns = nir_load_var(b, wait);
 
-      nir_push_if(b, nir_ieq_imm(b, turns, 0));
+      nir_push_if(b, nir_iand(b, covered, nir_ieq_imm(b, turns, 0)));
       nir_store_var(b, written, write_pixel(b, *f), 1);
       nir_pop_if(b, NULL);
 
-      nir_break_if(b, nir_vote_all(b, 1, nir_ile_imm(b, turns, 0)));
+      nir_def *waits = nir_iand(b, covered, nir_igt_imm(b, turns, 0));
+
+      nir_break_if(b, nir_inot(b, nir_vote_any(b, 1, waits)));
       nir_store_var(b, wait, nir_iadd_imm(b, turns, -1), 1);
       mygpu_warp_barrier(b, nir_var_mem_shared);
    }
@@ -359,7 +360,8 @@ add_epilogue(nir_shader *nir, const struct mygpu_fragment_key *key,
       f.colors[i] = var ? nir_load_var(b, var) : mygpu_unwritten_slot(b);
    }
 
-   limit_coverage(b, &f, nir_inot(b, nir_load_var(b, discarded)));
+   if (discarded)
+      limit_coverage(b, &f, nir_inot(b, nir_load_var(b, discarded)));
    apply_alpha(b, &f);
    if (key->multisample && outputs->slots[FRAG_RESULT_SAMPLE_MASK])
       f.coverage =

@@ -10,13 +10,11 @@
 #include "compiler/mygpu_compiler.h"
 #include "mygpu_lookup.h"
 #include "mygpu_nir_handles.h"
+#include "mygpu_nir_slopes.h"
 #include "mygpu_table.h"
 
 /* Beyond this many, all are dropped. Each takes some tens of KiB. */
 #define MAX_ROUTINES 128
-
-/* A shader with more trilinear lookups than this gets their compact form. */
-#define MAX_UNROLLED_LOOKUPS 4
 
 /* Where a bound instruction has its key, as two constant words. */
 #define SRC_KEY nir_tex_src_backend1
@@ -33,6 +31,7 @@ static const nir_tex_src_type sources[] = {
    nir_tex_src_ms_index,
    nir_tex_src_ddx,
    nir_tex_src_ddy,
+   MYGPU_TEX_SRC_SLOPE,
 };
 
 /* Everything that a routine's code depends on. It is hashed as bytes. */
@@ -43,6 +42,8 @@ struct routine_key {
    nir_alu_type dest_type;
    uint8_t is_array, component, dest_components, dest_bit_size;
    uint8_t components[ARRAY_SIZE(sources)];
+   /* A mask of the coordinates that are zero, as a table's row often is. */
+   uint8_t zero_axes;
 };
 
 DERIVE_HASH_TABLE(routine_key);
@@ -147,11 +148,14 @@ build_routine(const struct routine_key *key)
    for (unsigned i = 0; i < ARRAY_SIZE(sources); i++) {
       const unsigned bits = sources[i] == nir_tex_src_texture_handle ? 64 : 32;
 
-      if (key->components[i]) {
-         tex->src[tex->num_srcs++] = nir_tex_src_for_ssa(
-            sources[i],
-            nir_load_preamble(&b, key->components[i], bits, .base = i));
-      }
+      if (!key->components[i])
+         continue;
+
+      nir_def *value =
+         nir_load_preamble(&b, key->components[i], bits, .base = i);
+      u_foreach_bit(axis, sources[i] == nir_tex_src_coord ? key->zero_axes : 0)
+         value = nir_vector_insert_imm(&b, value, nir_imm_int(&b, 0), axis);
+      tex->src[tex->num_srcs++] = nir_tex_src_for_ssa(sources[i], value);
    }
 
    nir_def *desc = nir_get_tex_src(tex, nir_tex_src_texture_handle);
@@ -227,23 +231,28 @@ key_of(nir_tex_instr *tex)
    return key;
 }
 
+static bool
+is_zero(nir_def *def, unsigned component)
+{
+   const nir_scalar s = nir_scalar_resolved(def, component);
+
+   return nir_scalar_is_const(s) && nir_scalar_as_uint(s) == 0;
+}
+
 /* A level of detail that is zero is left out, which gives shorter code. */
 static unsigned
 source_components(nir_tex_instr *tex, nir_tex_src_type type)
 {
    nir_def *def = nir_get_tex_src(tex, type);
 
-   if (def && type == nir_tex_src_lod) {
-      const nir_scalar lod = nir_scalar_resolved(def, 0);
-
-      return !nir_scalar_is_const(lod) || nir_scalar_as_uint(lod) != 0;
-   }
-   return def ? def->num_components : 0;
+   return !def || (type == nir_tex_src_lod && is_zero(def, 0))
+             ? 0
+             : def->num_components;
 }
 
 struct inliner {
    struct mygpu_routines *routines;
-   bool has_quads, compact;
+   bool has_quads;
 };
 
 /* Puts the routine before the instruction, ending in its bindgen_return. */
@@ -255,7 +264,7 @@ insert_routine(const struct inliner *in, nir_shader *nir, nir_tex_instr *tex)
    memset(&key, 0, sizeof(key));
    key.options.key = key_of(tex);
    key.options.has_quads = in->has_quads;
-   key.options.compact = in->compact && key.options.key.mip_linear;
+   key.options.flat_axes = tex->backend_flags;
    key.op = tex->op;
    key.dim = tex->sampler_dim;
    key.dest_type = tex->dest_type;
@@ -265,6 +274,8 @@ insert_routine(const struct inliner *in, nir_shader *nir, nir_tex_instr *tex)
    key.dest_bit_size = tex->def.bit_size;
    for (unsigned i = 0; i < ARRAY_SIZE(sources); i++)
       key.components[i] = source_components(tex, sources[i]);
+   for (unsigned i = 0; i < source_components(tex, nir_tex_src_coord); i++)
+      key.zero_axes |= is_zero(nir_get_tex_src(tex, nir_tex_src_coord), i) << i;
 
    nir_function_impl *copy = copy_routine(in->routines, &key, nir);
    assert(exec_list_is_empty(&copy->locals));
@@ -300,15 +311,15 @@ mygpu_nir_inline_textures(nir_shader *nir, struct mygpu_routines *routines,
 {
    nir_function_impl *impl = nir_shader_get_entrypoint(nir);
    struct util_dynarray lookups = UTIL_DYNARRAY_INIT;
-   unsigned trilinear = 0;
    bool has_constants = false;
 
    nir_shader_tex_pass(nir, list_lookup, nir_metadata_all, &lookups);
    if (!lookups.size)
       return nir_no_progress(impl);
+   if (has_quads)
+      mygpu_nir_find_slopes(nir);
 
    util_dynarray_foreach(&lookups, nir_tex_instr *, tex) {
-      trilinear += key_of(*tex).mip_linear;
       for (unsigned i = 0; i < ARRAY_SIZE(sources); i++) {
          for (unsigned c = 0; c < source_components(*tex, sources[i]); c++) {
             has_constants |= nir_scalar_is_const(
@@ -317,8 +328,7 @@ mygpu_nir_inline_textures(nir_shader *nir, struct mygpu_routines *routines,
       }
    }
 
-   const struct inliner in = {routines, has_quads,
-                              trilinear > MAX_UNROLLED_LOOKUPS};
+   const struct inliner in = {routines, has_quads};
    util_dynarray_foreach(&lookups, nir_tex_instr *, tex)
       insert_routine(&in, nir, *tex);
    nir_index_ssa_defs(impl);

@@ -11,6 +11,8 @@
 
 #include "mygpu_sample.h"
 
+#include "util/format/u_format.h"
+
 #include "mygpu_format_convert.h"
 #include "mygpu_sample_cube.h"
 #include "mygpu_sample_texel.h"
@@ -116,28 +118,40 @@ find_span(const struct filter *f, unsigned axis, nir_def *size)
    if (!mygpu_may_hold(f->linear))
       return mygpu_nearest_span(f->s, &f->point, axis, size);
 
-   struct mygpu_span span =
+   const struct mygpu_span span =
       mygpu_linear_span(f->s, &f->point, axis, size, f->mixed, f->nearest);
    if (nir_def_is_const(f->linear))
       return span;
 
-   const struct mygpu_span one =
-      mygpu_nearest_span(f->s, &f->point, axis, size);
-   span.fraction = nir_bcsel(b, f->linear, span.fraction, one.fraction);
-   for (unsigned n = 0; n < 2; n++) {
-      span.index[n] = nir_bcsel(b, f->linear, span.index[n], one.index[n]);
-      span.is_border[n] =
-         nir_bcsel(b, f->linear, span.is_border[n], one.is_border[n]);
-   }
-   return span;
+   return mygpu_choose_span(b, f->linear, span,
+                            mygpu_nearest_span(f->s, &f->point, axis, size));
+}
+
+/* An integer sum does not see a texel that has no weight. Beside a level's only
+ * column is padding, and below its only row is that row or another layer.
+ */
+static nir_def *
+is_at_far_edge(const struct filter *f, const struct footprint *at,
+               unsigned axis)
+{
+   nir_builder *b = f->s->b;
+   const struct mygpu_span *span = &at->spans[axis];
+
+   if (!f->in_integers || !span->crosses_edge)
+      return nir_ieq(b, span->index[0],
+                     nir_iadd_imm(b, at->level.size[axis], -1));
+
+   assert(2 * util_format_get_blocksize(f->s->key.format) <=
+          MYGPU_ROW_ALIGNMENT);
+   return span->crosses_edge;
 }
 
 static struct footprint
-find_footprint(const struct filter *f, nir_def *level, nir_def *weight)
+find_footprint(const struct filter *f, struct mygpu_sample_level level,
+               nir_def *weight)
 {
    const struct mygpu_sampler *s = f->s;
-   struct footprint at = {.level = mygpu_sampler_level(s, level),
-                          .weight = weight};
+   struct footprint at = {.level = level, .weight = weight};
 
    for (unsigned i = 0; i < s->dims; i++)
       at.spans[i] = find_span(f, i, at.level.size[i]);
@@ -161,8 +175,11 @@ find_footprint(const struct filter *f, nir_def *level, nir_def *weight)
                                nir_vec(s->b, at.spans[0].index, 2),
                                nir_vec(s->b, at.spans[1].index, 2), words);
    } else if (repeats) {
+      nir_def *last_x = is_at_far_edge(f, &at, 0);
+      nir_def *last_y = is_at_far_edge(f, &at, 1);
+
       mygpu_sampler_load_repeating(s, &at.level, at.spans[0].index[0],
-                                   at.spans[1].index[0], words);
+                                   at.spans[1].index[0], last_x, last_y, words);
    }
 
    for (int i = 0; i < 4; i++) {
@@ -292,125 +309,212 @@ add_floats(const struct filter *f, const struct footprint *at, nir_def *corner,
 }
 
 static nir_def *
-load_bytes(const struct filter *f, const struct footprint *at,
-           const struct mygpu_tap *tap)
-{
-   return mygpu_format_unpack_raw(f->s->b, load_tap_words(f, at, tap),
-                                  f->s->key.format);
-}
-
-static nir_def *
 add_bytes(const struct filter *f, const struct footprint *at, nir_def *corner,
           nir_def *sum)
 {
+   nir_builder *b = f->s->b;
    const struct mygpu_tap tap = tap_at(f, at, corner);
+   nir_def *bytes =
+      mygpu_format_unpack_raw(b, load_tap_words(f, at, &tap), f->s->key.format);
 
-   return nir_iadd(f->s->b,
-                   nir_imul(f->s->b, load_bytes(f, at, &tap), tap.weight), sum);
+   return nir_iadd(b, nir_imul(b, bytes, tap.weight), sum);
 }
 
-/* The same for two taps along a row, with an instruction for each component. */
-static nir_def *
-add_byte_pair(const struct filter *f, const struct footprint *at, int corner,
-              nir_def *sum)
+/* A linear filter's texels, and for each two along a row, both weights. */
+struct byte_rows {
+   nir_def *words[8];
+   nir_def *weights[4];
+};
+
+static struct byte_rows
+load_rows(const struct filter *f, struct mygpu_sample_level level,
+          nir_def *weight)
 {
    nir_builder *b = f->s->b;
-   const struct mygpu_tap left = tap_at(f, at, nir_imm_int(b, corner));
-   const struct mygpu_tap right = tap_at(f, at, nir_imm_int(b, corner + 1));
-   nir_def *lefts = nir_u2u16(b, load_bytes(f, at, &left));
-   nir_def *rights = nir_u2u16(b, load_bytes(f, at, &right));
-   nir_def *sums[4];
+   const struct footprint at = find_footprint(f, level, weight);
+   struct byte_rows rows = {0};
 
-   /* The row's weight starts in the low half. A product with 0xffff moves the
-    * right tap's part of it to the high half.
-    */
-   nir_def *row = nir_iadd(b, left.weight, right.weight);
-   nir_def *weights = nir_iadd(b, nir_imul_imm(b, right.weight, 0xffff), row);
+   for (int corner = 0; corner < 1 << f->s->dims; corner += 2) {
+      const struct mygpu_tap left = tap_at(f, &at, nir_imm_int(b, corner));
+      const struct mygpu_tap right = tap_at(f, &at, nir_imm_int(b, corner + 1));
 
-   for (unsigned c = 0; c < 4; c++) {
-      nir_def *pair = nir_pack_32_2x16_split(b, nir_channel(b, lefts, c),
-                                             nir_channel(b, rights, c));
+      rows.words[corner] = load_tap_words(f, &at, &left);
+      rows.words[corner + 1] = load_tap_words(f, &at, &right);
 
-      sums[c] = nir_udot_2x16_uadd(b, weights, pair, nir_channel(b, sum, c));
+      /* The row's weight starts in the low half. A product with 0xffff moves
+       * the right tap's part of it to the high half.
+       */
+      nir_def *row = nir_iadd(b, left.weight, right.weight);
+      rows.weights[corner / 2] =
+         nir_iadd(b, nir_imul_imm(b, right.weight, 0xffff), row);
    }
-   return nir_vec(b, sums, 4);
+   return rows;
 }
 
+/* The same byte of two words, in the two halves of one. */
 static nir_def *
-add_level(const struct filter *f, nir_def *level, nir_def *weight, nir_def *sum)
+pair_bytes(nir_builder *b, nir_def *low, nir_def *high, unsigned byte)
 {
-   const struct footprint at = find_footprint(f, level, weight);
+   const unsigned zero = 12;
 
-   if (!f->in_integers)
-      return for_each_tap(f, &at, add_floats, sum);
-   if (!mygpu_may_hold(f->linear))
-      return for_each_tap(f, &at, add_bytes, sum);
+   return nir_byte_perm_amd(
+      b, high, low,
+      nir_imm_int(b, (int)(byte | zero << 8 | (4 + byte) << 16 | zero << 24)));
+}
 
-   for (int corner = 0; corner < 1 << f->s->dims; corner += 2)
-      sum = add_byte_pair(f, &at, corner, sum);
+/* A row takes an instruction for each component. */
+static nir_def *
+add_rows(const struct filter *f, const struct byte_rows *rows, nir_def *sum)
+{
+   nir_builder *b = f->s->b;
+   const struct util_format_description *desc =
+      util_format_description(f->s->key.format);
+
+   for (int corner = 0; corner < 1 << f->s->dims; corner += 2) {
+      nir_def *sums[4];
+
+      for (unsigned c = 0; c < 4; c++) {
+         sums[c] = nir_channel(b, sum, c);
+
+         /* The key's swizzle supplies the format's constants. */
+         if (desc->swizzle[c] > PIPE_SWIZZLE_W)
+            continue;
+
+         nir_def *pair =
+            pair_bytes(b, rows->words[corner], rows->words[corner + 1],
+                       desc->channel[desc->swizzle[c]].shift / 8);
+         sums[c] =
+            nir_udot_2x16_uadd(b, rows->weights[corner / 2], pair, sums[c]);
+      }
+      sum = nir_vec(b, sums, 4);
+   }
    return sum;
 }
 
-struct mygpu_mip
-mygpu_sampler_mip(const struct mygpu_sampler *s, nir_def *lod)
+static bool
+sums_rows(const struct filter *f)
 {
-   nir_builder *b = s->b;
-   nir_def *linear = mygpu_sampler_has(s, mip_linear),
-           *zero = nir_imm_int(b, 0);
+   return f->in_integers && mygpu_may_hold(f->linear);
+}
 
-   /* The nearest level is the lower one at a tie. */
-   const float nearest = (MYGPU_FRACTION_ONE / 2.0f - 1) / MYGPU_FRACTION_ONE;
-   nir_def *fixed =
-      nir_fadd(b, lod,
-               mygpu_pick(b, linear, nir_imm_float(b, MYGPU_FIXED_POINT_BIAS),
-                          nir_imm_float(b, MYGPU_FIXED_POINT_BIAS + nearest)));
+static nir_def *
+add_level(const struct filter *f, struct mygpu_sample_level level,
+          nir_def *weight, nir_def *sum)
+{
+   if (sums_rows(f)) {
+      const struct byte_rows rows = load_rows(f, level, weight);
+      return add_rows(f, &rows, sum);
+   }
+
+   const struct footprint at = find_footprint(f, level, weight);
+   return for_each_tap(f, &at, f->in_integers ? add_bytes : add_floats, sum);
+}
+
+struct mygpu_mip
+mygpu_sampler_mip(const struct mygpu_sampler *s, nir_def *position)
+{
+   const unsigned bits = MYGPU_MIP_POSITION_BITS;
+   nir_builder *b = s->b;
+   nir_def *zero = nir_imm_int(b, 0);
+   nir_def *level =
+      nir_iadd_imm(b, nir_ushr_imm(b, position, bits),
+                   -(int64_t)(fui(MYGPU_MIP_POSITION_BASE) >> bits));
+   nir_def *fraction = nir_iand_imm(
+      b, position,
+      BITFIELD_RANGE(bits - MYGPU_FRACTION_BITS, MYGPU_FRACTION_BITS));
 
    return (struct mygpu_mip){
-      mygpu_pick(b, mygpu_sampler_has(s, mipmap),
-                 nir_extract_u8_imm(b, fixed, 1), zero),
-      mygpu_pick(b, linear, nir_iand_imm(b, fixed, MYGPU_FRACTION_ONE - 1),
-                 zero),
+      mygpu_pick(b, mygpu_sampler_has(s, mipmap), level, zero),
+      mygpu_pick(b, mygpu_sampler_has(s, mip_linear), fraction, zero),
    };
 }
 
-/* The second level is read only where it has any weight, so it exists. */
+/* Both levels' loads are under way before either is waited for. A weight of
+ * zero adds nothing to an integer, so the lanes need not part.
+ */
 static nir_def *
-add_two_levels(const struct filter *f, struct mygpu_mip mip, nir_def *whole,
-               nir_def *sum)
+add_rows_of_two_levels(const struct filter *f, nir_def *level, nir_def *first,
+                       nir_def *second, nir_def *sum)
 {
    nir_builder *b = f->s->b;
-   nir_def *second =
-      nir_imul(b, mip.fraction, nir_ushr_imm(b, whole, MYGPU_FRACTION_BITS));
-   nir_def *first = nir_isub(b, whole, second);
+   const struct mygpu_sample_level lower = mygpu_sampler_level(f->s, level);
+   const struct mygpu_sample_level upper =
+      mygpu_sampler_next_level(f->s, level);
+   nir_def *needed = nir_vote_any(b, 1, nir_ine_imm(b, second, 0));
+   const struct byte_rows near = load_rows(f, lower, first);
+   nir_def *unread = nir_imm_int(b, 0);
 
-   if (!f->s->compact && !f->s->key.general) {
-      sum = add_level(f, mip.level, first, sum);
-      nir_push_if(b, nir_ine_imm(b, mip.fraction, 0));
-      nir_def *both = add_level(f, nir_iadd_imm(b, mip.level, 1), second, sum);
-      nir_pop_if(b, NULL);
-      return nir_if_phi(b, both, sum);
-   }
+   nir_push_if(b, needed);
+   struct byte_rows far = load_rows(f, upper, second);
+   nir_pop_if(b, NULL);
 
+   for (unsigned i = 0; i < 1u << f->s->dims; i++)
+      far.words[i] = nir_if_phi(b, far.words[i], unread);
+   for (unsigned i = 0; i < 1u << (f->s->dims - 1); i++)
+      far.weights[i] = nir_if_phi(b, far.weights[i], unread);
+
+   sum = add_rows(f, &near, sum);
+   nir_push_if(b, needed);
+   nir_def *both = add_rows(f, &far, sum);
+   nir_pop_if(b, NULL);
+   return nir_if_phi(b, both, sum);
+}
+
+/* General code has one copy of a level's code. */
+static nir_def *
+loop_over_levels(const struct filter *f, struct mygpu_mip mip, nir_def *first,
+                 nir_def *second, nir_def *sum)
+{
+   nir_builder *b = f->s->b;
    nir_variable *so_far = mygpu_carry(b, sum);
    nir_variable *level = mygpu_carry(b, mip.level);
    nir_variable *weight = mygpu_carry(b, first);
    nir_def *last = nir_iadd(b, mip.level, nir_umin_imm(b, mip.fraction, 1));
 
    nir_push_loop(b);
-   mygpu_update(b, so_far,
-                add_level(f, nir_load_var(b, level), nir_load_var(b, weight),
-                          nir_load_var(b, so_far)));
+   const struct mygpu_sample_level this =
+      mygpu_sampler_level(f->s, nir_load_var(b, level));
+   mygpu_update(
+      b, so_far,
+      add_level(f, this, nir_load_var(b, weight), nir_load_var(b, so_far)));
    nir_break_if(b, nir_ieq(b, nir_load_var(b, level), last));
    mygpu_update(b, level, nir_iadd_imm(b, nir_load_var(b, level), 1));
-   mygpu_update(b, weight, nir_isub(b, whole, nir_load_var(b, weight)));
+   mygpu_update(b, weight, second);
    nir_pop_loop(b, NULL);
 
    return nir_load_var(b, so_far);
 }
 
+/* The second level is read only where it has any weight. */
+static nir_def *
+add_two_levels(const struct filter *f, struct mygpu_mip mip, nir_def *whole,
+               nir_def *sum)
+{
+   nir_builder *b = f->s->b;
+   nir_def *second = nir_imul(b, mip.fraction,
+                              nir_ushr_imm(b, whole, MYGPU_MIP_POSITION_BITS));
+   nir_def *first = nir_isub(b, whole, second);
+
+   STATIC_ASSERT(BYTE_WEIGHT_BITS >= MYGPU_MIP_POSITION_BITS);
+   if (f->s->key.general)
+      return loop_over_levels(f, mip, first, second, sum);
+   if (sums_rows(f))
+      return add_rows_of_two_levels(f, mip.level, first, second, sum);
+
+   const struct mygpu_sample_level upper =
+      mygpu_sampler_next_level(f->s, mip.level);
+
+   sum = add_level(f, mygpu_sampler_level(f->s, mip.level), first, sum);
+   nir_push_if(b, nir_ine_imm(b, mip.fraction, 0));
+   nir_def *both = add_level(f, upper, second, sum);
+   nir_pop_if(b, NULL);
+   return nir_if_phi(b, both, sum);
+}
+
 static struct filter
 choose_filter(const struct mygpu_sampler *s,
-              const struct mygpu_sample_point *point, nir_def *lod)
+              const struct mygpu_sample_point *point,
+              const struct mygpu_lod *lod)
 {
    nir_builder *b = s->b;
    nir_def *min_linear = mygpu_sampler_has(s, min_linear);
@@ -423,8 +527,7 @@ choose_filter(const struct mygpu_sampler *s,
    };
 
    if (mygpu_may_hold(f.mixed))
-      f.nearest =
-         nir_iand(b, f.mixed, nir_ixor(b, nir_fgt_imm(b, lod, 0), min_linear));
+      f.nearest = nir_iand(b, f.mixed, nir_ixor(b, lod->minifies, min_linear));
 
    f.sums = nir_ior(b, f.linear, mygpu_sampler_has(s, mip_linear));
    f.sums_bytes = nir_iand(
@@ -437,7 +540,8 @@ choose_filter(const struct mygpu_sampler *s,
 
 nir_def *
 mygpu_sampler_sample(const struct mygpu_sampler *s,
-                     const struct mygpu_sample_point *point, nir_def *lod)
+                     const struct mygpu_sample_point *point,
+                     const struct mygpu_lod *lod)
 {
    nir_builder *b = s->b;
    const struct filter f = choose_filter(s, point, lod);
@@ -445,13 +549,14 @@ mygpu_sampler_sample(const struct mygpu_sampler *s,
       mygpu_pick(b, f.sums_bytes, nir_imm_int(b, 1 << BYTE_WEIGHT_BITS),
                  nir_imm_int(b, 1 << WEIGHT_BITS));
    nir_def *sum = nir_imm_zero(b, 4, 32);
+   const struct mygpu_mip mip = mygpu_may_hold(mygpu_sampler_has(s, mipmap))
+                                   ? mygpu_sampler_mip(s, lod->position)
+                                   : (struct mygpu_mip){0};
 
    if (mygpu_may_hold(mygpu_sampler_has(s, mip_linear)))
-      sum = add_two_levels(&f, mygpu_sampler_mip(s, lod), whole, sum);
-   else if (mygpu_may_hold(mygpu_sampler_has(s, mipmap)))
-      sum = add_level(&f, mygpu_sampler_mip(s, lod).level, whole, sum);
+      sum = add_two_levels(&f, mip, whole, sum);
    else
-      sum = add_level(&f, NULL, whole, sum);
+      sum = add_level(&f, mygpu_sampler_level(s, mip.level), whole, sum);
 
    /* It differs from a single texel's scale only by a power of two. */
    const double scale =
@@ -491,7 +596,8 @@ mygpu_sampler_gather(const struct mygpu_sampler *s,
 
    assert(s->dims == 2);
 
-   const struct footprint at = find_footprint(&f, NULL, nir_imm_int(b, 0));
+   const struct mygpu_sample_level level = mygpu_sampler_level(s, NULL);
+   const struct footprint at = find_footprint(&f, level, nir_imm_int(b, 0));
    return nir_swizzle(
       b, for_each_tap(&f, &at, gather_tap, nir_imm_zero(b, 4, 32)), order, 4);
 }

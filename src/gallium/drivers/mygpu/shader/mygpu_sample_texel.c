@@ -23,11 +23,11 @@ mygpu_sampler_size(const struct mygpu_sampler *s, unsigned axis, nir_def *level)
                 : s->size[axis];
 }
 
-struct mygpu_sample_level
-mygpu_sampler_level(const struct mygpu_sampler *s, nir_def *index)
+static struct mygpu_sample_level
+load_level(const struct mygpu_sampler *s, nir_def *index, unsigned further)
 {
    nir_builder *b = s->b;
-   const unsigned first = offsetof(struct mygpu_texture_desc, levels);
+   const unsigned first = offsetof(struct mygpu_texture_desc, levels[further]);
    const int size = sizeof(struct mygpu_texture_level);
    nir_def *entry;
 
@@ -35,18 +35,33 @@ mygpu_sampler_level(const struct mygpu_sampler *s, nir_def *index)
       nir_def *place =
          nir_iadd(b, s->desc, nir_umul_2x32_64(b, index, nir_imm_int(b, size)));
 
-      entry = nir_load_global_constant(b, 2, 32, nir_iadd_imm(b, place, first),
+      entry = nir_load_global_constant(b, 4, 32, nir_iadd_imm(b, place, first),
                                        .align_mul = size);
+      index = nir_iadd_imm(b, index, further);
    } else {
-      entry = mygpu_sampler_load(s, first, 2, 32);
+      entry = mygpu_sampler_load(s, first, 4, 32);
    }
 
    struct mygpu_sample_level level = {nir_channel(b, entry, 0),
                                       nir_channel(b, entry, 1)};
 
-   for (unsigned i = 0; i < s->dims; i++)
-      level.size[i] = mygpu_sampler_size(s, i, index);
+   for (unsigned i = 0; i < s->dims; i++) {
+      level.size[i] =
+         i < 2 ? nir_channel(b, entry, 2 + i) : mygpu_sampler_size(s, i, index);
+   }
    return level;
+}
+
+struct mygpu_sample_level
+mygpu_sampler_level(const struct mygpu_sampler *s, nir_def *index)
+{
+   return load_level(s, index, 0);
+}
+
+struct mygpu_sample_level
+mygpu_sampler_next_level(const struct mygpu_sampler *s, nir_def *index)
+{
+   return load_level(s, index, 1);
 }
 
 /* The block that a coordinate is in. An uncompressed block is one texel. */
@@ -153,14 +168,13 @@ mygpu_sampler_load_words(const struct mygpu_sampler *s,
 void
 mygpu_sampler_load_repeating(const struct mygpu_sampler *s,
                              const struct mygpu_sample_level *level, nir_def *x,
-                             nir_def *y, nir_def *words[4])
+                             nir_def *y, nir_def *last_x, nir_def *last_y,
+                             nir_def *words[4])
 {
    assert(!s->key.general && !util_format_is_compressed(s->key.format));
 
    nir_builder *b = s->b;
    nir_def *pitch = level->pitch, *stride = block_stride(s);
-   nir_def *last_x = nir_ieq(b, x, nir_iadd_imm(b, level->size[0], -1));
-   nir_def *last_y = nir_ieq(b, y, nir_iadd_imm(b, level->size[1], -1));
    nir_def *rows[2] = {nir_iadd(b, nir_imul(b, y, pitch), level->offset)};
 
    rows[1] = nir_bcsel(b, last_y, level->offset, nir_iadd(b, rows[0], pitch));

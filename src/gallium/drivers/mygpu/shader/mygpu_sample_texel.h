@@ -24,17 +24,22 @@ nir_def *mygpu_sampler_size(const struct mygpu_sampler *s, unsigned axis,
 struct mygpu_sample_level mygpu_sampler_level(const struct mygpu_sampler *s,
                                               nir_def *index);
 
+/* The one after it. After the last level comes the last again. */
+struct mygpu_sample_level
+mygpu_sampler_next_level(const struct mygpu_sampler *s, nir_def *index);
+
 /* The coordinates are in range, and a layer follows the axes or is NULL. */
 nir_def *mygpu_sampler_load_words(const struct mygpu_sampler *s,
                                   const struct mygpu_sample_level *level,
                                   nir_def *const coord[3], nir_def *sample);
 
 /* The words of the four texels from (x, y) on, in an uncompressed 2D texture
- * that repeats along both axes.
+ * that repeats along both axes. Two booleans say where it starts again.
  */
 void mygpu_sampler_load_repeating(const struct mygpu_sampler *s,
                                   const struct mygpu_sample_level *level,
-                                  nir_def *x, nir_def *y, nir_def *words[4]);
+                                  nir_def *x, nir_def *y, nir_def *last_x,
+                                  nir_def *last_y, nir_def *words[4]);
 
 /* The words of two columns by two rows of a tiled depth texture. */
 void mygpu_sampler_load_tiled(const struct mygpu_sampler *s,

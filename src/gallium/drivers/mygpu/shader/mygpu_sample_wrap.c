@@ -80,6 +80,10 @@ mygpu_reduce_point(const struct mygpu_sampler *s,
          mygpu_pick(b, mygpu_sampler_has(s, unnormalized),
                     nir_fdiv(b, u, nir_u2f32(b, s->size[i])), u);
 
+      /* The conversion drops the whole periods. */
+      point.turns[i] = nir_unpack_64_2x32_split_x(
+         b, nir_f2i64(b, nir_fmul_imm(b, u, 0x1p32)));
+
       /* An offset is in texels, so it has to wait for the level. */
       if (!point.offset[i])
          periodic = first_period(s, i, periodic);
@@ -165,10 +169,36 @@ mygpu_nearest_span(const struct mygpu_sampler *s,
       {index, index}, {border, border}, nir_imm_int(b, 0)};
 }
 
-struct mygpu_span
-mygpu_linear_span(const struct mygpu_sampler *s,
-                  const struct mygpu_sample_point *point, unsigned axis,
-                  nir_def *size, nir_def *mixed, nir_def *nearest)
+/* One product gives the first texel and the fraction. The period is centred on
+ * the texture's edge, so a negative index counts from the far end.
+ */
+static struct mygpu_span
+span_from_turns(nir_builder *b, nir_def *turns, nir_def *size)
+{
+   const int64_t half = INT64_C(1) << 31;
+   const bool is_zero =
+      nir_def_is_const(turns) && !nir_scalar_as_uint(nir_get_scalar(turns, 0));
+   nir_def *product =
+      is_zero ? nir_imm_int64(b, 0) : nir_imul_2x32_64(b, turns, size);
+   nir_def *position =
+      nir_iadd_imm(b, product, half / MYGPU_FRACTION_ONE - half);
+   nir_def *texel = nir_unpack_64_2x32_split_y(b, position);
+   nir_def *first = nir_umin(b, nir_iadd(b, texel, size), texel);
+   nir_def *next = nir_iadd_imm(b, first, 1);
+
+   return (struct mygpu_span){
+      .index = {first, nir_umin(b, nir_isub(b, next, size), next)},
+      .is_border = {nir_imm_false(b), nir_imm_false(b)},
+      .fraction = nir_iand_imm(b, nir_unpack_64_2x32_split_x(b, position),
+                               ~(UINT32_MAX >> MYGPU_FRACTION_BITS)),
+      .crosses_edge = nir_ieq_imm(b, texel, -1),
+   };
+}
+
+static struct mygpu_span
+span_from_floats(const struct mygpu_sampler *s,
+                 const struct mygpu_sample_point *point, unsigned axis,
+                 nir_def *size, nir_def *mixed, nir_def *nearest)
 {
    nir_builder *b = s->b;
    nir_def *float_size = nir_u2f32(b, size);
@@ -225,4 +255,41 @@ mygpu_linear_span(const struct mygpu_sampler *s,
          is_border(s, axis, GL_CLAMPS | TO_BORDER, indices[n], size);
    }
    return span;
+}
+
+struct mygpu_span
+mygpu_choose_span(nir_builder *b, nir_def *condition, struct mygpu_span x,
+                  struct mygpu_span y)
+{
+   struct mygpu_span span = {
+      .fraction = nir_bcsel(b, condition, x.fraction, y.fraction)};
+
+   for (unsigned n = 0; n < 2; n++) {
+      span.index[n] = nir_bcsel(b, condition, x.index[n], y.index[n]);
+      span.is_border[n] =
+         nir_bcsel(b, condition, x.is_border[n], y.is_border[n]);
+   }
+   return span;
+}
+
+struct mygpu_span
+mygpu_linear_span(const struct mygpu_sampler *s,
+                  const struct mygpu_sample_point *point, unsigned axis,
+                  nir_def *size, nir_def *mixed, nir_def *nearest)
+{
+   nir_builder *b = s->b;
+   nir_def *in_turns = nir_iand(
+      b, nir_iand(b, is_bounded(s, point, axis), wraps(s, axis, MODE(REPEAT))),
+      nir_inot(b, mixed));
+
+   if (!mygpu_may_hold(in_turns))
+      return span_from_floats(s, point, axis, size, mixed, nearest);
+
+   const struct mygpu_span span = span_from_turns(b, point->turns[axis], size);
+   if (nir_def_is_const(in_turns))
+      return span;
+
+   return mygpu_choose_span(
+      b, in_turns, span,
+      span_from_floats(s, point, axis, size, mixed, nearest));
 }

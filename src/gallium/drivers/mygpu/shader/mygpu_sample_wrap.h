@@ -4,8 +4,8 @@
  */
 
 /*
- * Wrapping. Whatever the floats were, each index ends in an unsigned comparison
- * with the size, which keeps every load in bounds.
+ * Wrapping. Whatever the floats were, each index is a fraction of the size or
+ * ends in an unsigned comparison with it, which keeps every load in bounds.
  */
 
 #pragma once
@@ -18,7 +18,15 @@ struct mygpu_span {
    nir_def *is_border[2];
    /* The second texel's share of the weight, out of 2^32. */
    nir_def *fraction;
+   /* If not NULL, whether the first texel is the last of a repeating axis. On
+    * an axis of one texel it may be false, but only with a fraction of 0.
+    */
+   nir_def *crosses_edge;
 };
+
+/* nir_bcsel for spans. */
+struct mygpu_span mygpu_choose_span(nir_builder *b, nir_def *condition,
+                                    struct mygpu_span x, struct mygpu_span y);
 
 /* Whether any axis can reach the border. */
 nir_def *mygpu_sampler_has_border(const struct mygpu_sampler *s);

@@ -16,12 +16,8 @@
 
 #include "layout/mygpu_texture.h"
 
-/* A filter places a sample to 1/256 of a texel, and of a level. */
-#define MYGPU_FRACTION_BITS 8
-#define MYGPU_FRACTION_ONE  (1 << MYGPU_FRACTION_BITS)
-
 /* Adding this to a smaller float that is not negative leaves it in the low
- * bits, rounded to that fraction. That is quicker than a conversion.
+ * bits, rounded to a filter's fraction. That is quicker than a conversion.
  */
 #define MYGPU_FIXED_POINT_BIAS (1 << (23 - MYGPU_FRACTION_BITS))
 
@@ -34,8 +30,6 @@ struct mygpu_sampler {
    unsigned dims;
    bool is_array;
    bool is_cube;
-   /* Loops over two levels, which halves the code and is a little slower. */
-   bool compact;
 
    /* mygpu_sampler_begin loads these, so that no loop does. */
    nir_def *key_words[2];
@@ -47,6 +41,8 @@ struct mygpu_sampler {
 struct mygpu_sample_point {
    nir_def *coord[3];
    nir_def *offset[3];
+   /* From mygpu_reduce_point: a coordinate's signed fraction, out of 2^32. */
+   nir_def *turns[3];
    /* An integer that is in range. For cubes, six times the cube's index. */
    nir_def *layer;
    nir_def *face;
