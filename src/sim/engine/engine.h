@@ -55,6 +55,8 @@ struct sim_command {
    int kernel;
    /* Warp instructions, or bytes. */
    uint64_t work;
+   /* The instructions of a launch's slowest warp. */
+   uint64_t path;
    struct sim_cost cost;
 };
 

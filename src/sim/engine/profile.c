@@ -70,6 +70,7 @@ sim_profile_add_launch(const struct sim_job *job, uint64_t host_ns)
    struct sim_command command = {
       .kernel = (int)(kernel - (struct sim_kernel_profile *)dev->kernels.data),
       .work = counts.instructions,
+      .path = counts.slowest_instructions,
    };
    if (job->timing)
       command.cost = sim_timing_end(job->timing);
@@ -365,9 +366,11 @@ sim_profile_write_json(struct sim_device *dev, FILE *file)
 
    fputs("], \"commands\": [", file);
    util_dynarray_foreach(&dev->commands, struct sim_command, command) {
-      fprintf(file, "%s\n  {\"kernel\": %d, \"work\": %" PRIu64,
+      fprintf(file,
+              "%s\n  {\"kernel\": %d, \"work\": %" PRIu64
+              ", \"path\": %" PRIu64,
               command == dev->commands.data ? "" : ",", command->kernel,
-              command->work);
+              command->work, command->path);
       write_json_cost(&command->cost, file);
       fputc('}', file);
    }

@@ -9,8 +9,7 @@
 #include "util/u_debug_cb.h"
 #include "util/u_upload_mgr.h"
 
-#include "pass/mygpu_launches.h"
-#include "pass/mygpu_rounds.h"
+#include "pass/mygpu_submit.h"
 #include "queue/mygpu_writes.h"
 #include "mygpu_fence.h"
 #include "mygpu_pipe_blit.h"
@@ -29,7 +28,7 @@ flush(struct pipe_context *pipe, struct pipe_fence_handle **fence,
    struct mygpu_context *ctx = mygpu_context(pipe);
 
    ctx->timeline.flushes++;
-   mygpu_end_pass(mygpu_batch_of(pipe), "a flush");
+   mygpu_submit_batch(mygpu_batch_of(pipe), "a flush");
    mygpu_timeline_settle(&ctx->timeline);
    mygpu_writes_flush(&ctx->timeline);
    ctx->timeline.is_mid_frame = false;
@@ -45,15 +44,15 @@ flush(struct pipe_context *pipe, struct pipe_fence_handle **fence,
 static void
 texture_barrier(struct pipe_context *pipe, unsigned flags)
 {
-   mygpu_end_pass(mygpu_batch_of(pipe), "a barrier");
+   mygpu_submit_batch(mygpu_batch_of(pipe), "a barrier");
 }
 
 /* The driver sees all other dependencies itself. */
 static void
 memory_barrier(struct pipe_context *pipe, unsigned flags)
 {
-   if (mygpu_batch_of(pipe)->pass.uses_storage)
-      mygpu_end_pass(mygpu_batch_of(pipe), "a barrier");
+   if (mygpu_batch_of(pipe)->pass->uses_storage)
+      mygpu_submit_batch(mygpu_batch_of(pipe), "a barrier");
 }
 
 /* Recorded work may as well wait too, which saves ending the pass. */
@@ -96,7 +95,7 @@ destroy(struct pipe_context *pipe)
    set_lost_work_callback(pipe, NULL);
 
    if (ctx->blitter) {
-      mygpu_end_pass(mygpu_batch_of(pipe), "the context's end");
+      mygpu_submit_batch(mygpu_batch_of(pipe), "the context's end");
       util_blitter_destroy(ctx->blitter);
    }
 
@@ -105,7 +104,7 @@ destroy(struct pipe_context *pipe)
 
    mygpu_residents_finish(&ctx->residents);
    mygpu_bound_finish(mygpu_bound_of(pipe));
-   mygpu_rounds_destroy(mygpu_batch_of(pipe));
+   mygpu_launcher_destroy(mygpu_batch_of(pipe));
    mygpu_batch_finish(mygpu_batch_of(pipe));
    mygpu_writes_finish(&ctx->timeline);
    mygpu_shared_leave(ctx->timeline.shared, ctx->timeline.last_point);

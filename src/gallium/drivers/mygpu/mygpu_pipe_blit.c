@@ -12,7 +12,7 @@
 
 #include "pass/mygpu_clear.h"
 #include "pass/mygpu_framebuffer.h"
-#include "pass/mygpu_launches.h"
+#include "pass/mygpu_submit.h"
 #include "shader/mygpu_format_convert.h"
 #include "transfer/mygpu_ahead.h"
 #include "transfer/mygpu_blit.h"
@@ -109,10 +109,10 @@ flush_resource(struct pipe_context *pipe, struct pipe_resource *resource)
 {
    struct mygpu_batch *batch = mygpu_batch_of(pipe);
 
-   if (mygpu_pass_conflicts(batch,
-                            mygpu_resource_peek(mygpu_resource(resource)),
-                            MYGPU_READ, MYGPU_WHOLE))
-      mygpu_end_pass(batch, "resource shared");
+   if (mygpu_batch_conflicts(batch,
+                             mygpu_resource_peek(mygpu_resource(resource)),
+                             MYGPU_READ, MYGPU_WHOLE))
+      mygpu_submit_batch(batch, "resource shared");
    mygpu_timeline_settle(batch->timeline);
    mygpu_check_results(&batch->timeline->failure);
 }
@@ -245,7 +245,7 @@ clear(struct pipe_context *pipe, unsigned buffers, uint32_t color_mask,
       if (mygpu_surface_layers(surface) > shape.layers)
          clear_every_layer(pipe, i, bits, color, depth, stencil);
       else if (bound->condition.query ||
-               !mygpu_draw_to_framebuffer(&ctx->drawer) ||
+               !mygpu_draw_to_framebuffer(&ctx->drawer, true) ||
                !mygpu_fold_clear(mygpu_batch_of(pipe), i, bits, color, depth,
                                  stencil))
          drawn |= bits;

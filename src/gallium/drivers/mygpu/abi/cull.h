@@ -39,6 +39,16 @@ struct mygpu_culled_draw {
 } MYGPU_ALIGNED;
 MYGPU_ASSERT_SIZE(mygpu_culled_draw, 16);
 
+/* For the block that finishes last. */
+struct mygpu_cull_end {
+   /* Starts at 0. */
+   uint32_t finished_blocks;
+   /* If there is a report, that block plans the first round. */
+   struct mygpu_budget budget;
+   DEVICE(struct mygpu_report) report;
+};
+MYGPU_ASSERT_SIZE(mygpu_cull_end, 24);
+
 struct mygpu_culling {
    DEVICE(const struct mygpu_culled_draw) draws;
    /* Each lot's number of survivors, which a scan turns into the number
@@ -47,11 +57,20 @@ struct mygpu_culling {
    DEVICE(uint32_t) lot_table;
    /* Each lot has room to list all its triangles, by their numbers in it. */
    DEVICE(uint16_t) survivors;
-   /* Starts at 0. */
-   DEVICE(uint32_t) finished_blocks;
+   DEVICE(struct mygpu_cull_end) end;
    uint32_t draw_count, lot_count, lot_shift;
 };
 MYGPU_ASSERT_SIZE(mygpu_culling, 48);
+
+struct mygpu_culled_pass {
+   struct mygpu_pass pass;
+   struct mygpu_culling culling;
+};
+MYGPU_ASSERT_SIZE(mygpu_culled_pass, 240);
+
+struct mygpu_joined_culling {
+   struct mygpu_culled_pass rows[MYGPU_JOINED_PASSES];
+};
 
 static inline uint32_t
 mygpu_lots_per_instance(uint32_t prims, uint32_t lot_shift)

@@ -79,6 +79,8 @@ enum mygpu_vertex_arg {
    MYGPU_ARG_INPUT,
    /* Where in the arena the outputs go. */
    MYGPU_ARG_OUTPUT,
+   /* The arena's address, in two words. */
+   MYGPU_ARG_ARENA,
 };
 
 /* In place of the output, for a lane that has no work. */
@@ -210,8 +212,10 @@ struct mygpu_report {
    struct mygpu_progress progress[MYGPU_LEVELS];
    /* If the back level has more to do: about what all its draws need. */
    float bytes, chunks;
+   /* How many splats culling has wanted to make. */
+   uint32_t splats;
 };
-MYGPU_ASSERT_SIZE(mygpu_report, 56);
+MYGPU_ASSERT_SIZE(mygpu_report, 60);
 
 /* A value that is linear in the window, from a primitive's origin. */
 struct mygpu_plane {
@@ -335,7 +339,7 @@ struct mygpu_group_box {
 } __attribute__((aligned(8)));
 MYGPU_ASSERT_SIZE(mygpu_group_box, 8);
 
-/* The parameter of the pipeline's kernels, which shaders see too. */
+/* The first parameter of the pipeline's kernels, which shaders see too. */
 struct mygpu_pass {
    DEVICE(struct mygpu_draw) draws;
    DEVICE(struct mygpu_progress) progress;
@@ -347,29 +351,58 @@ struct mygpu_pass {
    DEVICE(uint32_t) band_masks;
    DEVICE(const struct mygpu_attachment) attachments;
    DEVICE(struct mygpu_watchdog) watchdog;
-   uint32_t draw_count, attachment_count;
+   uint32_t draw_count;
    /* If not 0, each layer has this many attachments of its own. */
    uint32_t attachments_per_layer;
+   /* A bit for each attachment that any layer clears. */
+   uint32_t cleared;
    /* The bytes of the arena that one draw's runs may take. */
    uint32_t room_for_runs;
    uint32_t width, height, layers;
-   /* log2 of a tile's width, and of the blocks that the launch has for it. */
-   uint32_t tile_shift, tile_splits;
-   /* Along x, y and the layers, and how many chunks each band has room for. */
-   struct mygpu_bands bands[3];
+   /* How many chunks each band has room for. */
    uint32_t band_stride;
+   /* Along x, y and the layers. */
+   struct mygpu_bands bands[3];
+   struct mygpu_depth_pass depth;
+};
+MYGPU_ASSERT_SIZE(mygpu_pass, 192);
+
+/* One launch of the cull or the geometry kernel serves up to this many passes,
+ * with a row of its grid for each. Shaders see only the first.
+ */
+#define MYGPU_JOINED_PASSES 4
+
+struct mygpu_joined_passes {
+   struct mygpu_pass rows[MYGPU_JOINED_PASSES];
+};
+
+/* Where tiles also store the averages of an attachment's samples. */
+struct mygpu_resolve {
+   /* Null if there is nowhere. */
+   DEVICE(uint8_t) address;
+   uint32_t stride;
+   /* Its place among the pass's attachments. */
+   uint32_t attachment;
+};
+MYGPU_ASSERT_SIZE(mygpu_resolve, 16);
+
+/* The tile kernel's second parameter, which fragment shaders see too. */
+struct mygpu_tiling {
+   /* log2 of a tile's width, and of the blocks that the launch has for it. */
+   uint32_t shift, splits;
    /* Scratch memory has limited the grid to fewer blocks than tiles. */
    uint32_t looped;
    /* The enum mygpu_effect by which depths only ever improve, or else 0. */
    uint16_t hiding;
    /* Whether any draw is in an opaque series, and whether all are. */
    uint8_t has_contests, is_all_opaque;
-   /* A bit for each attachment that any layer clears, or writes. */
-   uint32_t cleared, written;
+   uint32_t attachment_count;
+   /* A bit for each attachment that any layer writes. */
+   uint32_t written;
    struct mygpu_tile_layout tiles[MYGPU_ATTACHMENTS];
-   struct mygpu_depth_pass depth;
+   struct mygpu_resolve resolve;
 };
-MYGPU_ASSERT_SIZE(mygpu_pass, 288);
+MYGPU_ASSERT_SIZE(mygpu_tiling, 112);
 
 /* The geometry kernel has a variant for each mask of these, as each takes more
  * registers and instructions.

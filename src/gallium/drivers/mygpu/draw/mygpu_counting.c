@@ -18,7 +18,8 @@ mygpu_condition_hazard(const struct mygpu_batch *batch,
                        const struct mygpu_bound *bound)
 {
    return condition_counter(bound) &&
-          mygpu_uses_hazard(&batch->uses, condition_counter(bound), MYGPU_READ);
+          mygpu_uses_hazard(&batch->pass->uses, condition_counter(bound),
+                            MYGPU_READ);
 }
 
 bool

@@ -12,7 +12,7 @@ static uint64_t
 read_texture(struct mygpu_batch *batch, struct mygpu_resource *rsc,
              struct mygpu_texture_key key)
 {
-   const struct mygpu_shape *shape = &batch->pass.shape;
+   const struct mygpu_shape *shape = &batch->pass->shape;
    const unsigned texels_per_pixel = 4;
 
    if (key.tiling && (uint64_t)shape->width * shape->height * shape->layers *

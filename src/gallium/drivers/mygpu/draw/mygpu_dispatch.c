@@ -5,8 +5,9 @@
 
 #include "mygpu_dispatch.h"
 
-#include "pass/mygpu_launches.h"
+#include "pass/mygpu_submit.h"
 #include "pass/mygpu_stacks.h"
+#include "queue/mygpu_work.h"
 #include "mygpu_bindings.h"
 #include "mygpu_counting.h"
 #include "mygpu_kernels.h"
@@ -106,10 +107,15 @@ try_dispatch(struct mygpu_batch *batch, const struct mygpu_bound *bound,
       (looped || !memcmp(launch->grid, info->grid, sizeof(info->grid)));
 
    if (ready) {
-      mygpu_batch_begin(batch, true);
+      const struct mygpu_use *uses = batch->pass->uses.list.data;
+      const unsigned count = mygpu_uses_count(&batch->pass->uses);
+
+      mygpu_work_begin(batch->timeline, uses, count);
+      mygpu_queue_uploads(batch);
       for (unsigned i = !looped; i < ARRAY_SIZE(launches); i++)
          mygpu_timeline_launch(batch->timeline, &launches[i]);
-      mygpu_batch_end(batch);
+      mygpu_note_uploads(&batch->blocks,
+                         mygpu_timeline_end(batch->timeline, uses, count));
    }
 
    mygpu_scratch_return(&mygpu_batch_shared(batch)->scratch, stacks);
@@ -127,7 +133,7 @@ mygpu_dispatch(struct mygpu_batch *batch, const struct mygpu_bound *bound,
    if (!info->indirect && !blocks)
       return;
 
-   mygpu_end_pass(batch, "a dispatch");
+   mygpu_submit_batch(batch, "a dispatch");
    if (mygpu_is_lost(&batch->timeline->failure))
       return;
 

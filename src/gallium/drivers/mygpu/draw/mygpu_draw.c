@@ -10,7 +10,7 @@
 #include "pass/mygpu_arena.h"
 #include "pass/mygpu_culling.h"
 #include "pass/mygpu_framebuffer.h"
-#include "pass/mygpu_launches.h"
+#include "pass/mygpu_submit.h"
 #include "mygpu_counting.h"
 #include "mygpu_hazards.h"
 #include "mygpu_pipeline_fragment.h"
@@ -40,20 +40,26 @@
 #define EARLY_INTERVAL 128
 static_assert(MAX_DRAWS % EARLY_INTERVAL == 0, "repeats stop at the limit");
 
+static const char dependency[] = "a dependency";
+
 bool
-mygpu_draw_to_framebuffer(struct mygpu_drawer *drawer)
+mygpu_draw_to_framebuffer(struct mygpu_drawer *drawer, bool to_clear)
 {
-   if (mygpu_select_framebuffer(&drawer->batch, &drawer->bound.framebuffer))
+   const struct pipe_framebuffer_state *state = &drawer->bound.framebuffer;
+
+   if (mygpu_select_framebuffer(&drawer->batch, state))
       return true;
 
-   mygpu_end_pass(&drawer->batch, "another framebuffer");
-   return mygpu_select_framebuffer(&drawer->batch, &drawer->bound.framebuffer);
+   /* A clear costs nothing at the start of a new pass. */
+   mygpu_end_pass(&drawer->batch, "another framebuffer",
+                  to_clear ? NULL : state);
+   return mygpu_select_framebuffer(&drawer->batch, state);
 }
 
 static bool
 should_start_early(const struct mygpu_batch *batch)
 {
-   const struct mygpu_shape *shape = &batch->pass.shape;
+   const struct mygpu_shape *shape = &batch->pass->shape;
    const unsigned count = mygpu_batch_draw_count(batch);
 
    if (count % EARLY_INTERVAL ||
@@ -63,8 +69,9 @@ should_start_early(const struct mygpu_batch *batch)
    const uint64_t samples =
       (uint64_t)shape->width * shape->height * shape->layers * shape->samples;
 
-   return mygpu_known_room(&batch->pass).chunks >=
-             MAX2(EARLY_CHUNKS, samples / EARLY_SAMPLES / MYGPU_CHUNK_SLOTS) &&
+   return (batch->waiting || mygpu_known_room(batch->pass).chunks >=
+                                MAX2(EARLY_CHUNKS, samples / EARLY_SAMPLES /
+                                                      MYGPU_CHUNK_SLOTS)) &&
           mygpu_point_wait(mygpu_batch_shared(batch)->dev,
                            batch->timeline->last_point, 0);
 }
@@ -77,14 +84,14 @@ reason_to_end_pass(const struct mygpu_drawer *drawer,
 {
    const struct mygpu_batch *batch = &drawer->batch;
 
-   if (!mygpu_batch_has_work(batch))
+   if (!mygpu_pass_has_work(batch->pass))
       return NULL;
    if (mygpu_has_hazard(batch, &drawer->bound, &drawer->derived, call))
-      return "a dependency";
+      return dependency;
    if (mygpu_arena_is_full(batch, demand))
       return "a full arena";
    if (mygpu_batch_draw_count(batch) >= MAX_DRAWS ||
-       batch->pass.uploaded_bytes + batch->uses.streamed_bytes >
+       batch->pass->uploaded_bytes + batch->pass->uses.streamed_bytes >
           MAX_STREAMED_BYTES)
       return "its size";
 
@@ -101,7 +108,7 @@ list_draw(struct mygpu_batch *batch, enum mygpu_list list, bool wanted)
 }
 
 static uint32_t
-opaque_series(struct mygpu_pass_summary *pass, const struct mygpu_bound *bound,
+opaque_series(struct mygpu_recording *pass, const struct mygpu_bound *bound,
               const struct mygpu_pipeline *pipeline, uint64_t fragment_state)
 {
    const uint64_t opacity = mygpu_masks_samples(bound) ? 0 : pipeline->opacity;
@@ -121,8 +128,8 @@ add_to_pass(struct mygpu_batch *batch, const struct mygpu_pipeline *pipeline,
             const struct mygpu_draw *draw)
 {
    if (draw->restarts) {
-      batch->pass.longest_restarted =
-         MAX2(batch->pass.longest_restarted,
+      batch->pass->longest_restarted =
+         MAX2(batch->pass->longest_restarted,
               draw->indirect ? draw->index_limit : draw->count);
    }
 
@@ -134,7 +141,7 @@ add_to_pass(struct mygpu_batch *batch, const struct mygpu_pipeline *pipeline,
    list_draw(batch, MYGPU_LIST_STIPPLED,
              pipeline->rasterizes &&
                 (pipeline->setup.flags & MYGPU_SETUP_LINE_STIPPLE));
-   batch->draws.count++;
+   batch->pass->draws.count++;
 }
 
 /* What follows from the state alone. */
@@ -143,12 +150,13 @@ add_state_to_pass(struct mygpu_batch *batch,
                   const struct mygpu_pipeline *pipeline,
                   const struct mygpu_draw_state *state)
 {
-   struct mygpu_pass_summary *pass = &batch->pass;
+   struct mygpu_recording *pass = batch->pass;
 
    pass->geometry |=
       pipeline->geometry | (state->counting ? MYGPU_GEOMETRY_GENERAL : 0);
    pass->has_gs |= state->gs != 0;
    pass->uses_storage |= pipeline->uses_storage;
+   pass->has_vertex_textures |= pipeline->has_vertex_textures;
 
    if (!pipeline->rasterizes)
       return;
@@ -170,7 +178,7 @@ enter_pass(struct mygpu_drawer *drawer)
 {
    if ((drawer->recorded.batch_serial != drawer->batch.serial ||
         (drawer->derived.changed & MYGPU_DIRTY_FRAMEBUFFER)) &&
-       !mygpu_draw_to_framebuffer(drawer))
+       !mygpu_draw_to_framebuffer(drawer, false))
       return false;
 
    mygpu_check_recorded(&drawer->recorded, &drawer->derived, &drawer->batch);
@@ -233,11 +241,15 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
       demand.most = mygpu_most_room(draw, demand.cost);
 
    /* A guess, until the draw is recorded. */
-   demand.culled = pipeline->can_cull && batch->pass.short_lots;
+   demand.culled = pipeline->can_cull && batch->pass->short_lots;
 
    const char *reason = reason_to_end_pass(drawer, call, &demand);
    if (reason) {
-      mygpu_end_pass(batch, reason);
+      if (reason == dependency)
+         mygpu_end_pass(batch, reason, NULL);
+      else
+         mygpu_submit_batch(batch, reason);
+
       if (!enter_pass(drawer) || !(draw = mygpu_batch_next_draw(batch)))
          return false;
 
@@ -250,13 +262,13 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
    mygpu_record_call(batch, call, &derived->attribs, drawer->recorded.by_span,
                      draw);
    demand.culled = pipeline->can_cull && try_culling(drawer, draw);
-   draw->opaque_series = opaque_series(&batch->pass, &drawer->bound, pipeline,
+   draw->opaque_series = opaque_series(batch->pass, &drawer->bound, pipeline,
                                        draw->state.fragment);
    draw->can_be_hidden = pipeline->can_be_hidden;
    mygpu_arena_reserve(batch, draw, &demand);
    add_to_pass(batch, pipeline, draw);
    mygpu_allow_repeats(drawer, call,
-                       ALIGN_POT(batch->draws.count, EARLY_INTERVAL));
+                       ALIGN_POT(batch->pass->draws.count, EARLY_INTERVAL));
    return true;
 }
 

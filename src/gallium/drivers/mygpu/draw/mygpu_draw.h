@@ -21,7 +21,7 @@ struct mygpu_drawer {
 /* Makes the bound framebuffer the pass's, which may end the pass. Returns false
  * if memory runs out.
  */
-bool mygpu_draw_to_framebuffer(struct mygpu_drawer *drawer);
+bool mygpu_draw_to_framebuffer(struct mygpu_drawer *drawer, bool to_clear);
 
 /* As draw_vbo, but a mask of a vertex state's attributes may take the place of
  * the bound ones.

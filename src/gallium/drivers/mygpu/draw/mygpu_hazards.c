@@ -31,7 +31,7 @@ call_hazard(const struct mygpu_batch *batch, const struct mygpu_call *call)
           mygpu_batch_hazard(batch, indirect->indirect_draw_count,
                              MYGPU_READ) ||
           (target &&
-           mygpu_uses_hazard(&batch->uses, target->filled, MYGPU_READ));
+           mygpu_uses_hazard(&batch->pass->uses, target->filled, MYGPU_READ));
 }
 
 static bool
@@ -55,7 +55,7 @@ mygpu_has_hazard(const struct mygpu_batch *batch,
                  const struct mygpu_call *call)
 {
    const struct mygpu_pipeline *pipeline = &derived->current->pipeline;
-   const uint32_t newly_written = pipeline->written & ~batch->pass.written;
+   const uint32_t newly_written = pipeline->written & ~batch->pass->written;
    const uint64_t changed = derived->changed;
 
    u_foreach_bit(i, changed & MYGPU_STAGES_DIRTY(IN_MEMORY) ? pipeline->stages

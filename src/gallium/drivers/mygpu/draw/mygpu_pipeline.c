@@ -15,6 +15,10 @@
 static void
 derive_effects(struct mygpu_pipeline *pipeline, const struct mygpu_bound *bound)
 {
+   const struct mygpu_shader *vs = bound->stages[MESA_SHADER_VERTEX].shader;
+
+   pipeline->has_vertex_textures = vs->texture_count || vs->has_texture_handles;
+
    u_foreach_bit(i, pipeline->stages) {
       const struct mygpu_shader *shader = bound->stages[i].shader;
 

@@ -31,6 +31,7 @@ struct mygpu_pipeline {
    bool has_side_effects;
    /* Whether a shader that runs has images or storage buffers. */
    bool uses_storage;
+   bool has_vertex_textures;
    /* A mask of mygpu_geometry_kind, and whether the cull kernel can take
     * its draws. Neither allows for a mygpu_counting.
     */

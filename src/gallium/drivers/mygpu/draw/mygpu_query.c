@@ -7,7 +7,7 @@
 
 #include "util/os_time.h"
 
-#include "pass/mygpu_launches.h"
+#include "pass/mygpu_submit.h"
 #include "queue/mygpu_work.h"
 #include "transfer/mygpu_ahead.h"
 
@@ -128,7 +128,7 @@ mygpu_query_begin(struct mygpu_batch *batch, struct mygpu_bound *bound,
                   struct mygpu_query *query)
 {
    if (is_timer(query)) {
-      mygpu_end_pass(batch, "a timer");
+      mygpu_submit_batch(batch, "a timer");
       return move_to_new(
          batch, MYGPU_LIST_BEFORE, MYGPU_HEAP_DEVICE, &query->counter,
          (struct mygpu_move){.limit = UINT64_MAX, .flags = MYGPU_MOVE_TIME});
@@ -160,7 +160,7 @@ mygpu_query_end(struct mygpu_batch *batch, struct mygpu_bound *bound,
                                   &query->result, move);
 
    if (is_timer(query))
-      mygpu_end_pass(batch, "a timer");
+      mygpu_submit_batch(batch, "a timer");
    return ended;
 }
 
@@ -172,8 +172,8 @@ mygpu_query_read(struct mygpu_batch *batch, struct mygpu_query *query,
    if (!query->result)
       return true;
 
-   if (mygpu_pass_conflicts(batch, query->result, MYGPU_READ, MYGPU_WHOLE))
-      mygpu_end_pass(batch, "a query's result");
+   if (mygpu_batch_conflicts(batch, query->result, MYGPU_READ, MYGPU_WHOLE))
+      mygpu_submit_batch(batch, "a query's result");
 
    /* Each timer is a submission, and a profiler reads a frame's all at once. */
    if (wait && is_timer(query) &&
@@ -209,10 +209,11 @@ mygpu_query_store(struct mygpu_batch *batch, struct mygpu_query *query,
    const struct mygpu_span span = {offset, offset + (narrow ? 4 : 8)};
 
    /* The move is made before the pass's draws. */
-   if (mygpu_pass_conflicts(batch, mygpu_resource_peek(buffer), MYGPU_WRITE,
-                            span) ||
-       (result && mygpu_pass_conflicts(batch, result, MYGPU_READ, MYGPU_WHOLE)))
-      mygpu_end_pass(batch, "a query's result");
+   if (mygpu_batch_conflicts(batch, mygpu_resource_peek(buffer), MYGPU_WRITE,
+                             span) ||
+       (result &&
+        mygpu_batch_conflicts(batch, result, MYGPU_READ, MYGPU_WHOLE)))
+      mygpu_submit_batch(batch, "a query's result");
 
    const struct mygpu_move move = {
       .to = mygpu_batch_use_span(batch, buffer, MYGPU_WRITE, span) + offset,

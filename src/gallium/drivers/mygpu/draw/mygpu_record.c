@@ -24,8 +24,8 @@ note_callee(struct mygpu_batch *batch, mesa_shader_stage type,
             const struct mygpu_shader_info *info)
 {
    struct mygpu_callee_needs *needs =
-      &batch->pass.needs[type == MESA_SHADER_FRAGMENT ? MYGPU_CALLER_TILE
-                                                      : MYGPU_CALLER_GEOMETRY];
+      &batch->pass->needs[type == MESA_SHADER_FRAGMENT ? MYGPU_CALLER_TILE
+                                                       : MYGPU_CALLER_GEOMETRY];
 
    needs->registers = MAX2(needs->registers, info->registers);
    needs->scratch_size = MAX2(needs->scratch_size, info->scratch_size);
@@ -94,7 +94,7 @@ record_setup(const struct mygpu_recorded *recorded,
       if (setup) {
          memcpy(setup, from, offsetof(struct mygpu_setup_state, viewports));
          setup->input_shader = uploaded->code;
-         setup->first_layer = batch->pass.current;
+         setup->first_layer = batch->pass->current;
          mygpu_add_viewports(setup, bound);
       }
    }

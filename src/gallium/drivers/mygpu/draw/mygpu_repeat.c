@@ -49,9 +49,9 @@ mygpu_allow_repeats(struct mygpu_drawer *drawer, const struct mygpu_call *call,
    const struct mygpu_batch *batch = &drawer->batch;
    const struct mygpu_pipeline *pipeline = &drawer->derived.current->pipeline;
    const struct mygpu_draw *last =
-      &batch->draws.records[batch->draws.count - 1];
+      &batch->pass->draws.records[batch->pass->draws.count - 1];
 
-   assert(batch->draws.count && !drawer->repeat.until);
+   assert(batch->pass->draws.count && !drawer->repeat.until);
    if (!is_plain(pipeline, last) || drawer->recorded.by_span ||
        (call->info->index_size && call->info->has_user_indices))
       return;
@@ -60,11 +60,11 @@ mygpu_allow_repeats(struct mygpu_drawer *drawer, const struct mygpu_call *call,
    const struct mygpu_storage *indices = indices_of(call->info);
 
    if (indices && (indices->va != last->indices ||
-                   batch->uses.read[mygpu_uses_slot(indices)] != indices))
+                   batch->pass->uses.read[mygpu_uses_slot(indices)] != indices))
       return;
 
    drawer->repeat = (struct mygpu_repeat){
-      .until = MIN2(until, batch->draws.capacity),
+      .until = MIN2(until, batch->pass->draws.capacity),
       .batch_serial = batch->serial,
       .indices = indices,
       .modes = like_modes(last->mode),
@@ -77,7 +77,7 @@ has_same_state(const struct mygpu_drawer *drawer)
 {
    const struct mygpu_batch *batch = &drawer->batch;
 
-   return batch->draws.count < drawer->repeat.until &&
+   return batch->pass->draws.count < drawer->repeat.until &&
           batch->serial == drawer->repeat.batch_serial &&
           !(drawer->bound.dirty & ~(UNIFORMS_DIRTY(MESA_SHADER_VERTEX) |
                                     UNIFORMS_DIRTY(MESA_SHADER_FRAGMENT))) &&
@@ -97,7 +97,7 @@ has_same_indices(const struct mygpu_drawer *drawer,
    return !indices ||
           (!info->has_user_indices && !info->primitive_restart &&
            indices_of(info) == indices &&
-           !mygpu_uses_hazard(&drawer->batch.uses, indices, MYGPU_READ));
+           !mygpu_uses_hazard(&drawer->batch.pass->uses, indices, MYGPU_READ));
 }
 
 static ALWAYS_INLINE void
@@ -123,7 +123,8 @@ mygpu_try_repeat(struct mygpu_drawer *drawer, const struct pipe_draw_info *info,
    if (!has_same_state(drawer))
       return false;
 
-   struct mygpu_draw *draw = &batch->draws.records[batch->draws.count];
+   struct mygpu_draw *draw =
+      &batch->pass->draws.records[batch->pass->draws.count];
    const struct mygpu_pipeline *pipeline = &drawer->derived.current->pipeline;
    const uint32_t prims = mygpu_prim_count(info->mode, range->count);
    const uint64_t total = (uint64_t)prims * info->instance_count;
@@ -166,6 +167,6 @@ mygpu_try_repeat(struct mygpu_drawer *drawer, const struct pipe_draw_info *info,
    }
 
    mygpu_arena_reserve_again(batch, draw, pipeline->setup.cost, culled);
-   batch->draws.count++;
+   batch->pass->draws.count++;
    return true;
 }

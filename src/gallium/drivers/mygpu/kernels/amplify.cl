@@ -46,7 +46,7 @@ run_patch_chunk(constant struct mygpu_pass *pass, uint chunk)
       clear_control_outputs(tess, header, vertex);
 
    call_vertex_stage(
-      tess->vertex_shader, draw,
+      tess->vertex_shader, draw, pass->arena,
       fetch_vertex_ids(draw, place.y * tess->input_vertices + vertex).x,
       place.x,
       live && vertex < tess->input_vertices
@@ -56,7 +56,8 @@ run_patch_chunk(constant struct mygpu_pass *pass, uint chunk)
 
    if (tess->control_shader) {
       call_vertex_stage(
-         tess->control_shader, draw, vertex, at + tess->inputs_offset,
+         tess->control_shader, draw, pass->arena, vertex,
+         at + tess->inputs_offset,
          live && vertex < tess->output_vertices ? at : MYGPU_IDLE_LANE);
       mygpu_warp_barrier();
    }
@@ -154,7 +155,7 @@ run_gs_chunk(constant struct mygpu_pass *pass, uint chunk,
 
    for (uint round = 0; round <= adjacency; round++) {
       const uint3 places =
-         shade_vertices(draw, round ? a.adjacent : a.ids, a.input,
+         shade_vertices(draw, pass->arena, round ? a.adjacent : a.ids, a.input,
                         live ? corners : 0, base, table);
 
       at = round ? at : places;
@@ -170,10 +171,10 @@ run_gs_chunk(constant struct mygpu_pass *pass, uint chunk,
    }
 
    for (uint i = 0; i < gs->invocations; i++) {
-      call_vertex_stage(gs->shader, draw, i, gs_input_offset(draw, prim),
-                        live
-                           ? gs_output_offset(draw, prim * gs->invocations + i)
-                           : MYGPU_IDLE_LANE);
+      call_vertex_stage(
+         gs->shader, draw, pass->arena, i, gs_input_offset(draw, prim),
+         live ? gs_output_offset(draw, prim * gs->invocations + i)
+              : MYGPU_IDLE_LANE);
    }
 }
 

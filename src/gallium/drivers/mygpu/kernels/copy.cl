@@ -6,6 +6,7 @@
 /* Copies and fills of boxes in linear memory. */
 
 #include "abi/copy.h"
+#include "kernels/average.h"
 #include "kernels/intrinsics.h"
 
 static inline uint2
@@ -90,4 +91,11 @@ mygpu_make_writes(const global struct mygpu_write *writes)
       *(global uchar *)(write.to + at) =
          write.from ? *(const global uchar *)(write.from + at) : 0;
    }
+}
+
+/* For the blit kernels. */
+uint
+mygpu_average_bytes(uint4 low, uint4 high)
+{
+   return average_bytes(low, high);
 }

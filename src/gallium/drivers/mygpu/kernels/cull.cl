@@ -283,13 +283,21 @@ describe_survivors(constant struct mygpu_pass *pass,
  * does the work of mygpu_plan_back, which saves a launch.
  */
 KERNEL(MYGPU_CALLER_THREADS)
-mygpu_cull(constant struct mygpu_pass *pass,
-           constant struct mygpu_budget *budget,
-           global struct mygpu_report *report,
-           constant struct mygpu_culling *culling)
+mygpu_cull(constant struct mygpu_joined_culling *passes)
 {
+   constant struct mygpu_culled_pass *row =
+      &passes->rows[(uint)get_group_id(1)];
+   constant struct mygpu_pass *pass = &row->pass;
+   constant struct mygpu_culling *culling = &row->culling;
    local struct cull_warp warps[MYGPU_CULL_WARPS];
    local uint sums[BLOCK_WARPS], ticket;
+
+   /* The grid is as wide as the largest pass needs. */
+   const uint blocks = min((uint)get_num_groups(0),
+                           DIV_ROUND_UP(culling->lot_count, MYGPU_CULL_WARPS));
+
+   if (get_group_id(0) >= blocks)
+      return;
 
    for (uint lot = get_group_id(0) * MYGPU_CULL_WARPS + mygpu_warp();
         lot < culling->lot_count; lot += get_num_groups(0) * MYGPU_CULL_WARPS) {
@@ -297,8 +305,10 @@ mygpu_cull(constant struct mygpu_pass *pass,
          cull_lot(pass, culling, lot, &warps[mygpu_warp()]);
    }
 
-   if (!block_is_last(culling->finished_blocks, get_num_groups(0), &ticket))
+   if (!block_is_last(&culling->end->finished_blocks, blocks, &ticket))
       return;
+
+   const struct mygpu_cull_end end = *culling->end;
 
    number_survivors(culling, sums);
    mygpu_block_barrier();
@@ -308,6 +318,10 @@ mygpu_cull(constant struct mygpu_pass *pass,
       describe_survivors(pass, culling, culling->draws[i]);
    mygpu_block_barrier();
 
-   if (report)
-      plan_back(pass, *budget, report, sums);
+   if (!end.report)
+      return;
+
+   if (pass->depth.splat_capacity && get_local_id(0) == 0)
+      end.report->splats = pass->depth.work->splats;
+   plan_back(pass, end.budget, end.report, sums);
 }

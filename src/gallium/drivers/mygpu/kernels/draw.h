@@ -258,10 +258,10 @@ condition_fails(struct mygpu_condition condition)
 /* A lane without work passes MYGPU_IDLE_LANE as its output. */
 static inline void
 call_vertex_stage(uint64_t shader, const global struct mygpu_draw *draw,
-                  uint id, uint input, uint output)
+                  global uchar *arena, uint id, uint input, uint output)
 {
-   mygpu_call(shader,
-              (uint8)(as_uint2((ulong)draw), id, input, output, 0, 0, 0));
+   mygpu_call(shader, (uint8)(as_uint2((ulong)draw), id, input, output,
+                              as_uint2((ulong)arena), 0));
 }
 
 /* Lowers the bound that the host had on a draw's primitives. */

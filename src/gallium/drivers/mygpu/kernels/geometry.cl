@@ -41,7 +41,7 @@ shade_source(const global struct mygpu_draw *draw, global uchar *arena,
 
    return (struct source){
       .assembly = a,
-      .at = shade_vertices(draw, a.ids, a.input, live ? corners : 0,
+      .at = shade_vertices(draw, arena, a.ids, a.input, live ? corners : 0,
                            input_vertices_offset(draw, first_slot), table),
       .live = live,
       .in_stream = prim,
@@ -336,8 +336,9 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk,
 
 /* Its variants are the masks of mygpu_geometry_kind. */
 KERNEL(MYGPU_CALLER_THREADS)
-mygpu_geometry(constant struct mygpu_pass *pass, uint kind__4)
+mygpu_geometry(constant struct mygpu_joined_passes *passes, uint kind__4)
 {
+   constant struct mygpu_pass *pass = &passes->rows[(uint)get_group_id(1)];
    local struct vertex_table tables[MYGPU_GROUP_CHUNKS];
    local union polygon polygons[MYGPU_GROUP_CHUNKS];
    /* Two sets, so that a warp may go on to its next group at once. */

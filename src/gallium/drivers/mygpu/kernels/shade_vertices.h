@@ -108,8 +108,9 @@ list_vertices(uint3 ids, uint input, uint corners,
  * without a primitive has no corners.
  */
 static inline uint3
-shade_vertices(const global struct mygpu_draw *draw, uint3 ids, uint input,
-               uint corners, uint base, local struct vertex_table *table)
+shade_vertices(const global struct mygpu_draw *draw, global uchar *arena,
+               uint3 ids, uint input, uint corners, uint base,
+               local struct vertex_table *table)
 {
    const global struct mygpu_setup_state *state = draw->state.setup;
    uint3 places;
@@ -123,7 +124,7 @@ shade_vertices(const global struct mygpu_draw *draw, uint3 ids, uint input,
       const uint i = first + mygpu_lane();
       const uint2 key = table->keys[table->unique[min(i, count - 1)]];
 
-      call_vertex_stage(state->input_shader, draw, key.x, key.y,
+      call_vertex_stage(state->input_shader, draw, arena, key.x, key.y,
                         i < count ? base + i * state->input_size
                                   : MYGPU_IDLE_LANE);
    }

@@ -100,7 +100,7 @@ draw_in_order(struct tile t, struct warp_state *w,
       rows = make_entry(recall_part(t, shared), shared->slots[start + thread],
                         entry);
 
-   if (t.zs_format != MYGPU_ZS_NONE && t.pass->hiding &&
+   if (t.zs_format != MYGPU_ZS_NONE && t.tiling->hiding &&
        is_crowded(recall_part(t, shared), &shared->progress[mygpu_warp()],
                   count)) {
       load_rows(recall_part(t, shared), w);
@@ -169,7 +169,7 @@ fetch_batch(struct tile t, local struct tile_shared *shared,
    struct contestants c = {count, count};
 
    shared->slots[get_local_id(0)] = slot;
-   if (t.pass->has_contests && count >= (open ? 1 : MIN_CONTESTANTS))
+   if (t.tiling->has_contests && count >= (open ? 1 : MIN_CONTESTANTS))
       c = find_contestants(t, slot, count, open, &shared->search);
 
    mygpu_warp_barrier();
@@ -264,16 +264,19 @@ draw_tile(struct tile t, local struct tile_shared *shared)
    } else {
       transfer_rows(recall_part(t, shared), TILE_CLEAR);
    }
+
+   if (t.samples > 1 && t.tiling->resolve.address)
+      resolve_rows(recall_part(t, shared), w.draw != NOT_LOADED);
 }
 
 /* Draws the part of a tile that starts at the block's column, if one does. */
 static inline void
 draw_part(struct tile t, local struct tile_shared *shared)
 {
-   uint width = 1 << t.pass->tile_shift;
+   uint width = 1 << t.tiling->shift;
 
-   if (t.pass->tile_splits && has_crowd(t, shared->crowds))
-      width >>= t.pass->tile_splits;
+   if (t.tiling->splits && has_crowd(t, shared->crowds))
+      width >>= t.tiling->splits;
 
    shared->part = (int3)(t.first_column, width, t.layer);
    mygpu_warp_barrier();
@@ -301,14 +304,17 @@ next_block(struct tile *t, int2 step, int2 *pixel)
 
 /* Its variants are the depth formats, and 1, 4 or 8 samples. */
 KERNEL(MYGPU_CALLER_THREADS)
-mygpu_tile(constant struct mygpu_pass *pass, uint zs_format__5, uint samples__3)
+mygpu_tile(constant struct mygpu_pass *pass,
+           constant struct mygpu_tiling *tiling, uint zs_format__5,
+           uint samples__3)
 {
    local struct tile_shared shared;
    const int2 step =
-      (int2)(1 << (pass->tile_shift - pass->tile_splits), MYGPU_TILE_HEIGHT);
+      (int2)(1 << (tiling->shift - tiling->splits), MYGPU_TILE_HEIGHT);
    int2 pixel = (int2)(get_group_id(0), get_group_id(1)) * step;
    struct tile t = {
       .pass = pass,
+      .tiling = tiling,
       .layer = get_group_id(2),
       .zs_format = zs_format__5,
       .samples = samples__3 ? 4 * samples__3 : 1,
@@ -316,10 +322,10 @@ mygpu_tile(constant struct mygpu_pass *pass, uint zs_format__5, uint samples__3)
    };
 
    for (;;) {
-      t.origin = (int2)(pixel.x & -(1 << pass->tile_shift), pixel.y);
+      t.origin = (int2)(pixel.x & -(1 << tiling->shift), pixel.y);
       t.first_column = pixel.x - t.origin.x;
       draw_part(t, &shared);
-      if (!pass->looped)
+      if (!tiling->looped)
          break;
 
       t = recall_part(t, &shared);

@@ -14,6 +14,8 @@
  */
 struct tile {
    constant struct mygpu_pass *pass;
+   /* The depth kernel has none. */
+   constant struct mygpu_tiling *tiling;
    /* Only the columns from the first and below the size are drawn. */
    int2 origin, size;
    int first_column;
@@ -60,7 +62,7 @@ entry_slot(const struct entry *entry)
 static inline local uchar *
 zs_in_tile(struct tile t, int2 pixel)
 {
-   const struct mygpu_tile_layout layout = t.pass->tiles[MYGPU_ZS_ATTACHMENT];
+   const struct mygpu_tile_layout layout = t.tiling->tiles[MYGPU_ZS_ATTACHMENT];
    const uint at = layout.offset + pixel.y * layout.pitch +
                    pixel.x * t.samples * mygpu_zs_size(t.zs_format);
 

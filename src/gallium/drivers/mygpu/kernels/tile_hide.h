@@ -21,7 +21,7 @@ static inline bool
 is_hidden(struct tile t, const struct entry *entry)
 {
    const int4 box = entry_box(entry);
-   const uint flip = t.pass->hiding == MYGPU_KEEPS_LEAST_DEPTH ? ~0u : 0;
+   const uint flip = t.tiling->hiding == MYGPU_KEEPS_LEAST_DEPTH ? ~0u : 0;
    bool hidden = t.pass->draws[entry->edge1_draw.w].can_be_hidden &&
                  is_plain(t, entry->flags) &&
                  box_pixels(box) <= MAX_HIDING_PIXELS;

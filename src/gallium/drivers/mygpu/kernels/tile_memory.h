@@ -10,6 +10,7 @@
 
 #pragma once
 
+#include "kernels/average.h"
 #include "kernels/tile_entry.h"
 
 #define ROW_LANES (MYGPU_WARP_SIZE / 2)
@@ -63,8 +64,8 @@ transfer_rows(struct tile t, enum tile_transfer transfer)
 {
    const uint attachments = transfer == TILE_CLEAR ? t.pass->cleared
                             : transfer == TILE_STORE
-                               ? t.pass->written
-                               : BITFIELD_MASK(t.pass->attachment_count);
+                               ? t.tiling->written
+                               : BITFIELD_MASK(t.tiling->attachment_count);
 
    mygpu_warp_barrier();
    for (uint i = 0; attachments >> i; i++) {
@@ -72,4 +73,32 @@ transfer_rows(struct tile t, enum tile_transfer transfer)
          transfer_attachment(t, i, transfer);
    }
    mygpu_warp_barrier();
+}
+
+/* Follows the rows' store, or their clear if they were never loaded. */
+static inline void
+resolve_rows(struct tile t, bool is_loaded)
+{
+   const struct mygpu_resolve resolve = t.tiling->resolve;
+   const struct mygpu_tile_layout layout =
+      t.pass->attachments[resolve.attachment].tile;
+   const uint row = 2 * mygpu_warp() + mygpu_lane() / ROW_LANES;
+   const uint y = t.origin.y + row;
+   const int end =
+      y < t.pass->height ? min(t.size.x, (int)t.pass->width - t.origin.x) : 0;
+   const local uint4 *samples =
+      (const local uint4 *)(size_t)(layout.offset + row * layout.pitch);
+   global uint *pixels =
+      (global uint *)(resolve.address + y * resolve.stride) + t.origin.x;
+
+   if (!is_loaded)
+      transfer_attachment(t, resolve.attachment, TILE_LOAD);
+   mygpu_warp_barrier();
+
+   for (int x = t.first_column + mygpu_lane() % ROW_LANES; x < end;
+        x += ROW_LANES) {
+      const uint first = x * (t.samples / 4), last = first + t.samples / 8;
+
+      pixels[x] = average_bytes(samples[first], samples[last]);
+   }
 }

@@ -188,7 +188,7 @@ change_draw(struct tile t, struct warp_state *w, uint index)
 
    w->draw = index;
    w->flags = state->flags;
-   if ((w->flags & MYGPU_TEST_LATE) && !t.pass->hiding)
+   if ((w->flags & MYGPU_TEST_LATE) && !t.tiling->hiding)
       w->flags &= ~MYGPU_TEST_EARLY;
 
    mygpu_warp_barrier();

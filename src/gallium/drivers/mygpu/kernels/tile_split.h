@@ -30,7 +30,7 @@ has_crowd(struct tile t, local uint *sums)
    constant struct mygpu_pass *pass = t.pass;
    const uint groups = group_count(pass), thread = get_local_id(0);
    const uint2 places =
-      places_across(pass, t.origin, 0, 1 << pass->tile_shift, t.layer);
+      places_across(pass, t.origin, 0, 1 << t.tiling->shift, t.layer);
 
    /* Of a long pass, evenly spaced groups stand for the rest. */
    const uint stride = DIV_ROUND_UP(groups, SAMPLED_GROUPS);
@@ -65,6 +65,6 @@ has_crowd(struct tile t, local uint *sums)
 
    block_offset(mine, sums, &total);
    return total * stride > max(groups * MYGPU_GROUP_SLOTS / CROWD_FRACTION
-                                  << pass->is_all_opaque,
+                                  << t.tiling->is_all_opaque,
                                (uint)MIN_CROWD);
 }

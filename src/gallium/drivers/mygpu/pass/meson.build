@@ -9,7 +9,10 @@ mygpu_files += files(
   'mygpu_depth.c',
   'mygpu_framebuffer.c',
   'mygpu_launches.c',
+  'mygpu_resolve.c',
   'mygpu_rounds.c',
   'mygpu_stacks.c',
+  'mygpu_submit.c',
   'mygpu_tiles.c',
+  'mygpu_waiting.c',
 )

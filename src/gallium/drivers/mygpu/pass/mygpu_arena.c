@@ -20,7 +20,9 @@
  */
 #define SURE_SIZE (16u << 20)
 
-/* Smaller arenas are powers of two, so that a frame's passes can share one. */
+/* Smaller arenas are powers of two, so that passes which come one after another
+ * can share one.
+ */
 #define ROUNDED_SIZE (8u << 20)
 
 /* Rounds cost a planned pass little, so past these sizes it takes only a part
@@ -34,8 +36,11 @@
 /* Until a pass has overflowed, it is taken that one triangle in so many
  * survives culling, or else one for so many samples, but no more than half.
  */
-#define TRIANGLES_PER_SURVIVOR 40
-#define SAMPLES_PER_SURVIVOR   3
+#define TRIANGLES_PER_SURVIVOR 64
+#define SAMPLES_PER_SURVIVOR   4
+
+/* The same in a depth pass, whose small triangles take no slots. */
+#define TRIANGLES_PER_DEPTH_SLOT 256
 
 /* Keeps the number of primitives from a round's patches within 32 bits. */
 #define MAX_FRONT_CHUNKS 16000
@@ -107,14 +112,14 @@ limit_of(const struct mygpu_batch *batch, bool culls)
 
    if (culls)
       return MAX2(MIN2(limit, CULLED_SIZE), limit / CULLED_PART);
-   if (batch->pass.has_unknown_sizes)
+   if (batch->pass->has_unknown_sizes)
       return MAX2(MIN2(limit, UNKNOWN_SIZE), limit / UNKNOWN_PART);
    return limit;
 }
 
 /* Culled draws count for what is likely to survive. */
 static uint64_t
-likely_size(const struct mygpu_pass_summary *pass)
+likely_size(const struct mygpu_recording *pass)
 {
    return size_of(pass->whole, MOST_BANDS) +
           size_of(pass->culled, MOST_BANDS) / TRIANGLES_PER_SURVIVOR;
@@ -124,8 +129,8 @@ bool
 mygpu_arena_is_full(const struct mygpu_batch *batch,
                     const struct mygpu_demand *demand)
 {
-   const uint32_t limit = limit_of(batch, batch->pass.short_lots);
-   const uint64_t used = likely_size(&batch->pass);
+   const uint32_t limit = limit_of(batch, batch->pass->short_lots);
+   const uint64_t used = likely_size(batch->pass);
    const uint64_t most = size_of(demand->most, MOST_BANDS);
    const uint64_t needed =
       demand->culled ? most / TRIANGLES_PER_SURVIVOR : most;
@@ -141,7 +146,7 @@ note_cost(struct mygpu_cost *largest, struct mygpu_cost cost)
 }
 
 static ALWAYS_INLINE void
-add_known(struct mygpu_pass_summary *pass, struct mygpu_draw *draw,
+add_known(struct mygpu_recording *pass, struct mygpu_draw *draw,
           struct mygpu_room most, bool culled)
 {
    const struct mygpu_room before = mygpu_known_room(pass);
@@ -162,7 +167,7 @@ void
 mygpu_arena_reserve(struct mygpu_batch *batch, struct mygpu_draw *draw,
                     const struct mygpu_demand *demand)
 {
-   struct mygpu_pass_summary *pass = &batch->pass;
+   struct mygpu_recording *pass = batch->pass;
 
    assert(demand->known || !(demand->culled || demand->most.chunks));
 
@@ -179,8 +184,8 @@ mygpu_arena_reserve(struct mygpu_batch *batch, struct mygpu_draw *draw,
 uint32_t
 mygpu_arena_spare_prims(const struct mygpu_batch *batch, struct mygpu_cost cost)
 {
-   const uint32_t limit = limit_of(batch, batch->pass.short_lots);
-   const uint64_t used = likely_size(&batch->pass);
+   const uint32_t limit = limit_of(batch, batch->pass->short_lots);
+   const uint64_t used = likely_size(batch->pass);
    const uint64_t for_chunk =
       size_of(room_for(cost, MYGPU_CHUNK_SLOTS), MOST_BANDS);
 
@@ -195,32 +200,30 @@ mygpu_arena_reserve_again(struct mygpu_batch *batch, struct mygpu_draw *draw,
    const uint64_t prims = (uint64_t)draw->prims * draw->instances;
 
    assume(!draw->restarts && prims <= UINT32_MAX);
-   add_known(&batch->pass, draw, room_for(cost, prims), culled);
+   add_known(batch->pass, draw, room_for(cost, prims), culled);
 }
 
 static struct mygpu_room
 likely_survivors(const struct mygpu_batch *batch)
 {
-   const struct mygpu_pass_summary *pass = &batch->pass;
+   const struct mygpu_recording *pass = batch->pass;
    const double triangles = pass->culled.chunks * MYGPU_CHUNK_SLOTS;
    const double samples = (double)pass->shape.width * pass->shape.height *
                           pass->shape.samples * pass->shape.layers *
                           mygpu_framebuffer_count(batch);
 
-   /* The small triangles of a depth pass take no slots, and what has been seen
-    * is better than this guess.
-    */
+   /* What has been seen is better than this guess. */
    const double visible =
-      mygpu_pass_only_keeps_depth(batch) || batch->seen_room.chunks
-         ? 0
-         : samples / SAMPLES_PER_SURVIVOR / triangles;
+      pass->seen->room.chunks ? 0 : samples / SAMPLES_PER_SURVIVOR / triangles;
 
    struct mygpu_room room = scale_room(
-      pass->culled, CLAMP(visible, 1.0 / TRIANGLES_PER_SURVIVOR, 0.5));
+      pass->culled, mygpu_pass_only_keeps_depth(batch)
+                       ? 1.0 / TRIANGLES_PER_DEPTH_SLOT
+                       : CLAMP(visible, 1.0 / TRIANGLES_PER_SURVIVOR, 0.5));
 
    /* Each draw's survivors start a chunk, however few they are. */
-   room.chunks += util_dynarray_num_elements(&batch->lists[MYGPU_LIST_CULLED],
-                                             struct mygpu_culled_draw);
+   room.chunks += util_dynarray_num_elements(
+      &batch->pass->lists[MYGPU_LIST_CULLED], struct mygpu_culled_draw);
    return room;
 }
 
@@ -228,7 +231,7 @@ likely_survivors(const struct mygpu_batch *batch)
 static struct mygpu_room
 expected_room(const struct mygpu_batch *batch, bool culls)
 {
-   const struct mygpu_pass_summary *pass = &batch->pass;
+   const struct mygpu_recording *pass = batch->pass;
    const struct mygpu_room known = mygpu_known_room(pass);
    struct mygpu_room room =
       culls ? add_rooms(pass->whole, likely_survivors(batch)) : known;
@@ -236,15 +239,15 @@ expected_room(const struct mygpu_batch *batch, bool culls)
    if (pass->has_unknown_sizes) {
       const struct mygpu_room chunk =
          room_for(pass->largest[MYGPU_BACK], MYGPU_CHUNK_SLOTS);
-      const double size = batch->lists[MYGPU_LIST_TESSELLATED].size
+      const double size = batch->pass->lists[MYGPU_LIST_TESSELLATED].size
                              ? FIRST_TESSELLATED_SIZE
                              : FIRST_SIZE;
 
       room = add_rooms(room, scale_room(chunk, size / size_of(chunk, 0)));
-      return larger_room(room, batch->seen_room);
+      return larger_room(room, pass->seen->room);
    }
 
-   room = larger_room(room, batch->seen_room);
+   room = larger_room(room, pass->seen->room);
    return (struct mygpu_room){MIN2(room.bytes, known.bytes),
                               MIN2(room.chunks, known.chunks)};
 }
@@ -252,7 +255,7 @@ expected_room(const struct mygpu_batch *batch, bool culls)
 /* Fits that into a size, but with room for one item of any draw. */
 static void
 plan_budgets(struct mygpu_budget budgets[MYGPU_LEVELS],
-             const struct mygpu_pass_summary *pass, struct mygpu_room room,
+             const struct mygpu_recording *pass, struct mygpu_room room,
              uint64_t size, unsigned bands)
 {
    const struct mygpu_cost front = pass->largest[MYGPU_FRONT];
@@ -291,7 +294,7 @@ lay_out(struct mygpu_arena *arena, struct mygpu_batch *batch,
       group_boxes + ALIGN_POT(groups, 4) * sizeof(struct mygpu_group_box);
    const size_t needed = lists + culling_size;
    const size_t size = MAX2(needed, MIN3(util_next_power_of_two64(needed),
-                                         ROUNDED_SIZE, shared->arena_limit));
+                                         batch->waiting ? 0 : ROUNDED_SIZE, shared->arena_limit));
 
    assert(slots <= 1u << MYGPU_SLOT_BITS && lists % 16 == 0);
 
@@ -302,6 +305,7 @@ lay_out(struct mygpu_arena *arena, struct mygpu_batch *batch,
    if (!arena->storage)
       return false;
 
+   arena->size = size;
    pass->arena = mygpu_batch_use_storage(batch, arena->storage, MYGPU_WRITE);
    pass->prims = pass->arena + prims;
    pass->slot_boxes = pass->arena + slot_boxes;
@@ -317,16 +321,16 @@ mygpu_arena_borrow(struct mygpu_arena *arena, struct mygpu_batch *batch,
                    struct mygpu_pass *pass, unsigned bands,
                    uint32_t culling_size)
 {
-   const struct mygpu_pass_summary *summary = &batch->pass;
-   const struct mygpu_room known = mygpu_known_room(summary);
+   const struct mygpu_recording *recording = batch->pass;
+   const struct mygpu_room known = mygpu_known_room(recording);
    const bool culls = culling_size;
-   const bool has_front = summary->largest[MYGPU_FRONT].bytes;
+   const bool has_front = recording->largest[MYGPU_FRONT].bytes;
    const uint64_t limit = mygpu_batch_shared(batch)->arena_limit - culling_size;
 
    assert(culling_size <= mygpu_batch_shared(batch)->arena_limit / 4);
 
    /* A plan would give the draws' reserved runs away. */
-   if (!summary->has_unknown_sizes && !(culls && has_front) &&
+   if (!recording->has_unknown_sizes && !(culls && has_front) &&
        size_of(known, bands) <= (culls ? MIN2(SURE_SIZE, limit) : limit)) {
       arena->budgets[MYGPU_BACK] =
          (struct mygpu_budget){0, known.bytes, known.chunks};
@@ -347,7 +351,7 @@ mygpu_arena_borrow(struct mygpu_arena *arena, struct mygpu_batch *batch,
 
    for (uint64_t size = CLAMP(wanted, LEAST_SIZE, MIN2(most, limit));
         size >= LEAST_SIZE; size /= 2) {
-      plan_budgets(arena->budgets, summary, room, size, bands);
+      plan_budgets(arena->budgets, recording, room, size, bands);
       pass->room_for_runs = arena->budgets[MYGPU_FRONT].bytes;
       if (lay_out(arena, batch, pass, bands, culling_size))
          return true;
@@ -358,11 +362,11 @@ mygpu_arena_borrow(struct mygpu_arena *arena, struct mygpu_batch *batch,
 
 void
 mygpu_arena_note_overflow(const struct mygpu_arena *arena,
-                          struct mygpu_batch *batch,
+                          const struct mygpu_shared *shared, struct mygpu_seen *seen,
                           const struct mygpu_report *report, unsigned fronts)
 {
    const struct mygpu_budget *back = &arena->budgets[MYGPU_BACK];
-   const uint32_t limit = mygpu_batch_shared(batch)->arena_limit;
+   const uint32_t limit = shared->arena_limit;
 
    /* The slack keeps a scene that grows slowly from overflowing each frame. */
    const double slack = 1.125;
@@ -378,6 +382,6 @@ mygpu_arena_note_overflow(const struct mygpu_arena *arena,
       MAX2(bytes, chunks * MYGPU_CHUNK_SLOTS * sizeof(struct mygpu_prim));
    const double scale = MIN2(limit / most, 1);
 
-   batch->seen_room = larger_room(
-      batch->seen_room, (struct mygpu_room){bytes * scale, chunks * scale});
+   seen->room = larger_room(
+      seen->room, (struct mygpu_room){bytes * scale, chunks * scale});
 }

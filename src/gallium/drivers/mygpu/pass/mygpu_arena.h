@@ -28,6 +28,8 @@ struct mygpu_demand {
 
 struct mygpu_arena {
    struct mygpu_storage *storage;
+   /* As much of that as was asked for. */
+   uint64_t size;
    struct mygpu_budget budgets[MYGPU_LEVELS];
    /* Whether the GPU shares it out, and whether that may take rounds. */
    bool planned, may_overflow;
@@ -71,7 +73,7 @@ bool mygpu_arena_borrow(struct mygpu_arena *arena, struct mygpu_batch *batch,
  * pass's last of so many rounds of the front level.
  */
 void mygpu_arena_note_overflow(const struct mygpu_arena *arena,
-                               struct mygpu_batch *batch,
+                               const struct mygpu_shared *shared, struct mygpu_seen *seen,
                                const struct mygpu_report *report,
                                unsigned fronts);
 

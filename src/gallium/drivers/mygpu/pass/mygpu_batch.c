@@ -7,7 +7,7 @@
 
 #include "util/u_framebuffer.h"
 
-#include "queue/mygpu_work.h"
+#include "queue/mygpu_timeline.h"
 
 /* These bound a block's room for uploads, and the draws that it is made for. */
 #define MIN_BLOCK_SIZE  (48 * 1024)
@@ -18,19 +18,36 @@
 bool
 mygpu_batch_init(struct mygpu_batch *batch, struct mygpu_timeline *tl)
 {
+   bool ready = true;
+
    *batch = (struct mygpu_batch){.timeline = tl, .serial = 1};
-   return mygpu_uses_init(&batch->uses);
+   for (unsigned i = 0; i < MYGPU_JOINED_PASSES; i++) {
+      batch->passes[i] = &batch->recordings[i];
+      ready &= mygpu_uses_init(&batch->recordings[i].uses);
+   }
+
+   batch->pass = batch->passes[0];
+   return ready;
 }
 
 void
 mygpu_batch_finish(struct mygpu_batch *batch)
 {
+   /* The context may have failed before it had a batch. */
+   if (!batch->pass)
+      return;
+
    mygpu_batch_reset(batch);
-   mygpu_uses_finish(&batch->uses);
    util_dynarray_fini(&batch->blocks);
-   util_dynarray_fini(&batch->framebuffers);
-   for (unsigned i = 0; i < MYGPU_LISTS; i++)
-      util_dynarray_fini(&batch->lists[i]);
+
+   for (unsigned i = 0; i < MYGPU_JOINED_PASSES; i++) {
+      struct mygpu_recording *pass = batch->passes[i];
+
+      mygpu_uses_finish(&pass->uses);
+      util_dynarray_fini(&pass->framebuffers);
+      for (unsigned list = 0; list < MYGPU_LISTS; list++)
+         util_dynarray_fini(&pass->lists[list]);
+   }
 }
 
 /* Follows a larger pass at once, and smaller ones by and by. */
@@ -41,38 +58,67 @@ follow(size_t usual, size_t last, size_t limit)
 }
 
 void
-mygpu_batch_reset(struct mygpu_batch *batch)
+mygpu_recording_reset(struct mygpu_recording *pass)
 {
-   batch->usual.draws =
-      follow(batch->usual.draws, batch->draws.count, MAX_USUAL_DRAWS);
-   memset(&batch->draws, 0, sizeof(batch->draws));
+   mygpu_uses_clear(&pass->uses);
 
-   mygpu_uses_clear(&batch->uses);
+   util_dynarray_foreach(&pass->framebuffers, struct mygpu_framebuffer, fb)
+      util_unreference_framebuffer_state(&fb->state);
+   util_dynarray_clear(&pass->framebuffers);
+   for (unsigned i = 0; i < MYGPU_LISTS; i++)
+      util_dynarray_clear(&pass->lists[i]);
 
-   util_dynarray_foreach(&batch->blocks, struct mygpu_upload_block, block) {
+   memset(&pass->draws, 0,
+          sizeof(*pass) - offsetof(struct mygpu_recording, draws));
+}
+
+void
+mygpu_release_uploads(struct util_dynarray *blocks)
+{
+   util_dynarray_foreach(blocks, struct mygpu_upload_block, block) {
       mygpu_mem_reference(&block->host, NULL);
       mygpu_mem_reference(&block->device, NULL);
    }
-   util_dynarray_foreach(&batch->framebuffers, struct mygpu_framebuffer, fb)
-      util_unreference_framebuffer_state(&fb->state);
+   util_dynarray_clear(blocks);
+}
 
+void
+mygpu_batch_reset(struct mygpu_batch *batch)
+{
+   for (unsigned i = 0; i <= batch->waiting; i++)
+      mygpu_recording_reset(batch->passes[i]);
+
+   mygpu_release_uploads(&batch->blocks);
    memset(&batch->room, 0, sizeof(batch->room));
-   util_dynarray_clear(&batch->blocks);
-   util_dynarray_clear(&batch->framebuffers);
-   for (unsigned i = 0; i < MYGPU_LISTS; i++)
-      util_dynarray_clear(&batch->lists[i]);
 
+   batch->usual.draws =
+      follow(batch->usual.draws, batch->earlier_draws, MAX_USUAL_DRAWS);
+   batch->pass = batch->passes[0];
+   batch->waiting = batch->earlier_draws = 0;
    batch->serial++;
    batch->out_of_memory = false;
-   batch->pass = (struct mygpu_pass_summary){0};
+}
+
+bool
+mygpu_batch_conflicts(const struct mygpu_batch *batch,
+                      const struct mygpu_storage *storage,
+                      enum mygpu_access access, struct mygpu_span span)
+{
+   for (unsigned i = 0; i <= batch->waiting; i++) {
+      if (mygpu_uses_conflict(&batch->passes[i]->uses, storage, access, span))
+         return true;
+   }
+
+   return false;
 }
 
 uint64_t
 mygpu_batch_use_storage(struct mygpu_batch *batch,
                         struct mygpu_storage *storage, enum mygpu_access access)
 {
-   batch->out_of_memory |= !mygpu_uses_add(
-      &batch->uses, (struct mygpu_use){storage, access, MYGPU_ALL_LEVELS});
+   batch->out_of_memory |=
+      !mygpu_uses_add(&batch->pass->uses,
+                      (struct mygpu_use){storage, access, MYGPU_ALL_LEVELS});
    return storage->va;
 }
 
@@ -82,7 +128,7 @@ mygpu_batch_use(struct mygpu_batch *batch, struct mygpu_resource *rsc,
 {
    assert(rsc->base.target != PIPE_BUFFER);
    batch->out_of_memory |= !mygpu_uses_add(
-      &batch->uses, (struct mygpu_use){rsc->storage, access, levels});
+      &batch->pass->uses, (struct mygpu_use){rsc->storage, access, levels});
    return rsc->storage->va;
 }
 
@@ -99,9 +145,9 @@ mygpu_batch_use_span(struct mygpu_batch *batch, struct mygpu_resource *rsc,
 
    if (access == MYGPU_READ && p_atomic_read(&rsc->read_by_span))
       batch->out_of_memory |=
-         !mygpu_uses_add_span(&batch->uses, use.storage, span);
+         !mygpu_uses_add_span(&batch->pass->uses, use.storage, span);
    else
-      batch->out_of_memory |= !mygpu_uses_add(&batch->uses, use);
+      batch->out_of_memory |= !mygpu_uses_add(&batch->pass->uses, use);
 
    if (access & MYGPU_ANY_WRITE)
       mygpu_buffer_note_gpu_write(rsc, span);
@@ -128,15 +174,44 @@ close_block(struct mygpu_batch *batch)
    }
 }
 
-/* A block with room for draws takes over the ones so far. */
+/* Leaves out draws. The last block must be closed. */
+static size_t
+bytes_to_copy(const struct mygpu_batch *batch)
+{
+   const size_t draws = batch->earlier_draws * sizeof(struct mygpu_draw);
+   size_t bytes = 0;
+
+   util_dynarray_foreach(&batch->blocks, struct mygpu_upload_block, block)
+      bytes += block->end - block->start;
+
+   /* The draws go with the first copy. */
+   return bytes - MIN2(bytes, draws);
+}
+
+static void
+move_draws(struct mygpu_draw_records *draws, struct mygpu_draw_records room)
+{
+   assert(room.capacity >= draws->count && !room.count);
+   if (draws->count)
+      memcpy(room.records, draws->records,
+             draws->count * sizeof(*room.records));
+
+   room.count = draws->count;
+   *draws = room;
+}
+
+/* A block with room for draws takes over the pass's so far. */
 static bool
 open_block(struct mygpu_batch *batch, size_t needed, unsigned draws)
 {
    struct mygpu_device *dev = mygpu_batch_shared(batch)->dev;
    const unsigned count =
       util_dynarray_num_elements(&batch->blocks, struct mygpu_upload_block);
+
+   close_block(batch);
+
    const size_t likely =
-      MAX2(MIN_BLOCK_SIZE << MIN2(2 * count, 8), batch->usual.bytes * 3 / 2);
+      MAX3(MIN_BLOCK_SIZE, bytes_to_copy(batch) * 2, batch->usual.bytes * 5 / 4);
    const size_t draws_size = ALIGN_POT(draws * sizeof(struct mygpu_draw), 16);
 
    /* Few sizes make freed blocks easy to use again. */
@@ -144,9 +219,6 @@ open_block(struct mygpu_batch *batch, size_t needed, unsigned draws)
       MAX2(ALIGN_POT(needed, 16) + draws_size,
            MIN2(util_next_power_of_two64(likely + draws_size), MAX_BLOCK_SIZE));
    struct mygpu_mem *host = mygpu_mem_create(dev, MYGPU_HEAP_HOST, size);
-
-   close_block(batch);
-
    struct mygpu_upload_block *block =
       host ? util_dynarray_grow(&batch->blocks, struct mygpu_upload_block, 1)
            : NULL;
@@ -164,18 +236,13 @@ open_block(struct mygpu_batch *batch, size_t needed, unsigned draws)
    batch->room.map = (uint8_t *)host->map + middle;
    batch->room.va = block_address(block) + middle;
    batch->room.size = middle;
-   batch->pass.uploaded_bytes += size;
+   batch->pass->uploaded_bytes += size;
 
    if (draws) {
-      assert(draws > batch->draws.count);
-      if (batch->draws.count)
-         memcpy(batch->room.map, batch->draws.records,
-                batch->draws.count * sizeof(struct mygpu_draw));
-
-      batch->draws.records = (struct mygpu_draw *)batch->room.map;
-      batch->draws.va = batch->room.va;
-      batch->draws.capacity = draws;
-      batch->draws.block = count;
+      move_draws(&batch->pass->draws,
+                 (struct mygpu_draw_records){(void *)batch->room.map,
+                                             batch->room.va, 0, draws});
+      batch->draw_block = count;
    }
 
    return true;
@@ -184,15 +251,16 @@ open_block(struct mygpu_batch *batch, size_t needed, unsigned draws)
 static unsigned
 more_draws(const struct mygpu_batch *batch)
 {
-   return MAX3(MIN_DRAWS, batch->usual.draws * 3 / 2,
-               batch->draws.capacity * (batch->draws.capacity < 1024 ? 4 : 2));
+   const unsigned count = batch->pass->draws.count;
+
+   return MAX3(MIN_DRAWS, batch->usual.draws * 5 / 4,
+               batch->earlier_draws + count * (count < 128 ? 4 : 2));
 }
 
 bool
 mygpu_batch_add_block(struct mygpu_batch *batch, size_t needed)
 {
-   return open_block(batch, needed,
-                     batch->draws.capacity ? 0 : more_draws(batch));
+   return open_block(batch, needed, batch->blocks.size ? 0 : more_draws(batch));
 }
 
 bool
@@ -201,26 +269,64 @@ mygpu_batch_grow_draws(struct mygpu_batch *batch)
    return open_block(batch, 0, more_draws(batch));
 }
 
-static void
-queue_uploads(struct mygpu_batch *batch)
+struct mygpu_draw_records
+mygpu_batch_leave_pass(struct mygpu_batch *batch)
 {
-   struct mygpu_upload_block *blocks = batch->blocks.data;
-   size_t bytes = 0;
+   const struct mygpu_draw_records draws = batch->pass->draws;
+   const size_t size = draws.count * sizeof(struct mygpu_draw);
 
+   if (!draws.count)
+      return draws;
+
+   util_dynarray_element(&batch->blocks, struct mygpu_upload_block,
+                         batch->draw_block)
+      ->end += size;
+   batch->earlier_draws += draws.count;
+   return (struct mygpu_draw_records){draws.records + draws.count,
+                                      draws.va + size, 0,
+                                      draws.capacity - draws.count};
+}
+
+void
+mygpu_batch_enter_pass(struct mygpu_batch *batch, struct mygpu_recording *pass,
+                       struct mygpu_draw_records room)
+{
+   batch->pass = pass;
+   batch->serial++;
+
+   /* Without memory the passes are lost, but must stay whole until then. */
+   if (pass->draws.count <= room.capacity)
+      move_draws(&pass->draws, room);
+   else if (!mygpu_batch_grow_draws(batch))
+      pass->draws = room;
+}
+
+void
+mygpu_queue_uploads(struct mygpu_batch *batch)
+{
    close_block(batch);
+   batch->usual.bytes = follow(batch->usual.bytes, bytes_to_copy(batch), MAX_BLOCK_SIZE);
+
    util_dynarray_foreach(&batch->blocks, struct mygpu_upload_block, block) {
-      bytes += block->end - block->start;
-      if (block == &blocks[batch->draws.block])
-         block->end += batch->draws.count * sizeof(struct mygpu_draw);
+      const size_t size = block->end - block->start;
 
       assert(block->end <= block->host->size);
-      if (block->device && block->end > block->start)
-         mygpu_queue_copy(
-            batch->timeline->queue, block->device->va + block->start,
-            block->host->va + block->start, block->end - block->start);
+      if (block->device)
+         mygpu_queue_copy(batch->timeline->queue,
+                          block->device->va + block->start,
+                          block->host->va + block->start, size);
+      block->end = block->start;
    }
+}
 
-   batch->usual.bytes = follow(batch->usual.bytes, bytes, MAX_BLOCK_SIZE);
+void
+mygpu_note_uploads(const struct util_dynarray *blocks, mygpu_point point)
+{
+   util_dynarray_foreach(blocks, struct mygpu_upload_block, block) {
+      mygpu_mem_note_use(block->host, point, !block->device);
+      if (block->device)
+         mygpu_mem_note_use(block->device, point, true);
+   }
 }
 
 uint64_t
@@ -234,38 +340,4 @@ mygpu_batch_upload_watchdog(struct mygpu_batch *batch)
    };
 
    return mygpu_batch_upload(batch, &watchdog, sizeof(watchdog));
-}
-
-void
-mygpu_batch_begin(struct mygpu_batch *batch, bool first)
-{
-   struct mygpu_timeline *tl = batch->timeline;
-
-   assert(!batch->out_of_memory);
-
-   /* Writes that have been deferred since the first must come after the last.
-    */
-   if (!first) {
-      mygpu_timeline_begin(tl, batch->uses.list.data,
-                           mygpu_uses_count(&batch->uses));
-      return;
-   }
-
-   mygpu_work_begin(tl, batch->uses.list.data, mygpu_uses_count(&batch->uses));
-   queue_uploads(batch);
-}
-
-mygpu_point
-mygpu_batch_end(struct mygpu_batch *batch)
-{
-   const mygpu_point point = mygpu_timeline_end(
-      batch->timeline, batch->uses.list.data, mygpu_uses_count(&batch->uses));
-
-   util_dynarray_foreach(&batch->blocks, struct mygpu_upload_block, block) {
-      mygpu_mem_note_use(block->host, point, !block->device);
-      if (block->device)
-         mygpu_mem_note_use(block->device, point, true);
-   }
-
-   return point;
 }

@@ -3,7 +3,10 @@
  * SPDX-License-Identifier: MIT
  */
 
-/* The render pass being recorded: its draws, uploads and the memory it uses. */
+/*
+ * The render passes that are recorded and not yet submitted, with their draws,
+ * their uploads and the memory that they use.
+ */
 
 #pragma once
 
@@ -16,7 +19,7 @@
  */
 struct mygpu_upload_block {
    struct mygpu_mem *host, *device;
-   /* The bytes in use. Uploads grow down and draws grow up, so that one copy
+   /* The bytes to copy. Uploads grow down and draws grow up, so that one copy
     * takes both and nothing more.
     */
    size_t start, end;
@@ -69,7 +72,27 @@ struct mygpu_room {
    uint64_t bytes, chunks;
 };
 
-struct mygpu_pass_summary {
+/* What planned passes have been seen to need. */
+struct mygpu_seen {
+   struct mygpu_room room;
+   uint32_t splats;
+};
+
+/* What the host knows of one pass. */
+struct mygpu_recording {
+   struct mygpu_uses uses;
+   struct util_dynarray lists[MYGPU_LISTS];
+   /* struct mygpu_framebuffer. If there are several, each is one layer. */
+   struct util_dynarray framebuffers;
+
+   /* From here on, all starts as zeros. */
+   struct mygpu_draw_records {
+      /* These are written in place, above the uploads of one of the blocks. */
+      struct mygpu_draw *records;
+      uint64_t va;
+      unsigned count, capacity;
+   } draws;
+
    struct mygpu_shape shape;
    /* The framebuffer that is being drawn to. */
    unsigned current;
@@ -105,6 +128,14 @@ struct mygpu_pass_summary {
 
    /* Whether any shader has images or storage buffers. */
    bool uses_storage;
+   /* Whether a vertex shader may read what another pass has drawn. */
+   bool has_vertex_textures;
+
+   /* Set as it is submitted. */
+   struct mygpu_seen *seen;
+
+   /* Its attachment is the framebuffer's number for it. */
+   struct mygpu_resolve resolve;
 
    /* The most that any shader needs. */
    struct mygpu_callee_needs {
@@ -114,10 +145,16 @@ struct mygpu_pass_summary {
 
 struct mygpu_batch {
    struct mygpu_timeline *timeline;
-   /* Changes with each pass, which starts with nothing recorded. */
+   /* Changes whenever another pass is recorded to, which has no state yet. */
    uint64_t serial;
 
-   struct mygpu_uses uses;
+   /* The pass that is being recorded or, at the end, being submitted. */
+   struct mygpu_recording *pass;
+   /* In order: so many that wait, the one that is being recorded, and spares.
+    * See mygpu_waiting.h.
+    */
+   struct mygpu_recording *passes[MYGPU_JOINED_PASSES];
+   unsigned waiting;
 
    /* The last block is open, and so much room is left below this point. */
    struct util_dynarray blocks;
@@ -127,34 +164,30 @@ struct mygpu_batch {
       size_t size;
    } room;
 
-   /* These are written in place, above the uploads of one of the blocks. */
-   struct {
-      struct mygpu_draw *records;
-      uint64_t va;
-      unsigned count, capacity, block;
-   } draws;
+   /* The block that has the room for draws, and how many places for them the
+    * passes before this one have taken.
+    */
+   unsigned draw_block, earlier_draws;
 
-   /* What recent passes have taken, so that one block is enough for most. */
+   /* What recent batches have taken, so that one block is enough for most. */
    struct {
       size_t bytes;
       unsigned draws;
    } usual;
 
-   struct util_dynarray lists[MYGPU_LISTS];
-
-   /* struct mygpu_framebuffer. If there are several, each is one layer. */
-   struct util_dynarray framebuffers;
-   struct mygpu_pass_summary pass;
-
-   /* How much of the arena a planned pass has been seen to need. */
-   struct mygpu_room seen_room;
+   /* Frames repeat, so this is kept for each place in a batch: for any other
+    * pass, and then for one that only keeps depth.
+    */
+   struct mygpu_seen seen[MYGPU_JOINED_PASSES][2];
    /* Whether any pass has been large enough to think of culling. */
    bool has_large_passes;
-   /* The last pass, which may be unfinished. NULL before the first. */
-   struct mygpu_rounds *rounds;
+   /* The last passes' launches. NULL before the first. */
+   struct mygpu_launcher *launcher;
 
-   /* Something could not be recorded, so the pass is lost. */
+   /* Something could not be recorded, so the passes are lost. */
    bool out_of_memory;
+
+   struct mygpu_recording recordings[MYGPU_JOINED_PASSES];
 };
 
 /* Call finish even if this fails. */
@@ -163,6 +196,21 @@ void mygpu_batch_finish(struct mygpu_batch *batch);
 
 /* Forgets all that is recorded. */
 void mygpu_batch_reset(struct mygpu_batch *batch);
+
+/* The pass gives up the room for draws that it has not used, and is left. */
+struct mygpu_draw_records mygpu_batch_leave_pass(struct mygpu_batch *batch);
+
+/* Records to a pass from now on. Its draws so far move to that room. */
+void mygpu_batch_enter_pass(struct mygpu_batch *batch,
+                            struct mygpu_recording *pass,
+                            struct mygpu_draw_records room);
+
+void mygpu_recording_reset(struct mygpu_recording *pass);
+
+/* Whether any of the passes must come before an access. */
+bool mygpu_batch_conflicts(const struct mygpu_batch *batch,
+                           const struct mygpu_storage *storage,
+                           enum mygpu_access access, struct mygpu_span span);
 
 /* These note an access and return the address. Hazards are the caller's to look
  * for beforehand. If memory runs out, that is noted in the batch.
@@ -186,7 +234,7 @@ mygpu_batch_read(struct mygpu_batch *batch, struct mygpu_resource *rsc,
    const struct mygpu_storage *storage = mygpu_resource_peek(rsc);
 
    /* The batch holds a storage that it reads, so that one can be followed. */
-   return batch->uses.read[mygpu_uses_slot(storage)] == storage
+   return batch->pass->uses.read[mygpu_uses_slot(storage)] == storage
              ? storage->va
              : mygpu_batch_use_span(batch, rsc, MYGPU_READ, span);
 }
@@ -196,7 +244,7 @@ mygpu_batch_hazard(const struct mygpu_batch *batch,
                    struct pipe_resource *resource, enum mygpu_access access)
 {
    return resource && mygpu_uses_hazard(
-                         &batch->uses,
+                         &batch->pass->uses,
                          mygpu_resource_peek(mygpu_resource(resource)), access);
 }
 
@@ -249,7 +297,7 @@ static inline void
 mygpu_batch_append(struct mygpu_batch *batch, enum mygpu_list list,
                    const void *item, size_t size)
 {
-   void *to = util_dynarray_grow_bytes(&batch->lists[list], 1, size);
+   void *to = util_dynarray_grow_bytes(&batch->pass->lists[list], 1, size);
 
    if (to)
       memcpy(to, item, size);
@@ -260,7 +308,7 @@ mygpu_batch_append(struct mygpu_batch *batch, enum mygpu_list list,
 static inline unsigned
 mygpu_batch_draw_count(const struct mygpu_batch *batch)
 {
-   return batch->draws.count;
+   return batch->pass->draws.count;
 }
 
 /* Moves the draws to a block with room for more. */
@@ -272,23 +320,23 @@ bool mygpu_batch_grow_draws(struct mygpu_batch *batch);
 static inline struct mygpu_draw *
 mygpu_batch_next_draw(struct mygpu_batch *batch)
 {
-   if (batch->draws.count == batch->draws.capacity &&
+   if (batch->pass->draws.count == batch->pass->draws.capacity &&
        !mygpu_batch_grow_draws(batch))
       return NULL;
 
-   return &batch->draws.records[batch->draws.count];
+   return &batch->pass->draws.records[batch->pass->draws.count];
 }
 
 static inline bool
-mygpu_batch_has_work(const struct mygpu_batch *batch)
+mygpu_pass_has_work(const struct mygpu_recording *pass)
 {
-   return mygpu_batch_draw_count(batch) || batch->pass.cleared ||
-          batch->lists[MYGPU_LIST_BEFORE].size ||
-          batch->lists[MYGPU_LIST_AFTER].size;
+   return pass->draws.count || pass->cleared ||
+          pass->lists[MYGPU_LIST_BEFORE].size ||
+          pass->lists[MYGPU_LIST_AFTER].size;
 }
 
 static inline struct mygpu_room
-mygpu_known_room(const struct mygpu_pass_summary *pass)
+mygpu_known_room(const struct mygpu_recording *pass)
 {
    return (struct mygpu_room){pass->whole.bytes + pass->culled.bytes,
                               pass->whole.chunks + pass->culled.chunks};
@@ -303,8 +351,11 @@ mygpu_batch_shared(const struct mygpu_batch *batch)
 /* Adds a mygpu_watchdog to the batch, and returns its address. */
 uint64_t mygpu_batch_upload_watchdog(struct mygpu_batch *batch);
 
-/* The batch's launches go between these two, once or in several submissions.
- * The first of those also copies the uploads.
- */
-void mygpu_batch_begin(struct mygpu_batch *batch, bool first);
-mygpu_point mygpu_batch_end(struct mygpu_batch *batch);
+/* Queues the copy of all that is uploaded and not yet copied. */
+void mygpu_queue_uploads(struct mygpu_batch *batch);
+
+/* Notes that work up to a point uses an array of upload blocks. */
+void mygpu_note_uploads(const struct util_dynarray *blocks, mygpu_point point);
+
+/* Empties such an array. */
+void mygpu_release_uploads(struct util_dynarray *blocks);

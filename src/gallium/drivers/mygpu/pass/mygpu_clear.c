@@ -8,6 +8,7 @@
 #include "util/format/u_format.h"
 
 #include "mygpu_framebuffer.h"
+#include "mygpu_waiting.h"
 
 /* Repeats one sample's bits across the 16 bytes, over any earlier clear. */
 static void
@@ -67,14 +68,14 @@ mygpu_fold_clear(struct mygpu_batch *batch, unsigned attachment,
                  float depth, uint8_t stencil)
 {
    struct mygpu_framebuffer *fb =
-      mygpu_framebuffer_at(batch, batch->pass.current);
+      mygpu_framebuffer_at(batch, batch->pass->current);
    const struct pipe_surface *surface =
       mygpu_attachment(&fb->state, attachment);
    const struct mygpu_resource *rsc = mygpu_resource(surface->texture);
    struct mygpu_clear *clear = &fb->clears[attachment];
    const uint32_t bit = BITFIELD_BIT(attachment);
 
-   assert(mygpu_surface_layers(surface) == batch->pass.shape.layers);
+   assert(mygpu_surface_layers(surface) == batch->pass->shape.layers);
 
    /* Tiles clear whole rows, and only before any draw has used them. */
    if (fb->drawn || pipe_surface_width(surface) != fb->state.width ||
@@ -90,7 +91,9 @@ mygpu_fold_clear(struct mygpu_batch *batch, unsigned attachment,
    else
       fold_color(clear, surface->format, color);
 
-   if (!clear->keep[0] && !clear->keep[1]) {
+   /* A pass that waits may have to find zeros there. */
+   if (!clear->keep[0] && !clear->keep[1] &&
+       !mygpu_waiting_passes_use(batch, rsc->storage)) {
       struct pipe_box box;
 
       u_box_3d(0, 0, surface->first_layer, fb->state.width, fb->state.height,
@@ -99,7 +102,7 @@ mygpu_fold_clear(struct mygpu_batch *batch, unsigned attachment,
    }
 
    fb->cleared |= bit;
-   batch->pass.cleared |= bit;
+   batch->pass->cleared |= bit;
    mygpu_use_attachments(batch, 0, bit);
    return true;
 }

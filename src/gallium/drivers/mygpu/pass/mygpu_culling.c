@@ -59,11 +59,11 @@ mygpu_should_cull(struct mygpu_batch *batch, const struct mygpu_draw *draw)
 
    const uint64_t lots = lot_count(draw, MYGPU_MIN_LOT_SHIFT);
 
-   if (!lists_fit(batch, batch->pass.short_lots + lots, MYGPU_MIN_LOT_SHIFT))
+   if (!lists_fit(batch, batch->pass->short_lots + lots, MYGPU_MIN_LOT_SHIFT))
       return false;
 
    batch->has_large_passes = batch->has_large_passes || forced ||
-                             batch->pass.whole.chunks * MYGPU_CHUNK_SLOTS +
+                             batch->pass->whole.chunks * MYGPU_CHUNK_SLOTS +
                                    (lots << MYGPU_MIN_LOT_SHIFT) >=
                                 MIN_COMPILED;
    return batch->has_large_passes;
@@ -73,7 +73,7 @@ void
 mygpu_list_culled(struct mygpu_batch *batch, const struct mygpu_draw *draw,
                   const struct mygpu_loaded *variant)
 {
-   struct mygpu_callee_needs *needs = &batch->pass.needs[MYGPU_CALLER_CULL];
+   struct mygpu_callee_needs *needs = &batch->pass->needs[MYGPU_CALLER_CULL];
    const struct mygpu_culled_draw culled = {
       .shader = variant->code,
       .draw = mygpu_batch_draw_count(batch),
@@ -84,7 +84,7 @@ mygpu_list_culled(struct mygpu_batch *batch, const struct mygpu_draw *draw,
 
    needs->registers = MAX2(needs->registers, variant->info.registers);
    needs->scratch_size = MAX2(needs->scratch_size, variant->info.scratch_size);
-   batch->pass.short_lots += lot_count(draw, MYGPU_MIN_LOT_SHIFT);
+   batch->pass->short_lots += lot_count(draw, MYGPU_MIN_LOT_SHIFT);
    mygpu_batch_append(batch, MYGPU_LIST_CULLED, &culled, sizeof(culled));
 }
 
@@ -103,10 +103,10 @@ mygpu_cull_if_worthwhile(struct mygpu_batch *batch,
 static uint32_t
 number_lots(struct mygpu_batch *batch, unsigned shift)
 {
-   const struct mygpu_draw *draws = batch->draws.records;
+   const struct mygpu_draw *draws = batch->pass->draws.records;
    uint32_t lots = 0;
 
-   util_dynarray_foreach(&batch->lists[MYGPU_LIST_CULLED],
+   util_dynarray_foreach(&batch->pass->lists[MYGPU_LIST_CULLED],
                          struct mygpu_culled_draw, culled) {
       culled->first_lot = lots;
       lots += lot_count(&draws[culled->draw], shift);
@@ -119,7 +119,7 @@ struct mygpu_culling
 mygpu_cut_lots(struct mygpu_batch *batch)
 {
    const struct mygpu_shared *shared = mygpu_batch_shared(batch);
-   const uint64_t triangles = batch->pass.culled.chunks * MYGPU_CHUNK_SLOTS;
+   const uint64_t triangles = batch->pass->culled.chunks * MYGPU_CHUNK_SLOTS;
 
    if (triangles < (shared->debug & MYGPU_DEBUG_CULL ? 1 : MIN_PASS))
       return (struct mygpu_culling){0};
@@ -137,8 +137,8 @@ mygpu_cut_lots(struct mygpu_batch *batch)
    }
 
    return (struct mygpu_culling){
-      .draw_count = util_dynarray_num_elements(&batch->lists[MYGPU_LIST_CULLED],
-                                               struct mygpu_culled_draw),
+      .draw_count = util_dynarray_num_elements(
+         &batch->pass->lists[MYGPU_LIST_CULLED], struct mygpu_culled_draw),
       .lot_count = lots,
       .lot_shift = shift,
    };
@@ -157,12 +157,10 @@ void
 mygpu_place_culling(struct mygpu_batch *batch, struct mygpu_culling *culling,
                     uint64_t memory)
 {
-   const struct util_dynarray *draws = &batch->lists[MYGPU_LIST_CULLED];
+   const struct util_dynarray *draws = &batch->pass->lists[MYGPU_LIST_CULLED];
 
    assert(culling->lot_count && memory % 16 == 0);
    culling->draws = mygpu_batch_upload(batch, draws->data, draws->size);
    culling->lot_table = memory;
    culling->survivors = memory + mygpu_lot_table_size(culling->lot_count);
-   culling->finished_blocks =
-      mygpu_batch_upload_padded(batch, NULL, 0, sizeof(uint32_t));
 }

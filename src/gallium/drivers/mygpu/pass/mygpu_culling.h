@@ -32,5 +32,6 @@ struct mygpu_culling mygpu_cut_lots(struct mygpu_batch *batch);
 
 /* The bytes that the kernel needs, which must last until the pass ends. */
 uint32_t mygpu_culling_size(const struct mygpu_culling *culling);
+/* Gives it all its addresses but the end's. */
 void mygpu_place_culling(struct mygpu_batch *batch,
                          struct mygpu_culling *culling, uint64_t memory);

@@ -19,9 +19,6 @@
 /* In a round. Any more small triangles take slots. */
 #define MAX_SPLATS (1u << 20)
 
-/* A pass of up to so many triangles has room for them all. */
-#define SURE_SPLATS (1u << 17)
-
 static const struct pipe_surface *
 depth_surface(const struct mygpu_batch *batch)
 {
@@ -43,31 +40,31 @@ has_splats(const struct mygpu_batch *batch)
 bool
 mygpu_pass_only_keeps_depth(const struct mygpu_batch *batch)
 {
-   const struct mygpu_pass_summary *summary = &batch->pass;
+   const struct mygpu_recording *recording = batch->pass;
 
-   if (summary->used != BITFIELD_BIT(MYGPU_ZS_ATTACHMENT) ||
-       summary->shape.samples > 1)
+   if (recording->used != BITFIELD_BIT(MYGPU_ZS_ATTACHMENT) ||
+       recording->shape.samples > 1)
       return false;
 
    const struct pipe_surface *zs = depth_surface(batch);
    const unsigned stretch_size =
       MYGPU_DEPTH_STRETCH *
-      mygpu_zs_size(mygpu_shape_zs_format(&summary->shape));
-   const unsigned tiles = (summary->shape.width >> MYGPU_DEPTH_TILE_SHIFT) *
-                          (summary->shape.height >> MYGPU_DEPTH_TILE_SHIFT);
+      mygpu_zs_size(mygpu_shape_zs_format(&recording->shape));
+   const unsigned tiles = (recording->shape.width >> MYGPU_DEPTH_TILE_SHIFT) *
+                          (recording->shape.height >> MYGPU_DEPTH_TILE_SHIFT);
 
    if (mygpu_resource(zs->texture)->layout.levels[zs->level].stride %
        stretch_size)
       return false;
 
    /* A clear alone then writes only the states. */
-   if (!summary->effects)
+   if (!recording->effects)
       return mygpu_wants_tiles(depth_storage(batch));
 
-   return (summary->effects == MYGPU_KEEPS_LEAST_DEPTH ||
-           summary->effects == MYGPU_KEEPS_GREATEST_DEPTH) &&
+   return (recording->effects == MYGPU_KEEPS_LEAST_DEPTH ||
+           recording->effects == MYGPU_KEEPS_GREATEST_DEPTH) &&
           (tiles >= MIN_DEPTH_TILES ||
-           (has_splats(batch) && !summary->has_points_or_lines));
+           (has_splats(batch) && !recording->has_points_or_lines));
 }
 
 static bool
@@ -85,18 +82,18 @@ can_go_on(const struct mygpu_batch *batch, const struct mygpu_tiled *tiled,
 {
    const struct mygpu_framebuffer *fb = mygpu_framebuffer_at(batch, 0);
    const uint32_t access =
-      mygpu_uses_access(&batch->uses, depth_storage(batch));
+      mygpu_uses_access(&batch->pass->uses, depth_storage(batch));
 
    if (mygpu_framebuffer_count(batch) > 1 || !contents->clear_is_known ||
        fb->state.width != tiled->width || fb->state.height != tiled->height ||
-       mygpu_shape_zs_format(&batch->pass.shape) != tiled->format ||
-       (access & ~(MYGPU_TILE_READ | MYGPU_WRITE)))
+       mygpu_shape_zs_format(&batch->pass->shape) != tiled->format ||
+       (access & ~(MYGPU_TILE_READ | MYGPU_WRITE | MYGPU_DEPTH_PASS)))
       return false;
 
-   if (fb->cleared)
+   if (batch->pass->cleared)
       return !keeps_depth_bits(&fb->clears[MYGPU_ZS_ATTACHMENT]);
 
-   return !contents->tiled || !(batch->pass.effects == MYGPU_KEEPS_LEAST_DEPTH
+   return !contents->tiled || !(batch->pass->effects == MYGPU_KEEPS_LEAST_DEPTH
                                    ? contents->has_greatest
                                    : contents->has_least);
 }
@@ -111,17 +108,17 @@ go_on(struct mygpu_batch *batch, struct mygpu_pass *pass,
    struct mygpu_framebuffer *fb = mygpu_framebuffer_at(batch, 0);
    struct mygpu_clear *clear = &fb->clears[MYGPU_ZS_ATTACHMENT];
    struct mygpu_storage *storage = depth_storage(batch);
-   const bool tiled =
-      fb->cleared ? mygpu_wants_tiles(storage) : contents->tiled;
+   const bool cleared = batch->pass->cleared;
+   const bool tiled = cleared ? mygpu_wants_tiles(storage) : contents->tiled;
 
    for (unsigned i = 0; i < ARRAY_SIZE(clear->value); i++) {
       clear->value[i] =
-         fb->cleared ? clear->value[i] | (contents->clear[i] & clear->keep[i])
-                     : contents->clear[i];
+         cleared ? clear->value[i] | (contents->clear[i] & clear->keep[i])
+                 : contents->clear[i];
       clear->keep[i] = 0;
    }
 
-   if (fb->cleared)
+   if (cleared)
       mygpu_storage_define(storage, 0);
 
    /* The pass's own mask still says whether tiles start from it. */
@@ -170,19 +167,30 @@ mygpu_plan_depth_pass(struct mygpu_batch *batch, struct mygpu_pass *pass)
       batch, NULL, 0, (size_t)depth->columns * depth->rows * pass->layers);
 }
 
+static uint64_t
+likely_splats(const struct mygpu_recording *pass, bool is_culled)
+{
+   const uint64_t whole = pass->whole.chunks * MYGPU_CHUNK_SLOTS;
+   const uint64_t culled = pass->culled.chunks * MYGPU_CHUNK_SLOTS;
+   const uint64_t seen = pass->seen->splats;
+
+   if (pass->has_unknown_sizes)
+      return MAX_SPLATS;
+   if (!is_culled)
+      return whole + culled;
+
+   /* Until more have been seen, half of the triangles face away. The slack keeps
+    * a scene that grows slowly from overflowing each frame.
+    */
+   return whole + (seen > culled / 2 ? MIN2(seen + seen / 8, culled) : culled / 2);
+}
+
 struct mygpu_storage *
-mygpu_borrow_splats(struct mygpu_batch *batch, struct mygpu_pass *pass)
+mygpu_borrow_splats(struct mygpu_batch *batch, struct mygpu_pass *pass, bool is_culled)
 {
    struct mygpu_shared *shared = mygpu_batch_shared(batch);
-
-   /* Culling drops most of a dense mesh's triangles. */
-   const uint64_t slots =
-      MAX2(batch->pass.whole.chunks + batch->pass.culled.chunks / 2,
-           MIN2(mygpu_known_room(&batch->pass).chunks,
-                SURE_SPLATS / MYGPU_CHUNK_SLOTS)) *
-      MYGPU_CHUNK_SLOTS;
    const uint32_t capacity =
-      MIN3(batch->pass.has_unknown_sizes ? UINT32_MAX : slots, MAX_SPLATS,
+      MIN3(likely_splats(batch->pass, is_culled), MAX_SPLATS,
            shared->arena_limit / 4 / sizeof(struct mygpu_splat));
 
    if (!pass->depth.work || !capacity || !has_splats(batch))
@@ -222,10 +230,10 @@ mygpu_size_depth_launch(const struct mygpu_batch *batch,
 
 void
 mygpu_note_depth_pass(const struct mygpu_batch *batch,
-                      const struct mygpu_pass *pass)
+                      const struct mygpu_depth_pass *depth)
 {
-   if (!pass->depth.work ||
-       !(mygpu_uses_access(&batch->uses, depth_storage(batch)) &
+   if (!depth->work ||
+       !(mygpu_uses_access(&batch->pass->uses, depth_storage(batch)) &
          MYGPU_DEPTH_PASS))
       return;
 
@@ -233,9 +241,9 @@ mygpu_note_depth_pass(const struct mygpu_batch *batch,
    const struct mygpu_clear *clear =
       &mygpu_framebuffer_at(batch, 0)->clears[MYGPU_ZS_ATTACHMENT];
    struct mygpu_depth_contents contents = {
-      .tiled = pass->depth.states,
-      .has_least = batch->pass.effects == MYGPU_KEEPS_LEAST_DEPTH,
-      .has_greatest = batch->pass.effects == MYGPU_KEEPS_GREATEST_DEPTH,
+      .tiled = depth->states,
+      .has_least = batch->pass->effects == MYGPU_KEEPS_LEAST_DEPTH,
+      .has_greatest = batch->pass->effects == MYGPU_KEEPS_GREATEST_DEPTH,
       .clear_is_known = true,
    };
 

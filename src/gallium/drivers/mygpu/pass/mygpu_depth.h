@@ -22,13 +22,13 @@ void mygpu_plan_depth_pass(struct mygpu_batch *batch, struct mygpu_pass *pass);
  * Returns the scratch to give back afterwards, or NULL.
  */
 struct mygpu_storage *mygpu_borrow_splats(struct mygpu_batch *batch,
-                                          struct mygpu_pass *pass);
+                                          struct mygpu_pass *pass, bool is_culled);
 
 /* Sizes the depth kernel's launch, once the splats have their memory. */
 void mygpu_size_depth_launch(const struct mygpu_batch *batch,
                              struct mygpu_pass *pass,
                              struct mygpu_launch *launch);
 
-/* Call when any pass has been submitted. */
+/* Call as any pass is submitted. */
 void mygpu_note_depth_pass(const struct mygpu_batch *batch,
-                           const struct mygpu_pass *pass);
+                           const struct mygpu_depth_pass *depth);

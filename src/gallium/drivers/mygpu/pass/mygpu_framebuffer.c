@@ -56,7 +56,7 @@ use_surfaces(struct mygpu_batch *batch,
 static uint32_t
 access_to(const struct mygpu_batch *batch, const struct pipe_surface *surface)
 {
-   return mygpu_uses_access(&batch->uses,
+   return mygpu_uses_access(&batch->pass->uses,
                             mygpu_resource(surface->texture)->storage);
 }
 
@@ -70,7 +70,8 @@ is_read(const struct mygpu_batch *batch, const struct pipe_surface *surface)
 static bool
 is_attached(const struct mygpu_batch *batch, const struct pipe_surface *surface)
 {
-   util_dynarray_foreach(&batch->framebuffers, struct mygpu_framebuffer, fb) {
+   util_dynarray_foreach(&batch->pass->framebuffers, struct mygpu_framebuffer,
+                         fb) {
       for (unsigned i = 0; i < MYGPU_ATTACHMENTS; i++) {
          const struct pipe_surface *other = mygpu_attachment(&fb->state, i);
 
@@ -113,7 +114,7 @@ make_room(struct mygpu_batch *batch, const struct pipe_framebuffer_state *state,
    const uint32_t all = BITFIELD_MASK(MYGPU_ATTACHMENTS);
    const unsigned count = mygpu_framebuffer_count(batch);
 
-   if (memcmp(shape, &batch->pass.shape, sizeof(*shape)) != 0 ||
+   if (memcmp(shape, &batch->pass->shape, sizeof(*shape)) != 0 ||
        shape->layers > 1 || count == MAX_FRAMEBUFFERS ||
        (uint64_t)shape->width * shape->height * shape->samples >
           MAX_MERGED_SAMPLES ||
@@ -145,7 +146,7 @@ mygpu_select_framebuffer(struct mygpu_batch *batch,
 
    /* Programs count on a change of framebuffer to order their shaders' writes.
     */
-   const bool may_change = !batch->pass.uses_storage;
+   const bool may_change = !batch->pass->uses_storage;
 
    for (unsigned i = 0; i < count; i++) {
       const struct pipe_framebuffer_state *other =
@@ -153,10 +154,10 @@ mygpu_select_framebuffer(struct mygpu_batch *batch,
 
       if (other->cbufs[0].texture == state->cbufs[0].texture &&
           util_framebuffer_state_equal(other, state)) {
-         if (i != batch->pass.current && !may_change)
+         if (i != batch->pass->current && !may_change)
             return false;
 
-         batch->pass.current = i;
+         batch->pass->current = i;
          return true;
       }
    }
@@ -164,15 +165,15 @@ mygpu_select_framebuffer(struct mygpu_batch *batch,
    if (count && (!may_change || !make_room(batch, state, &shape)))
       return false;
 
-   struct mygpu_framebuffer *fb =
-      util_dynarray_grow(&batch->framebuffers, struct mygpu_framebuffer, 1);
+   struct mygpu_framebuffer *fb = util_dynarray_grow(
+      &batch->pass->framebuffers, struct mygpu_framebuffer, 1);
    if (!fb)
       return false;
 
    *fb = (struct mygpu_framebuffer){0};
    util_copy_framebuffer_state(&fb->state, state);
-   batch->pass.shape = shape;
-   batch->pass.current = count;
+   batch->pass->shape = shape;
+   batch->pass->current = count;
    return true;
 }
 
@@ -180,7 +181,7 @@ bool
 mygpu_attachments_are_read(const struct mygpu_batch *batch, uint32_t mask)
 {
    const struct mygpu_framebuffer *fb =
-      mygpu_framebuffer_at(batch, batch->pass.current);
+      mygpu_framebuffer_at(batch, batch->pass->current);
 
    u_foreach_bit(i, mask) {
       if (is_read(batch, mygpu_attachment(&fb->state, i)))
@@ -194,7 +195,7 @@ void
 mygpu_use_attachments(struct mygpu_batch *batch, uint32_t used,
                       uint32_t written)
 {
-   struct mygpu_pass_summary *pass = &batch->pass;
+   struct mygpu_recording *pass = batch->pass;
    const struct pipe_framebuffer_state *state =
       &mygpu_framebuffer_at(batch, pass->current)->state;
 

@@ -35,7 +35,7 @@ mygpu_shape_zs_format(const struct mygpu_shape *shape)
 static inline unsigned
 mygpu_framebuffer_count(const struct mygpu_batch *batch)
 {
-   return util_dynarray_num_elements(&batch->framebuffers,
+   return util_dynarray_num_elements(&batch->pass->framebuffers,
                                      struct mygpu_framebuffer);
 }
 
@@ -43,8 +43,8 @@ static inline struct mygpu_framebuffer *
 mygpu_framebuffer_at(const struct mygpu_batch *batch, unsigned index)
 {
    assert(index < mygpu_framebuffer_count(batch));
-   return util_dynarray_element(&batch->framebuffers, struct mygpu_framebuffer,
-                                index);
+   return util_dynarray_element(&batch->pass->framebuffers,
+                                struct mygpu_framebuffer, index);
 }
 
 /* Its layers are those that every attachment has. */

@@ -5,12 +5,9 @@
 
 #include "mygpu_launches.h"
 
-#include "util/log.h"
-
 #include "mygpu_culling.h"
 #include "mygpu_depth.h"
 #include "mygpu_framebuffer.h"
-#include "mygpu_rounds.h"
 #include "mygpu_stacks.h"
 #include "mygpu_tiles.h"
 
@@ -23,13 +20,12 @@
 #define MIN_PART_LENGTH 2048
 #define MAX_PASS_PARTS  4096
 
-const char mygpu_idle_gpu[] = "an idle GPU";
-
 /* What is known of a pass while its jobs are made. */
 struct submission {
    struct mygpu_batch *batch;
    struct mygpu_rounds *rounds;
    struct mygpu_pass pass;
+   struct mygpu_tiling tiling;
    struct mygpu_culling culling;
    uint64_t lists[MYGPU_LISTS];
    /* Where a planned pass's plans report to. */
@@ -55,6 +51,7 @@ add_job(struct submission *s, enum mygpu_step step, unsigned kernel,
    struct mygpu_job *job = &s->rounds->jobs[s->rounds->job_count++];
 
    job->step = step;
+   job->kernel = kernel;
    job->only_later_rounds = false;
    job->params = (union mygpu_job_params){.pass = s->pass};
    job->launch = mygpu_launch_of(program, blocks, 1, 1, &job->params,
@@ -66,7 +63,7 @@ add_job(struct submission *s, enum mygpu_step step, unsigned kernel,
 static unsigned
 listed(const struct submission *s, enum mygpu_list list)
 {
-   return util_dynarray_num_elements(&s->batch->lists[list], uint32_t);
+   return util_dynarray_num_elements(&s->batch->pass->lists[list], uint32_t);
 }
 
 /* For a kernel that takes the pass, a list of draws, and maybe its length. */
@@ -86,8 +83,8 @@ add_listed(struct submission *s, enum mygpu_step step, unsigned kernel,
 static void
 add_moves(struct submission *s, enum mygpu_step step, enum mygpu_list list)
 {
-   const unsigned count =
-      util_dynarray_num_elements(&s->batch->lists[list], struct mygpu_move);
+   const unsigned count = util_dynarray_num_elements(
+      &s->batch->pass->lists[list], struct mygpu_move);
    struct mygpu_job *job =
       add_job(s, step, MYGPU_MAKE_MOVES, DIV_ROUND_UP(count, MYGPU_WARP_SIZE));
 
@@ -147,7 +144,7 @@ static void
 provide_for_callees(struct submission *s, struct mygpu_job *job,
                     enum mygpu_caller caller)
 {
-   const struct mygpu_callee_needs *needs = &s->batch->pass.needs[caller];
+   const struct mygpu_callee_needs *needs = &s->batch->pass->needs[caller];
 
    if (!job)
       return;
@@ -160,7 +157,8 @@ provide_for_callees(struct submission *s, struct mygpu_job *job,
 static bool
 plans_front(const struct submission *s)
 {
-   return s->rounds->arena.planned && s->batch->pass.largest[MYGPU_FRONT].bytes;
+   return s->rounds->arena.planned &&
+          s->batch->pass->largest[MYGPU_FRONT].bytes;
 }
 
 /* The grid of a kernel whose blocks each take a group of chunks, or several. */
@@ -171,7 +169,7 @@ group_blocks(const struct submission *s)
    const unsigned groups = mygpu_arena_groups(&s->rounds->arena);
 
    /* Blocks that find nothing to do are not free. */
-   return s->batch->pass.has_unknown_sizes || s->culling.lot_count
+   return s->batch->pass->has_unknown_sizes || s->culling.lot_count
              ? MIN2(groups, BLOCKS_PER_SM * mygpu_device_info(dev)->sm_count)
              : groups;
 }
@@ -186,9 +184,15 @@ add_culling(struct submission *s)
    if (!job)
       return;
 
+   const struct mygpu_cull_end end = {
+      .budget = s->rounds->arena.budgets[MYGPU_BACK],
+      .report = plans_front(s) ? 0 : s->report,
+   };
+
    job->params.cull.culling = s->culling;
-   job->params.cull.budget = s->rounds->arena.budgets[MYGPU_BACK];
-   job->params.cull.report = plans_front(s) ? 0 : s->report;
+   job->params.cull.culling.end =
+      mygpu_batch_upload(s->batch, &end, sizeof(end));
+   job->launch.params_size = sizeof(job->params.cull);
    provide_for_callees(s, job, MYGPU_CALLER_CULL);
 }
 
@@ -201,7 +205,7 @@ add_front(struct submission *s)
       add_plan(s, step, MYGPU_PLAN_FRONT, MYGPU_FRONT);
 
    add_scan(s, step, MYGPU_FIND_RUNS, MYGPU_LIST_RESTARTED,
-            s->batch->pass.longest_restarted / 4);
+            s->batch->pass->longest_restarted / 4);
 
    if (listed(s, MYGPU_LIST_TESSELLATED)) {
       provide_for_callees(s,
@@ -212,16 +216,27 @@ add_front(struct submission *s)
 }
 
 static void
-add_back(struct submission *s)
+add_geometry(struct submission *s)
 {
-   const enum mygpu_step step = MYGPU_STEP_BACK;
-   const struct mygpu_pass_summary *summary = &s->batch->pass;
-   const struct mygpu_arena *arena = &s->rounds->arena;
    const bool general =
       s->pass.depth.splat_capacity ||
       (mygpu_batch_shared(s->batch)->debug & MYGPU_DEBUG_GENERAL);
    const enum mygpu_geometry_kind kind =
-      summary->geometry | (general ? MYGPU_GEOMETRY_GENERAL : 0);
+      s->batch->pass->geometry | (general ? MYGPU_GEOMETRY_GENERAL : 0);
+   struct mygpu_job *job =
+      add_job(s, MYGPU_STEP_BACK, MYGPU_GEOMETRY(kind), group_blocks(s));
+
+   if (job)
+      job->launch.params_size = sizeof(job->params.pass);
+   provide_for_callees(s, job, MYGPU_CALLER_GEOMETRY);
+}
+
+static void
+add_back(struct submission *s)
+{
+   const enum mygpu_step step = MYGPU_STEP_BACK;
+   const struct mygpu_recording *recording = s->batch->pass;
+   const struct mygpu_arena *arena = &s->rounds->arena;
 
    if (arena->may_overflow) {
       struct mygpu_job *plan =
@@ -231,14 +246,12 @@ add_back(struct submission *s)
          plan->only_later_rounds = s->culling.lot_count && !plans_front(s);
    }
 
-   if (summary->has_gs) {
+   if (recording->has_gs) {
       provide_for_callees(s, add_job(s, step, MYGPU_RUN_GS, group_blocks(s)),
                           MYGPU_CALLER_GEOMETRY);
    }
    add_listed(s, step, MYGPU_COUNT, MYGPU_LIST_COUNTED, INT32_MAX);
-   provide_for_callees(s,
-                       add_job(s, step, MYGPU_GEOMETRY(kind), group_blocks(s)),
-                       MYGPU_CALLER_GEOMETRY);
+   add_geometry(s);
    add_scan(s, step, MYGPU_RUN_STIPPLE, MYGPU_LIST_STIPPLED,
             (uint64_t)arena->budgets[MYGPU_BACK].chunks * MYGPU_CHUNK_SLOTS);
 }
@@ -246,25 +259,27 @@ add_back(struct submission *s)
 static void
 add_tiles(struct submission *s)
 {
-   const struct mygpu_pass_summary *summary = &s->batch->pass;
+   const struct mygpu_recording *recording = s->batch->pass;
    const enum mygpu_zs_format zs =
-      summary->used & BITFIELD_BIT(MYGPU_ZS_ATTACHMENT)
-         ? mygpu_shape_zs_format(&summary->shape)
+      recording->used & BITFIELD_BIT(MYGPU_ZS_ATTACHMENT)
+         ? mygpu_shape_zs_format(&recording->shape)
          : MYGPU_ZS_NONE;
    const unsigned kernel =
       s->pass.depth.work
          ? MYGPU_DEPTH_TILE(zs - 1,
-                            summary->effects == MYGPU_KEEPS_GREATEST_DEPTH)
-         : MYGPU_TILE(zs, summary->shape.samples / 4);
-   struct mygpu_job *job = add_job(s, MYGPU_STEP_BACK, kernel,
-                                   summary->rasterizes || summary->cleared);
+                            recording->effects == MYGPU_KEEPS_GREATEST_DEPTH)
+         : MYGPU_TILE(zs, recording->shape.samples / 4);
+   struct mygpu_job *job = add_job(s, MYGPU_STEP_TILES, kernel,
+                                   recording->rasterizes || recording->cleared);
 
    if (!job)
       return;
 
-   mygpu_lay_out_tiles(s->batch, &job->params.pass, &job->launch);
+   job->params.tile.tiling = s->tiling;
+   mygpu_lay_out_tiles(s->batch, &job->params.pass, &job->params.tile.tiling,
+                       &job->launch);
    provide_for_callees(s, job, MYGPU_CALLER_TILE);
-   job->params.pass.looped = job->launch.scratch_size;
+   job->params.tile.tiling.looped = job->launch.scratch_size;
 }
 
 static bool
@@ -325,18 +340,18 @@ static bool
 prepare(struct submission *s)
 {
    struct mygpu_batch *batch = s->batch;
-   const struct mygpu_shape *shape = &batch->pass.shape;
+   const struct mygpu_shape *shape = &batch->pass->shape;
 
    /* The culled draws' list is not complete yet. */
    for (unsigned i = 0; i < MYGPU_LISTS; i++) {
       if (i != MYGPU_LIST_CULLED) {
-         s->lists[i] = mygpu_batch_upload(batch, batch->lists[i].data,
-                                          batch->lists[i].size);
+         s->lists[i] = mygpu_batch_upload(batch, batch->pass->lists[i].data,
+                                          batch->pass->lists[i].size);
       }
    }
 
    s->pass = (struct mygpu_pass){
-      .draws = batch->draws.va,
+      .draws = batch->pass->draws.va,
       .watchdog = mygpu_batch_upload_watchdog(batch),
       .draw_count = mygpu_batch_draw_count(batch),
       .width = shape->width,
@@ -344,13 +359,14 @@ prepare(struct submission *s)
       .layers = shape->layers * mygpu_framebuffer_count(batch),
    };
 
-   const unsigned bands =
-      mygpu_framebuffer_count(batch) ? mygpu_cut_target(batch, &s->pass) : 0;
+   const unsigned bands = mygpu_framebuffer_count(batch)
+                             ? mygpu_cut_target(batch, &s->pass, &s->tiling)
+                             : 0;
 
    if (s->pass.draw_count && !provide_arena(s, bands))
       return false;
    s->pass.progress = upload_progress(s);
-   s->rounds->splats = mygpu_borrow_splats(batch, &s->pass);
+   s->rounds->splats = mygpu_borrow_splats(batch, &s->pass, s->culling.lot_count);
 
    add_moves(s, MYGPU_STEP_START, MYGPU_LIST_BEFORE);
    add_listed(s, MYGPU_STEP_START, MYGPU_RESOLVE_DRAWS, MYGPU_LIST_UNRESOLVED,
@@ -363,36 +379,17 @@ prepare(struct submission *s)
    return !s->failed && provide_stacks(s) && !batch->out_of_memory;
 }
 
-static void
-submit_pass(struct mygpu_batch *batch)
+bool
+mygpu_list_launches(struct mygpu_rounds *rounds, struct mygpu_batch *batch)
 {
-   struct submission s = {batch, mygpu_rounds_begin(batch)};
+   struct submission s = {batch, rounds};
 
-   if (s.rounds && prepare(&s)) {
-      mygpu_rounds_submit(s.rounds);
-      mygpu_note_depth_pass(batch, &s.pass);
-      mygpu_rounds_leave(s.rounds);
-      return;
+   mygpu_rounds_begin(rounds, batch);
+   if (!prepare(&s)) {
+      mygpu_rounds_abandon(rounds);
+      return false;
    }
 
-   if (s.rounds)
-      mygpu_rounds_abandon(s.rounds);
-   mygpu_out_of_memory(&batch->timeline->failure, "a render pass");
-}
-
-void
-mygpu_end_pass(struct mygpu_batch *batch, const char *reason)
-{
-   if (mygpu_batch_has_work(batch) &&
-       !mygpu_is_lost(&batch->timeline->failure)) {
-      if (mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_FLUSH) {
-         mesa_logi("mygpu: a pass of %u draws ends for %s",
-                   mygpu_batch_draw_count(batch), reason);
-      }
-
-      submit_pass(batch);
-      batch->timeline->is_mid_frame |= reason != mygpu_idle_gpu;
-   }
-
-   mygpu_batch_reset(batch);
+   rounds->depth = s.pass.depth;
+   return true;
 }

@@ -7,10 +7,10 @@
 
 #pragma once
 
-#include "pass/mygpu_batch.h"
+#include "pass/mygpu_rounds.h"
 
-/* Submits the pass, if it has any work, and starts an empty one. */
-void mygpu_end_pass(struct mygpu_batch *batch, const char *reason);
-
-/* The reason for ending a pass that could have gone on. */
-extern const char mygpu_idle_gpu[];
+/* Fills the rounds in for the batch's pass. If memory runs out it returns
+ * false, and may be called again.
+ */
+bool mygpu_list_launches(struct mygpu_rounds *rounds,
+                         struct mygpu_batch *batch);

@@ -6,40 +6,17 @@
 #include "mygpu_rounds.h"
 
 #include "util/os_time.h"
-#include "util/u_memory.h"
-
-struct mygpu_rounds *
-mygpu_rounds_begin(struct mygpu_batch *batch)
-{
-   struct mygpu_rounds *rounds = batch->rounds;
-
-   mygpu_timeline_settle(batch->timeline);
-
-   if (!rounds) {
-      rounds = batch->rounds = CALLOC_STRUCT(mygpu_rounds);
-      if (!rounds || !mygpu_batch_init(&rounds->held, batch->timeline)) {
-         mygpu_rounds_destroy(batch);
-         return NULL;
-      }
-   }
-
-   assert(!rounds->arena.storage && !rounds->stacks && !rounds->report);
-   rounds->batch = batch;
-   rounds->draw_count = mygpu_batch_draw_count(batch);
-   rounds->job_count = 0;
-   return rounds;
-}
 
 void
-mygpu_rounds_destroy(struct mygpu_batch *batch)
+mygpu_rounds_begin(struct mygpu_rounds *rounds, struct mygpu_batch *batch)
 {
-   if (!batch->rounds)
-      return;
-
-   mygpu_timeline_settle(batch->timeline);
-   mygpu_batch_finish(&batch->rounds->held);
-   FREE(batch->rounds);
-   batch->rounds = NULL;
+   assert(!rounds->arena.storage && !rounds->stacks && !rounds->report);
+   rounds->batch = batch;
+   rounds->uses = &batch->pass->uses;
+   rounds->blocks = &batch->blocks;
+   rounds->seen = batch->pass->seen;
+   rounds->draw_count = mygpu_batch_draw_count(batch);
+   rounds->job_count = 0;
 }
 
 void
@@ -72,37 +49,145 @@ mygpu_rounds_add_report(struct mygpu_rounds *rounds)
    return mygpu_batch_use_storage(rounds->batch, rounds->report, MYGPU_WRITE);
 }
 
-/* Returns the point at which the steps are done. */
-static mygpu_point
-queue_steps(struct mygpu_rounds *rounds, struct mygpu_batch *batch,
-            enum mygpu_step first, enum mygpu_step last)
+static void
+begin_work(const struct mygpu_rounds *rounds)
 {
-   mygpu_batch_begin(batch, first == MYGPU_STEP_START);
+   mygpu_timeline_begin(rounds->batch->timeline, rounds->uses->list.data,
+                        mygpu_uses_count(rounds->uses));
+}
 
+static mygpu_point
+end_work(const struct mygpu_rounds *rounds)
+{
+   const mygpu_point point =
+      mygpu_timeline_end(rounds->batch->timeline, rounds->uses->list.data,
+                         mygpu_uses_count(rounds->uses));
+
+   mygpu_note_uploads(rounds->blocks, point);
+   return point;
+}
+
+static void
+launch_steps(struct mygpu_rounds *rounds, enum mygpu_step first,
+             enum mygpu_step last, bool is_first_round)
+{
    for (unsigned i = 0; i < rounds->job_count; i++) {
       struct mygpu_job *job = &rounds->jobs[i];
 
       if (job->step < first || job->step > last ||
-          (job->only_later_rounds && first == MYGPU_STEP_START))
+          (job->only_later_rounds && is_first_round))
          continue;
 
-      mygpu_timeline_launch(batch->timeline, &job->launch);
+      mygpu_timeline_launch(rounds->batch->timeline, &job->launch);
 
       /* Later rounds draw over this one. */
-      if (job->step == MYGPU_STEP_BACK)
+      if (job->step == MYGPU_STEP_TILES)
          job->params.pass.cleared = 0;
    }
-
-   return mygpu_batch_end(batch);
 }
 
-/* The report is due before the round is drawn. */
+/* Each pass has at most one job in the step, which gets a row of the grid. Of
+ * the geometry kernel's variants, the later also does the earlier's work.
+ */
 static void
-queue_round(struct mygpu_rounds *rounds, struct mygpu_batch *batch,
-            enum mygpu_step first)
+launch_joined(const struct mygpu_rounds *all, unsigned count,
+              enum mygpu_step step)
 {
-   rounds->planned = queue_steps(rounds, batch, first, MYGPU_STEP_PLAN_BACK);
-   queue_steps(rounds, batch, MYGPU_STEP_BACK, MYGPU_STEP_BACK);
+   alignas(8) uint8_t params[MYGPU_MAX_PARAM_SIZE];
+   const struct mygpu_job *chosen = NULL;
+   unsigned rows = 0, blocks = 0, registers = 0;
+
+   for (const struct mygpu_rounds *rounds = all; rounds < all + count;
+        rounds++) {
+      for (unsigned i = 0; i < rounds->job_count; i++) {
+         const struct mygpu_job *job = &rounds->jobs[i];
+         const unsigned size = job->launch.params_size;
+
+         if (job->step != step)
+            continue;
+
+         assert(job->kernel == MYGPU_CULL ||
+                job->kernel == MYGPU_GEOMETRY(MYGPU_GEOMETRY_PLAIN) ||
+                job->kernel == MYGPU_GEOMETRY(MYGPU_GEOMETRY_GENERAL));
+         assert(rows < count && !job->launch.scratch_size);
+
+         memcpy(params + rows++ * size, &job->params, size);
+         blocks = MAX2(blocks, job->launch.grid[0]);
+         registers = MAX2(registers, job->launch.registers);
+         chosen = chosen && chosen->kernel > job->kernel ? chosen : job;
+      }
+   }
+
+   if (chosen) {
+      struct mygpu_launch launch = chosen->launch;
+
+      launch.params = params;
+      launch.params_size *= rows;
+      launch.registers = registers;
+      launch.grid[0] = blocks;
+      launch.grid[1] = rows;
+      mygpu_timeline_launch(all->batch->timeline, &launch);
+   }
+}
+
+static void
+start_step(struct mygpu_rounds *all, unsigned count, enum mygpu_step step)
+{
+   if (count > 1 && (step == MYGPU_STEP_START || step == MYGPU_STEP_BACK)) {
+      launch_joined(all, count, step);
+      return;
+   }
+
+   for (unsigned i = 0; i < count; i++)
+      launch_steps(&all[i], step, step, true);
+}
+
+/* Each pass notes its uses with its tiles, which follow all this. */
+void
+mygpu_rounds_start(struct mygpu_rounds *all, unsigned count)
+{
+   struct mygpu_timeline *tl = all->batch->timeline;
+   bool has_report = false;
+
+   assert(count && count <= MYGPU_JOINED_PASSES);
+   for (unsigned i = 0; i < count; i++) {
+      begin_work(&all[i]);
+      has_report |= all[i].report != NULL;
+   }
+
+   mygpu_queue_uploads(all->batch);
+   for (enum mygpu_step step = 0; step <= MYGPU_STEP_PLAN_BACK; step++)
+      start_step(all, count, step);
+
+   /* The reports are due before the round is drawn. */
+   if (has_report) {
+      const mygpu_point planned = mygpu_timeline_end(tl, NULL, 0);
+
+      for (unsigned i = 0; i < count; i++)
+         all[i].planned = planned;
+      mygpu_timeline_begin(tl, NULL, 0);
+   }
+
+   start_step(all, count, MYGPU_STEP_BACK);
+}
+
+void
+mygpu_rounds_draw(struct mygpu_rounds *rounds)
+{
+   mygpu_timeline_begin(rounds->batch->timeline, NULL, 0);
+   launch_steps(rounds, MYGPU_STEP_TILES,
+                rounds->report ? MYGPU_STEP_TILES : MYGPU_STEP_END, true);
+   end_work(rounds);
+}
+
+/* Returns the point at which a later round's steps are done. */
+static mygpu_point
+submit_steps(struct mygpu_rounds *rounds, enum mygpu_step first,
+             enum mygpu_step last)
+{
+   begin_work(rounds);
+   launch_steps(rounds, first, last, false);
+   return end_work(rounds);
 }
 
 /* Waits for the last round's plan, and returns where that leaves the pass. */
@@ -128,57 +213,45 @@ has_end_step(const struct mygpu_rounds *rounds)
    return rounds->jobs[rounds->job_count - 1].step == MYGPU_STEP_END;
 }
 
-static void
-finish_rounds(void *data)
+/* A timer query must not count the time until the host comes back. */
+bool
+mygpu_rounds_can_be_left(const struct mygpu_rounds *rounds)
 {
-   struct mygpu_rounds *rounds = data;
-   struct mygpu_failure *failure = &rounds->held.timeline->failure;
+   return rounds->report && !has_end_step(rounds);
+}
+
+static void
+submit_later_rounds(struct mygpu_rounds *rounds)
+{
+   struct mygpu_failure *failure = &rounds->batch->timeline->failure;
+   const struct mygpu_report *report = (const void *)rounds->report->map;
    struct mygpu_stopwatch stopwatch = {.slack = failure->slack};
    unsigned fronts = 1;
 
    for (enum mygpu_step step; (step = next_step(rounds)) != MYGPU_STEP_END;) {
       fronts += step == MYGPU_STEP_FRONT;
-      mygpu_arena_note_overflow(&rounds->arena, rounds->batch,
-                                (const void *)rounds->report->map, fronts);
+
+      /* Splats that found no room took slots, which they will not need again. */
+      if (report->splats <= MAX2(rounds->depth.splat_capacity, rounds->seen->splats))
+      mygpu_arena_note_overflow(&rounds->arena, mygpu_batch_shared(rounds->batch), rounds->seen, report, fronts);
 
       mygpu_check_time(failure, &stopwatch);
       if (mygpu_is_lost(failure))
          break;
-      queue_round(rounds, &rounds->held, step);
+
+      rounds->planned = submit_steps(rounds, step, MYGPU_STEP_PLAN_BACK);
+      submit_steps(rounds, MYGPU_STEP_BACK, MYGPU_STEP_TILES);
    }
 
+   rounds->seen->splats = MAX2(rounds->seen->splats, report->splats);
    if (has_end_step(rounds))
-      queue_steps(rounds, &rounds->held, MYGPU_STEP_END, MYGPU_STEP_END);
-
-   mygpu_rounds_abandon(rounds);
-   mygpu_batch_reset(&rounds->held);
+      submit_steps(rounds, MYGPU_STEP_END, MYGPU_STEP_END);
 }
 
 void
-mygpu_rounds_submit(struct mygpu_rounds *rounds)
+mygpu_rounds_finish(struct mygpu_rounds *rounds)
 {
    if (rounds->report)
-      queue_round(rounds, rounds->batch, MYGPU_STEP_START);
-   else
-      queue_steps(rounds, rounds->batch, MYGPU_STEP_START, MYGPU_STEP_END);
-}
-
-void
-mygpu_rounds_leave(struct mygpu_rounds *rounds)
-{
-   struct mygpu_batch *batch = rounds->batch;
-
-   if (!rounds->report) {
-      mygpu_rounds_abandon(rounds);
-      return;
-   }
-
-   SWAP(batch->uses, rounds->held.uses);
-   SWAP(batch->blocks, rounds->held.blocks);
-
-   /* A timer query must not count the time until the host comes back. */
-   if (has_end_step(rounds))
-      finish_rounds(rounds);
-   else
-      mygpu_timeline_defer(batch->timeline, finish_rounds, rounds);
+      submit_later_rounds(rounds);
+   mygpu_rounds_abandon(rounds);
 }

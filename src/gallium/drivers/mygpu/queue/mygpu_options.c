@@ -14,6 +14,8 @@ static const struct debug_named_value debug_options[] = {
    {"profile", MYGPU_DEBUG_PROFILE | MYGPU_DEBUG_FLUSH,
     "Also wait for each launch and print its time"},
    {"nomerge", MYGPU_DEBUG_NO_MERGE, "Give each framebuffer its own pass"},
+   {"nojoin", MYGPU_DEBUG_NO_JOIN, "Submit each pass as it ends"},
+   {"noresolve", MYGPU_DEBUG_NO_RESOLVE, "Resolve in a launch of its own"},
    {"nosplit", MYGPU_DEBUG_NO_SPLIT, "Never split a crowded tile"},
    {"nosplat", MYGPU_DEBUG_NO_SPLAT,
     "Draw a depth pass's small triangles in tiles"},

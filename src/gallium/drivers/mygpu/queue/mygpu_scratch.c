@@ -119,6 +119,20 @@ smallest_fit(struct mygpu_scratch *scratch, struct mygpu_queue *queue,
    return best;
 }
 
+static struct piece *
+largest_idle(struct mygpu_scratch *scratch, struct mygpu_queue *queue)
+{
+   struct piece *best = NULL;
+
+   list_for_each_entry(struct piece, piece, &scratch->pieces, link) {
+      if (!piece->lent && (!best || size_of(piece) > size_of(best)) &&
+          mygpu_mem_is_free_for(piece->storage->mem, queue))
+         best = piece;
+   }
+
+   return best;
+}
+
 static struct mygpu_storage *
 lend(struct mygpu_scratch *scratch, struct piece *piece,
      const struct mygpu_queue *queue, uint64_t size)
@@ -166,8 +180,7 @@ borrow_existing(struct mygpu_scratch *scratch, struct mygpu_queue *queue,
       piece = smallest_fit(scratch, queue, size, ANY);
 
    /* A larger piece is about to be made, and takes the place of a smaller. */
-   struct piece *outgrown =
-      piece ? NULL : smallest_fit(scratch, queue, 0, IDLE);
+   struct piece *outgrown = piece ? NULL : largest_idle(scratch, queue);
    if (outgrown && size_of(outgrown) < size)
       remove_piece(scratch, outgrown, &removed);
 

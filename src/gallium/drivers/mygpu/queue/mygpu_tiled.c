@@ -84,12 +84,25 @@ expand(struct mygpu_timeline *tl, struct mygpu_storage *storage)
    storage->tiled->contents.tiled = false;
 }
 
+static bool
+understands_tiles(const struct mygpu_use *use)
+{
+   return use->access == MYGPU_TILED_READ || (use->access & MYGPU_DEPTH_PASS);
+}
+
+bool
+mygpu_tiled_must_expand(const struct mygpu_use *use)
+{
+   return use->storage->tiled && !understands_tiles(use) &&
+          mygpu_tiled_get(use->storage->tiled).tiled;
+}
+
 void
 mygpu_tiled_prepare(struct mygpu_timeline *tl, const struct mygpu_use *use)
 {
    struct mygpu_tiled *tiled = use->storage->tiled;
 
-   if (use->access == MYGPU_TILED_READ || (use->access & MYGPU_DEPTH_PASS))
+   if (understands_tiles(use))
       return;
 
    p_atomic_set(&tiled->refused, true);

@@ -65,10 +65,13 @@ mygpu_wants_tiles(const struct mygpu_storage *storage)
 
 struct mygpu_depth_contents mygpu_tiled_get(struct mygpu_tiled *tiled);
 
-/* Call once a depth pass is submitted. */
+/* Call as a depth pass is submitted. */
 void mygpu_tiled_set(struct mygpu_tiled *tiled,
                      const struct mygpu_depth_contents *contents);
 
-/* Submits the expansion that must come before the use, if any. */
+/* Whether an expansion must come before a use of any storage. */
+bool mygpu_tiled_must_expand(const struct mygpu_use *use);
+
+/* Submits that, if there is one. */
 void mygpu_tiled_prepare(struct mygpu_timeline *tl,
                          const struct mygpu_use *use);

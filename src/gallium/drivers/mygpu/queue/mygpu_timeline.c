@@ -39,8 +39,7 @@ mygpu_timeline_begin(struct mygpu_timeline *tl, const struct mygpu_use *uses,
                                uses[i].access & MYGPU_ANY_WRITE);
    }
 
-   assert(!tl->timer.mem);
-   if ((tl->shared->debug & MYGPU_DEBUG_PROFILE) &&
+   if ((tl->shared->debug & MYGPU_DEBUG_PROFILE) && !tl->timer.mem &&
        mygpu_timer_init(&tl->timer, &tl->shared->programs))
       mygpu_timer_mark(&tl->timer, tl->queue, NULL);
 }

@@ -45,8 +45,9 @@ bool mygpu_timeline_init(struct mygpu_timeline *tl,
 void mygpu_timeline_finish(struct mygpu_timeline *tl);
 
 /* Work goes between begin and end, which take the same uses. Begin orders it
- * after other queues' conflicting work, and end submits it. Most callers want
- * mygpu_work.h, which also sees to stale levels and deferred writes.
+ * after other queues' conflicting work, and may be repeated with more uses. End
+ * submits it. Most callers want mygpu_work.h, which also sees to stale levels
+ * and deferred writes.
  */
 void mygpu_timeline_begin(struct mygpu_timeline *tl,
                           const struct mygpu_use *uses, unsigned count);

@@ -7,7 +7,9 @@
 
 #include "util/format/u_format.h"
 
+#include "abi/pipeline.h"
 #include "compiler/mygpu_compiler.h"
+#include "mygpu_library.h"
 #include "shader/mygpu_format_convert.h"
 #include "shader/mygpu_sample.h"
 #include "shader/mygpu_sample_texel.h"
@@ -64,6 +66,20 @@ sum_samples(const struct mygpu_sampler *s, nir_def *texel, unsigned first,
 }
 
 static nir_def *
+average_bytes(const struct mygpu_sampler *s, nir_def *texel, unsigned samples)
+{
+   nir_def *words[MYGPU_MAX_SAMPLES];
+
+   for (unsigned i = 0; i < ARRAY_SIZE(words); i++) {
+      words[i] = mygpu_sampler_fetch_words(
+         s, texel, NULL, nir_imm_int(s->b, (int)(i % samples)));
+   }
+
+   return mygpu_average_bytes(s->b, nir_vec(s->b, words, 4),
+                              nir_vec(s->b, words + 4, 4));
+}
+
+static nir_def *
 convert_signedness(nir_builder *b, nir_def *rgba, enum pipe_format src,
                    enum pipe_format dst)
 {
@@ -109,8 +125,10 @@ make_texel(nir_builder *b, const struct mygpu_blit_key *key, nir_def *pixel,
    if (samples == 1)
       sample = NULL;
 
-   if (key->raw)
-      return mygpu_sampler_fetch_words(&s, texel, NULL, sample);
+   if (key->raw) {
+      return key->average ? average_bytes(&s, texel, samples)
+                          : mygpu_sampler_fetch_words(&s, texel, NULL, sample);
+   }
 
    if (key->src.min_linear)
       rgba = read_filtered(&s, position);

@@ -73,9 +73,16 @@ mygpu_argument(nir_builder *b, unsigned index)
 }
 
 static inline nir_def *
+mygpu_address_argument(nir_builder *b, unsigned index)
+{
+   return nir_pack_64_2x32_split(b, mygpu_argument(b, index),
+                                 mygpu_argument(b, index + 1));
+}
+
+static inline nir_def *
 mygpu_draw_address(nir_builder *b)
 {
-   return nir_pack_64_2x32_split(b, mygpu_argument(b, 0), mygpu_argument(b, 1));
+   return mygpu_address_argument(b, 0);
 }
 
 /* Reads from a 16-byte aligned record that the launch does not write. */
@@ -111,6 +118,9 @@ mygpu_load_param(nir_builder *b, unsigned offset, unsigned components,
    mygpu_load_param(b, offsetof(struct mygpu_pass, field), 1,                  \
                     MYGPU_FIELD_BITS(struct mygpu_pass, field))
 
+#define MYGPU_TILING_OFFSET(field)                                             \
+   (sizeof(struct mygpu_pass) + offsetof(struct mygpu_tiling, field))
+
 /* base + index * size, where the product may not fit 32 bits. */
 static inline nir_def *
 mygpu_element(nir_builder *b, nir_def *base, nir_def *index, nir_def *size)
@@ -118,10 +128,15 @@ mygpu_element(nir_builder *b, nir_def *base, nir_def *index, nir_def *size)
    return nir_iadd(b, base, nir_umul_2x32_64(b, index, size));
 }
 
+/* A vertex shader may be called for any of several passes in a launch. */
 static inline nir_def *
 mygpu_in_arena(nir_builder *b, nir_def *offset)
 {
-   return nir_iadd(b, mygpu_pass_field(b, arena), nir_u2u64(b, offset));
+   nir_def *arena = b->shader->info.stage == MESA_SHADER_VERTEX
+                       ? mygpu_address_argument(b, MYGPU_ARG_ARENA)
+                       : mygpu_pass_field(b, arena);
+
+   return nir_iadd(b, arena, nir_u2u64(b, offset));
 }
 
 static inline nir_def *

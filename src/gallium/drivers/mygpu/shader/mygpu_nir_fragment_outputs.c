@@ -34,12 +34,14 @@ pixel_in_tile(nir_builder *b, unsigned attachment, unsigned pixel_size)
 {
    nir_def *layout =
       mygpu_load_param(b,
-                       offsetof(struct mygpu_pass, tiles) +
+                       MYGPU_TILING_OFFSET(tiles) +
                           attachment * sizeof(struct mygpu_tile_layout),
                        2, 32);
-   nir_def *corner_bits = nir_vec2(
-      b, nir_ishl(b, nir_imm_int(b, -1), mygpu_pass_field(b, tile_shift)),
-      nir_imm_int(b, -MYGPU_TILE_HEIGHT));
+   nir_def *corner_bits =
+      nir_vec2(b,
+               nir_ishl(b, nir_imm_int(b, -1),
+                        mygpu_load_param(b, MYGPU_TILING_OFFSET(shift), 1, 32)),
+               nir_imm_int(b, -MYGPU_TILE_HEIGHT));
    nir_def *xy = nir_iand(b, mygpu_pixel(b), nir_inot(b, corner_bits));
 
    return nir_iadd(

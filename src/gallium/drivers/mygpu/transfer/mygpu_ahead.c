@@ -5,16 +5,8 @@
 
 #include "mygpu_ahead.h"
 
-#include "pass/mygpu_launches.h"
+#include "pass/mygpu_submit.h"
 #include "queue/mygpu_work.h"
-
-bool
-mygpu_pass_conflicts(const struct mygpu_batch *batch,
-                     const struct mygpu_storage *storage,
-                     enum mygpu_access access, struct mygpu_span span)
-{
-   return mygpu_uses_conflict(&batch->uses, storage, access, span);
-}
 
 struct mygpu_use
 mygpu_hold_box(struct mygpu_batch *batch, struct mygpu_resource *rsc,
@@ -31,8 +23,8 @@ mygpu_hold_box(struct mygpu_batch *batch, struct mygpu_resource *rsc,
 
    /* No draw depends on bytes that have never been written. */
    if ((!writes_buffer || mygpu_buffer_has_valid_bytes(rsc, span)) &&
-       mygpu_pass_conflicts(batch, use.storage, access, span)) {
-      mygpu_end_pass(batch, "a copy");
+       mygpu_batch_conflicts(batch, use.storage, access, span)) {
+      mygpu_submit_batch(batch, "a copy");
       if (writes_buffer)
          p_atomic_set(&rsc->read_by_span, true);
    }
@@ -75,7 +67,7 @@ bool
 mygpu_is_busy(const struct mygpu_batch *batch, struct mygpu_storage *storage,
               enum mygpu_access access, struct mygpu_span span)
 {
-   return mygpu_pass_conflicts(batch, storage, access, span) ||
+   return mygpu_batch_conflicts(batch, storage, access, span) ||
           mygpu_work_is_using(batch->timeline, storage, access);
 }
 
@@ -83,8 +75,8 @@ void
 mygpu_wait_until_idle(struct mygpu_batch *batch, struct mygpu_storage *storage,
                       enum mygpu_access access, struct mygpu_span span)
 {
-   if (mygpu_pass_conflicts(batch, storage, access, span))
-      mygpu_end_pass(batch, "host access");
+   if (mygpu_batch_conflicts(batch, storage, access, span))
+      mygpu_submit_batch(batch, "host access");
 
    mygpu_work_wait(batch->timeline, storage, access);
 }

@@ -4,18 +4,13 @@
  */
 
 /*
- * Work and host accesses outside render passes. They do not wait for the pass
- * being recorded, unless the two conflict, which ends the pass first.
+ * Work and host accesses outside render passes. They do not wait for the
+ * recorded passes, unless they conflict with one, which submits those first.
  */
 
 #pragma once
 
 #include "pass/mygpu_batch.h"
-
-/* Whether the pass must come before an access. */
-bool mygpu_pass_conflicts(const struct mygpu_batch *batch,
-                          const struct mygpu_storage *storage,
-                          enum mygpu_access access, struct mygpu_span span);
 
 /* Holds a resource for work that reads, or writes, a box of a level. The work
  * writes every bit of the box unless the access also reads.

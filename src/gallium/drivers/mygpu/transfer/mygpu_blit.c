@@ -8,6 +8,8 @@
 #include "util/format/u_format.h"
 #include "util/u_sampler.h"
 
+#include "pass/mygpu_resolve.h"
+#include "pass/mygpu_submit.h"
 #include "shader/mygpu_blit_kernel.h"
 #include "mygpu_ahead.h"
 
@@ -116,7 +118,8 @@ describe_conversion(const struct pipe_blit_info *info,
                   !info->sample0_only &&
                   !util_format_is_pure_integer(info->src.format) &&
                   !util_format_is_depth_or_stencil(info->src.format);
-   key->raw = info->src.format == info->dst.format && !key->average &&
+   key->raw = info->src.format == info->dst.format &&
+              (!key->average || mygpu_resolves_as_bytes(info->src.format)) &&
               !key->src.min_linear && !info->swizzle_enable;
 
    for (unsigned i = 0; i < 4; i++)
@@ -176,6 +179,12 @@ mygpu_blit(struct mygpu_batch *batch, const struct pipe_blit_info *info)
       return false;
 
    describe_conversion(info, &key);
+   if (key.raw && key.average && key.mask == PIPE_MASK_RGBA &&
+       mygpu_fold_resolve(batch, info, &box)) {
+      mygpu_submit_batch(batch, "a resolve");
+      return true;
+   }
+
    describe_geometry(info, &box, &params);
 
    const struct mygpu_loaded *kernel =

@@ -5,7 +5,7 @@
 
 #include "mygpu_buffer.h"
 
-#include "pass/mygpu_launches.h"
+#include "pass/mygpu_submit.h"
 #include "queue/mygpu_writes.h"
 #include "mygpu_ahead.h"
 #include "mygpu_mirror.h"
@@ -31,8 +31,8 @@ write_conflicts(struct mygpu_batch *batch, struct mygpu_resource *rsc,
                 struct mygpu_span span)
 {
    if (!is_on_host(rsc))
-      return mygpu_pass_conflicts(batch, mygpu_resource_peek(rsc), MYGPU_WRITE,
-                                  span);
+      return mygpu_batch_conflicts(batch, mygpu_resource_peek(rsc), MYGPU_WRITE,
+                                   span);
 
    struct mygpu_use use =
       mygpu_resource_hold(rsc, batch->timeline, MYGPU_READ, 0);
@@ -106,8 +106,8 @@ upload(struct mygpu_batch *batch, struct mygpu_resource *rsc, unsigned usage,
    mygpu_mirror_update(rsc, span, data);
    if (mygpu_buffer_note_host_write(rsc, span) &&
        !(usage & PIPE_MAP_UNSYNCHRONIZED) &&
-       mygpu_pass_conflicts(batch, use.storage, MYGPU_WRITE, span))
-      mygpu_end_pass(batch, "an upload");
+       mygpu_batch_conflicts(batch, use.storage, MYGPU_WRITE, span))
+      mygpu_submit_batch(batch, "an upload");
 
    u_box_1d(span.start, size, &box);
    mygpu_resource_overwrite(rsc, use.storage, 0, &box);

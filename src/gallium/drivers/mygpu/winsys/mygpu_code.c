@@ -24,7 +24,7 @@
 
 #include "mygpu_winsys.h"
 
-#define CODE_BO_SIZE (UINT64_C(4) << 20)
+#define CODE_BO_SIZE (UINT64_C(2) << 20)
 
 struct resident {
    blake3_hash hash;

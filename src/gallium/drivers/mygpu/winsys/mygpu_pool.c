@@ -19,6 +19,9 @@
 #define MAX_SHARED_RANGE MIB(1)
 #define MAX_SHARED_CHUNK MIB(16)
 
+/* A new shared chunk is about this part of those that there are. */
+#define SHARED_GROWTH 4
+
 static_assert(offsetof(struct mygpu_range, piece) == 0,
               "a range is freed through its piece");
 
@@ -120,7 +123,7 @@ static struct mygpu_chunk *
 create_chunk(struct mygpu_pool *pool, uint64_t size)
 {
    if (is_shared_size(pool, size)) {
-      size = CLAMP(util_next_power_of_two64(pool->shared_size),
+      size = CLAMP(util_next_power_of_two64(pool->shared_size / SHARED_GROWTH),
                    limits[pool->heap].min_chunk, MAX_SHARED_CHUNK);
    }
 
