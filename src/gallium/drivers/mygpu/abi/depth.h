@@ -31,7 +31,10 @@ struct mygpu_splat {
    int16_t sides[2][2];
    /* At the first corner, then the gradient. */
    float depth[3];
-   uint16_t layer, flags;
+   uint16_t layer;
+   uint8_t flags;
+   /* It stands for one of 2^n runs of its rows: n, and above 2 bits the run. */
+   uint8_t piece;
 } MYGPU_ALIGNED;
 MYGPU_ASSERT_SIZE(mygpu_splat, 32);
 
@@ -46,10 +49,25 @@ MYGPU_ASSERT_SIZE(mygpu_splat, 32);
 struct mygpu_depth_work {
    /* These two are also read as one word. Splats past the capacity count. */
    uint32_t splats, started_blocks;
-   /* The strips that are ready for splats, and the places for more. */
-   uint32_t ready_strips;
+   /* How many warps have done their part to make the tiles ready for splats. */
+   uint32_t ready_warps;
+   /* Odd and even rounds take turns, so that one can zero the other's. */
+   uint32_t shares[2];
 } __attribute__((aligned(8)));
-MYGPU_ASSERT_SIZE(mygpu_depth_work, 16);
+MYGPU_ASSERT_SIZE(mygpu_depth_work, 24);
+
+/* Where planes are kept, a tile with both splats and too many other primitives
+ * is left to the blocks that draw splats, in up to this many shares. Their list
+ * follows the splats.
+ */
+#define MYGPU_TILE_SHARES 4
+
+struct mygpu_tile_share {
+   uint32_t tile;
+   /* Its number, and how many the tile has, which is a power of two. */
+   uint16_t index, count;
+} __attribute__((aligned(8)));
+MYGPU_ASSERT_SIZE(mygpu_tile_share, 8);
 
 /* The most primitives that a tile can keep as planes. */
 #define MYGPU_TILE_PLANES 15

@@ -176,10 +176,14 @@ struct mygpu_draw {
     * that the others did at its sample. The rest have 0.
     */
    uint32_t opaque_series;
+   /* How many draws just before it have its state for fragments. Tiles take
+    * them all for the first, so that one call of the shader serves several.
+    */
+   uint16_t alike_before;
    /* Whether a fragment that fails the depth test does nothing. */
-   uint16_t can_be_hidden;
+   uint8_t can_be_hidden;
 
-   uint16_t restarts;
+   uint8_t restarts;
    DEVICE(const uint8_t) indices;
    uint32_t index_size, index_limit, restart_index;
 
@@ -230,7 +234,9 @@ struct mygpu_prim {
    int32_t corners[4][2];
 
    float origin_x, origin_y;
-   uint32_t flags, draw;
+   uint32_t flags;
+   /* Its own, or an earlier one that has the same state for fragments. */
+   uint32_t draw;
 
    /* Its vertex is the provoking one. */
    struct mygpu_plane depth;

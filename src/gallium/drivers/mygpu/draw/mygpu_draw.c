@@ -265,6 +265,7 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
    draw->opaque_series = opaque_series(batch->pass, &drawer->bound, pipeline,
                                        draw->state.fragment);
    draw->can_be_hidden = pipeline->can_be_hidden;
+   mygpu_note_alike(batch, draw);
    mygpu_arena_reserve(batch, draw, &demand);
    add_to_pass(batch, pipeline, draw);
    mygpu_allow_repeats(drawer, call,

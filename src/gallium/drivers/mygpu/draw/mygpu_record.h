@@ -48,6 +48,23 @@ mygpu_check_recorded(struct mygpu_recorded *recorded,
    recorded->renames = renames;
 }
 
+/* Takes a draw that has a state, and follows the pass's last. */
+static inline void
+mygpu_note_alike(const struct mygpu_batch *batch, struct mygpu_draw *draw)
+{
+   const struct mygpu_draw *last = draw - 1;
+   const bool is_alike =
+      mygpu_batch_draw_count(batch) && last->alike_before < UINT16_MAX &&
+      last->state.fragment == draw->state.fragment &&
+      last->state.setup == draw->state.setup &&
+      last->opaque_series == draw->opaque_series &&
+      !memcmp(&last->state.fragment_bindings, &draw->state.fragment_bindings,
+              sizeof(draw->state.fragment_bindings)) &&
+      !(mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_NO_ALIKE);
+
+   draw->alike_before = is_alike ? last->alike_before + 1 : 0;
+}
+
 /* Records all that has changed and that the current pipeline needs. */
 void mygpu_record_state(struct mygpu_recorded *recorded,
                         struct mygpu_derived *derived,

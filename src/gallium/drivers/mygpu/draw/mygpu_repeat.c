@@ -155,6 +155,7 @@ mygpu_try_repeat(struct mygpu_drawer *drawer, const struct pipe_draw_info *info,
    record_uniforms(drawer, MESA_SHADER_VERTEX, &state->vertex_bindings);
    record_uniforms(drawer, MESA_SHADER_FRAGMENT, &state->fragment_bindings);
    draw->state = *state;
+   mygpu_note_alike(batch, draw);
 
    if (pipeline->can_cull) {
       const struct mygpu_variant *variant =

@@ -203,13 +203,13 @@ classify(const struct entry *entry)
 
 static inline void
 draw_batch(struct tile t, local struct raster_shared *shared, uint slot,
-           uint count, bool greatest)
+           uint count, bool is_taken, bool greatest)
 {
    const uint thread = get_local_id(0);
    struct entry mine;
    bool large = false;
 
-   if (thread < count && make_entry(t, slot, &mine)) {
+   if (thread < count && is_taken && make_entry(t, slot, &mine)) {
       const int4 box = entry_box(&mine);
 
       large = (mine.flags & ENTRY_RARE) ||
@@ -305,8 +305,13 @@ enum raster_job {
    RASTER_AMONG_SPLATS,
 };
 
+/* A tile's shares take turns with this many of its primitives. */
+#define SHARE_SLICE 16
+
+#define WHOLE_TILE ((struct mygpu_tile_share){.count = 1})
+
 static inline void
-rasterize_tile(struct tile t, enum raster_job job,
+rasterize_tile(struct tile t, enum raster_job job, struct mygpu_tile_share share,
                local struct raster_shared *shared, bool greatest)
 {
    const uint place = place_of(t.pass, t.origin, t.layer);
@@ -320,9 +325,12 @@ rasterize_tile(struct tile t, enum raster_job job,
    /* A walk that finds anything has a barrier, which orders those stores. */
    do {
       count = walk_next_batch(t.pass, &walk, &shared->lists, place, &slot);
-      if (count)
-         draw_batch(t, shared, slot, count, greatest);
-      drawn |= count;
+      if (count > share.index * SHARE_SLICE) {
+         const uint slice = get_local_id(0) / SHARE_SLICE;
+
+         draw_batch(t, shared, slot, count, (slice & (share.count - 1)) == share.index, greatest);
+         drawn = true;
+      }
    } while (count == WALK_BATCH);
 
    if (drawn && job == RASTER_AMONG_SPLATS)

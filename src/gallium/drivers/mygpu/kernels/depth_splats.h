@@ -76,7 +76,8 @@ set_up_splat(constant struct mygpu_pass *pass, uint index, uint format,
    const int4 corners = words[0], rest = words[1];
    const int4 sides = corners.zzww << (int4)(16, 0, 16, 0) >> 16;
    const int2 a = corners.xy, b = a + sides.lo, c = a + sides.hi;
-   const uint layer = rest.w & 0xffff, flags = (uint)rest.w >> 16;
+   const uint layer = rest.w & 0xffff, flags = rest.w >> 16 & 0xff;
+   const uint shift = rest.w >> 24 & 3, piece = (uint)rest.w >> 26;
 
    const int4 box = splat_box(a, b, c);
    const int2 middle = (box.xy + box.zw) >> 1;
@@ -91,7 +92,10 @@ set_up_splat(constant struct mygpu_pass *pass, uint index, uint format,
       .depth = (float4)(as_float3(rest.xyz), centre.x),
       .middle = texel_address(&attachment, middle, layer, format),
    };
-   return (int2)(box.y - middle.y, box.w - box.y + 1);
+
+   const int rows = box.w - box.y + 1, first = rows * piece >> shift;
+
+   return (int2)(box.y - middle.y + first, (rows * (piece + 1) >> shift) - first);
 }
 
 /* Returns the span's length. */

@@ -6,7 +6,7 @@
 /*
  * The kernel for a pass whose draws only keep the least, or the greatest,
  * depth, as shadow maps do. Its first blocks take tiles, and the rest draw
- * splats.
+ * splats and the shares of tiles that the first have left to them.
  *
  * A splat must wait for its tile's clear. A block therefore takes its number
  * from a counter as it starts, and waits only for blocks with lower numbers.
@@ -26,8 +26,9 @@ struct depth_shared {
       struct plane_lists planes[MYGPU_BLOCK_STRIPS];
    };
 
-   /* The block's number, the splats, and the strips that will then be ready. */
+   /* The block's number, the splats, and the round. */
    uint4 start;
+   uint shares;
    /* For each tile, its origin, layer and enum raster_job. */
    int4 jobs[BLOCK_TILES];
 };
@@ -45,8 +46,10 @@ start_block(constant struct mygpu_depth_pass *pass)
    if (block == blocks - 1)
       atomic_sub(&pass->work->splats, counts.x);
 
-   return (uint4)(block, min(counts.x, pass->splat_capacity),
-                  (round + 1) * pass->tile_blocks * MYGPU_BLOCK_STRIPS, 0);
+   if (block == 0)
+      pass->work->shares[~round & 1] = 0;
+
+   return (uint4)(block, min(counts.x, pass->splat_capacity), round, 0);
 }
 
 static inline struct tile
@@ -124,6 +127,16 @@ first_state(struct tile t, uint index)
    return state;
 }
 
+static inline void
+say_ready(constant struct mygpu_depth_pass *pass, bool has_written)
+{
+   if (has_written)
+      mygpu_release();
+   mygpu_warp_barrier();
+   if (mygpu_lane() == 0)
+      atomic_inc(&pass->work->ready_warps);
+}
+
 /* Takes a bit for each tile that splats need and that is not in memory. */
 static inline void
 prepare_for_splats(struct strip s, uint tiles)
@@ -131,15 +144,30 @@ prepare_for_splats(struct strip s, uint tiles)
    for (uint left = tiles; left; left &= left - 1)
       clear_tile(tile_of_strip(s, mygpu_find_lsb(left)));
 
-   if (tiles)
-      mygpu_release();
-   mygpu_warp_barrier();
-   if (mygpu_lane() == 0)
-      atomic_inc(&s.first.pass->depth.work->ready_strips);
+   say_ready(&s.first.pass->depth, tiles);
 }
 
-/* Takes and returns the job of each of the first lanes' tiles. */
-static inline enum raster_job
+static inline global struct mygpu_tile_share *
+share_list(constant struct mygpu_depth_pass *pass)
+{
+   return (global struct mygpu_tile_share *)&pass->splats[pass->splat_capacity];
+}
+
+static inline void
+leave_shares(constant struct mygpu_depth_pass *pass, uint round, uint tile,
+             uint prims)
+{
+   const uint count = prims > 3 * SHARE_SLICE ? MYGPU_TILE_SHARES : prims > SHARE_SLICE + SHARE_SLICE / 2 ? 2 : 1;
+   const uint first = atomic_add(&pass->work->shares[round & 1], count);
+
+   for (uint i = 0; i < count; i++)
+      share_list(pass)[first + i] = (struct mygpu_tile_share){tile, i, count};
+}
+
+/* Takes the job of each of the first lanes' tiles. Returns 0 if its primitives
+ * are kept, and otherwise about how many it has.
+ */
+static inline uint
 keep_planes(struct strip s, struct mygpu_tile_state state, enum raster_job job,
             local struct plane_lists *lists)
 {
@@ -151,7 +179,7 @@ keep_planes(struct strip s, struct mygpu_tile_state state, enum raster_job job,
    if (mygpu_lane() < s.tiles)
       s.first.pass->depth.states[s.index + mygpu_lane()] = state;
 
-   return fit || mygpu_lane() >= s.tiles ? RASTER_NOTHING : job;
+   return fit || mygpu_lane() >= s.tiles ? 0 : planes;
 }
 
 static_assert(2 * MYGPU_BLOCK_STRIPS == BLOCK_WARPS, "a strip has two warps");
@@ -186,8 +214,18 @@ draw_tiles(constant struct mygpu_pass *pass, uint block,
       prepare_for_splats(
          s, mygpu_ballot(job == RASTER_AMONG_SPLATS && state.is_clear));
    } else {
-      if (pass->depth.states && s.tiles)
-         job = keep_planes(s, state, job, &shared->planes[which]);
+      bool is_left = false;
+
+      if (pass->depth.states && s.tiles) {
+         const uint prims = keep_planes(s, state, job, &shared->planes[which]);
+
+         is_left = prims && job == RASTER_AMONG_SPLATS;
+         if (is_left)
+            leave_shares(&pass->depth, shared->start.z, s.index + lane, prims);
+         job = prims && !is_left ? job : RASTER_NOTHING;
+      }
+
+      say_ready(&pass->depth, mygpu_any(is_left));
       if (lane < MYGPU_STRIP_TILES) {
          shared->jobs[which * MYGPU_STRIP_TILES + lane] =
             (int4)(tile_of_strip(s, lane).origin, s.first.layer, job);
@@ -200,20 +238,43 @@ draw_tiles(constant struct mygpu_pass *pass, uint block,
         left; left &= left - 1) {
       const int4 theirs = shared->jobs[mygpu_find_lsb(left)];
 
-      rasterize_tile(depth_tile(pass, theirs.xy, theirs.z, format), theirs.w,
+      rasterize_tile(depth_tile(pass, theirs.xy, theirs.z, format), theirs.w, WHOLE_TILE,
                      &shared->raster, greatest);
       mygpu_block_barrier();
    }
 }
 
-static inline void
-wait_for_tiles(constant struct mygpu_depth_pass *pass, uint ready)
+/* Returns how many shares they have left. */
+static inline uint
+wait_for_tiles(constant struct mygpu_depth_pass *pass, local struct depth_shared *shared)
 {
    if (get_local_id(0) == 0) {
-      while (atomic_or(&pass->work->ready_strips, 0) != ready)
+      const uint round = shared->start.z;
+      const uint ready = (round + 1) * pass->tile_blocks * BLOCK_WARPS;
+
+      while (atomic_or(&pass->work->ready_warps, 0) != ready)
          ;
+      shared->shares = atomic_or(&pass->work->shares[round & 1], 0);
    }
    mygpu_block_barrier();
+   return shared->shares;
+}
+
+static inline void
+draw_shares(constant struct mygpu_pass *pass, uint count, uint block, uint blocks,
+            local struct depth_shared *shared, uint format, bool greatest)
+{
+   for (uint i = block; i < count; i += blocks) {
+      mygpu_acquire();
+
+      const struct mygpu_tile_share share = share_list(&pass->depth)[i];
+      const uint row = share.tile / pass->depth.columns;
+      const int2 origin = (int2)(share.tile - row * pass->depth.columns, row) * SIDE;
+
+      rasterize_tile(depth_tile(pass, origin, 0, format), RASTER_AMONG_SPLATS,
+                     share, &shared->raster, greatest);
+      mygpu_block_barrier();
+   }
 }
 
 /* Its variants are the depth formats but none, and which depth is kept. */
@@ -232,11 +293,17 @@ mygpu_depth_tile(constant struct mygpu_pass *pass, uint format__4,
 
    if (block < tile_blocks) {
       draw_tiles(pass, block, &shared, format, greatest__2);
-   } else if ((block - tile_blocks) * BLOCK_WARPS * MIN_SPLATS < splats) {
-      wait_for_tiles(&pass->depth, shared.start.z);
-      draw_splats(pass, splats,
-                  (block - tile_blocks) * BLOCK_WARPS + mygpu_warp(),
-                  ((uint)get_num_groups(0) - tile_blocks) * BLOCK_WARPS,
+      return;
+   }
+
+   /* There are at most a few shares for each splat. */
+   const uint index = block - tile_blocks;
+   const uint blocks = min((uint)get_num_groups(0) - tile_blocks, splats);
+
+   if (index < blocks) {
+      draw_shares(pass, wait_for_tiles(&pass->depth, &shared), blocks - 1 - index, blocks,
+                  &shared, format, greatest__2);
+      draw_splats(pass, splats, index * BLOCK_WARPS + mygpu_warp(), blocks * BLOCK_WARPS,
                   &shared.splats[mygpu_warp()], format, greatest__2);
    }
 }

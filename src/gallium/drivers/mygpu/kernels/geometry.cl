@@ -164,12 +164,11 @@ store_triangle(constant struct mygpu_pass *pass, uint slot, struct shape *shape,
  * call this.
  */
 static inline int4
-setup_triangle(constant struct mygpu_pass *pass, uint slot, struct shape shape,
+setup_triangle(constant struct mygpu_pass *pass, const global struct mygpu_draw *draw, uint slot, struct shape shape,
                struct shaded v, bool live, struct topology t, bool first_edge,
                struct wide_slot *wide, local union polygon *polygon)
 {
    const global struct mygpu_setup_state *state = v.state;
-   const global struct mygpu_draw *draw = &pass->draws[shape.prim.draw];
    const struct clip_memory memory = {
       (global struct clipped_outline *)&pass->prims[slot],
       has_extra_bytes(draw) ? (global int2 *)(pass->arena + shape.prim.extra +
@@ -211,8 +210,8 @@ setup_triangle(constant struct mygpu_pass *pass, uint slot, struct shape shape,
  * variable that seems live round the kernel's loop, and across its calls.
  */
 static inline int4
-setup_slot(constant struct mygpu_pass *pass, uint slot, struct shape shape,
-           struct shaded v, struct topology t, struct assembly a, uint mode,
+setup_slot(constant struct mygpu_pass *pass, const global struct mygpu_draw *draw, uint slot, struct shape shape,
+           struct shaded v, struct topology t, struct assembly a,
            uint edge, bool live, struct mygpu_stipple *stipple,
            local union polygon *polygon)
 {
@@ -225,11 +224,11 @@ setup_slot(constant struct mygpu_pass *pass, uint slot, struct shape shape,
    live = live && !is_culled(v, corners);
 
    if (corners == 3) {
-      box = setup_triangle(pass, slot, shape, v, live, t, edge == 0, &wide,
+      box = setup_triangle(pass, draw, slot, shape, v, live, t, edge == 0, &wide,
                            polygon);
    }
    if (corners == 3 && t.edges > 1) {
-      live = live && edge_is_drawn(v, a, mode, edge);
+      live = live && edge_is_drawn(v, a, draw->mode, edge);
       v.at = (uint3)(pick(v.at, edge), pick(v.at.yzx, edge), pick(v.at, edge));
    }
 
@@ -312,7 +311,7 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk,
       return NO_BOX;
 
    struct shape shape = new_shape(state);
-   shape.prim.draw = index;
+   shape.prim.draw = index - draw->alike_before;
    shape.prim.extra = extra_offset(draw, slot);
    global struct mygpu_stipple *extra =
       (global struct mygpu_stipple *)(pass->arena + shape.prim.extra);
@@ -324,8 +323,8 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk,
       choose_target(&shape, &v, pick(v.at, source.assembly.provoking));
       *layer = shape.prim.layer;
       box =
-         setup_slot(pass, chunk * MYGPU_CHUNK_SLOTS + mygpu_lane(), shape, v, t,
-                    source.assembly, draw->mode, edge, live, &stipple, polygon);
+         setup_slot(pass, draw, chunk * MYGPU_CHUNK_SLOTS + mygpu_lane(), shape, v, t,
+                    source.assembly, edge, live, &stipple, polygon);
    }
 
    if (!plain && (state->flags & MYGPU_SETUP_LINE_STIPPLE) &&

@@ -31,6 +31,12 @@ mark_splatted(constant struct mygpu_depth_pass *pass, int4 box, uint layer)
          true;
 }
 
+/* A larger one is listed in pieces, or one warp would keep all others waiting.
+ * This is log2 of twice its area, in subpixels.
+ */
+#define PIECE_AREA_SHIFT (10 + 2 * MYGPU_SUBPIXEL_BITS)
+#define MAX_PIECE_SHIFT  3
+
 /* Takes a triangle of positive area whose box is inside the scissor and not
  * empty, and its depth from the first corner. Returns whether it became a
  * splat. The whole warp must call this.
@@ -44,25 +50,39 @@ emit_splat(constant struct mygpu_pass *pass, int2 a, int2 b, int2 c,
 
    live &= max(extent.x, extent.y) <= MAX_SPLAT_EXTENT;
 
+   const int area = live ? u.x * v.y - u.y * v.x : 0;
    const uint lanes = mygpu_ballot(live);
+   uint shift = 0, before = mygpu_rank(lanes), total = mygpu_bit_count(lanes);
    uint first = 0;
 
+   if (mygpu_any(area >> PIECE_AREA_SHIFT)) {
+      shift = min(mygpu_find_msb(area >> PIECE_AREA_SHIFT) + 1, MAX_PIECE_SHIFT);
+      before = mygpu_scan_add(live ? 1u << shift : 0);
+      total = mygpu_reduce_add(live ? 1u << shift : 0);
+   }
+
    if (lanes && mygpu_lane() == 0)
-      first = atomic_add(&pass->depth.work->splats, mygpu_bit_count(lanes));
+      first = atomic_add(&pass->depth.work->splats, total);
 
-   const uint index = mygpu_read_first(first) + mygpu_rank(lanes);
+   /* The list has no gaps. If some pieces do not fit, a slot draws them all. */
+   const uint index = mygpu_read_first(first) + before;
+   const uint fit = min(1u << shift, sub_sat(pass->depth.splat_capacity, index));
 
-   live &= index < pass->depth.splat_capacity;
-   if (live) {
+   if (live && fit) {
       global uint4 *splat = (global uint4 *)&pass->depth.splats[index];
+      uint piece = 0;
 
-      splat[0] = (uint4)(as_uint2(a), (u.x & 0xffff) | u.y << 16,
-                         (v.x & 0xffff) | v.y << 16);
-      splat[1] = (uint4)(as_uint3(depth), layer | flags << 16);
+      do {
+         *splat++ = (uint4)(as_uint2(a), (u.x & 0xffff) | u.y << 16,
+                            (v.x & 0xffff) | v.y << 16);
+         *splat++ = (uint4)(as_uint3(depth), layer | (flags & 0xff) << 16 |
+                                                (shift | piece << 2) << 24);
+      } while (++piece < fit);
+
       mark_splatted(&pass->depth, splat_box(a, b, c), layer);
    }
 
-   return live;
+   return live && fit >> shift;
 }
 
 /* The same for a triangle that is set up, and not clipped. The whole warp must

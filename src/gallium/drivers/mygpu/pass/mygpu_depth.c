@@ -15,6 +15,7 @@
 
 /* A block is not worth starting for fewer splats. */
 #define BLOCK_SPLATS 128
+#define FEW_BLOCK_SPLATS 8
 
 /* In a round. Any more small triangles take slots. */
 #define MAX_SPLATS (1u << 20)
@@ -196,7 +197,8 @@ mygpu_borrow_splats(struct mygpu_batch *batch, struct mygpu_pass *pass, bool is_
    if (!pass->depth.work || !capacity || !has_splats(batch))
       return NULL;
 
-   const uint64_t size = capacity * sizeof(struct mygpu_splat);
+   const uint64_t shares = pass->depth.states ? (uint64_t)pass->depth.columns * pass->depth.rows * MYGPU_TILE_SHARES : 0;
+   const uint64_t size = capacity * sizeof(struct mygpu_splat) + shares * sizeof(struct mygpu_tile_share);
    struct mygpu_storage *storage = mygpu_scratch_borrow(
       &shared->scratch, batch->timeline->queue, size, size + size / 16);
 
@@ -223,9 +225,11 @@ mygpu_size_depth_launch(const struct mygpu_batch *batch,
    depth->tile_blocks = depth->states && strips > resident
                            ? DIV_ROUND_UP(strips, MYGPU_BLOCK_STRIPS)
                            : strips;
-   launch->grid[0] =
-      depth->tile_blocks +
-      MIN2(DIV_ROUND_UP(depth->splat_capacity, BLOCK_SPLATS), resident);
+
+   /* Where planes are kept, a block may also get the shares of a splat's tiles. */
+   const unsigned splat_blocks = DIV_ROUND_UP(depth->splat_capacity, depth->states ? FEW_BLOCK_SPLATS : BLOCK_SPLATS);
+
+   launch->grid[0] = depth->tile_blocks + MIN2(splat_blocks, resident);
 }
 
 void

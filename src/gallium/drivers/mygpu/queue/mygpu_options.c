@@ -16,6 +16,7 @@ static const struct debug_named_value debug_options[] = {
    {"nomerge", MYGPU_DEBUG_NO_MERGE, "Give each framebuffer its own pass"},
    {"nojoin", MYGPU_DEBUG_NO_JOIN, "Submit each pass as it ends"},
    {"noresolve", MYGPU_DEBUG_NO_RESOLVE, "Resolve in a launch of its own"},
+   {"noalike", MYGPU_DEBUG_NO_ALIKE, "Never shade two draws in one call"},
    {"nosplit", MYGPU_DEBUG_NO_SPLIT, "Never split a crowded tile"},
    {"nosplat", MYGPU_DEBUG_NO_SPLAT,
     "Draw a depth pass's small triangles in tiles"},
