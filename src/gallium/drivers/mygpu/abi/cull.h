@@ -39,6 +39,16 @@ struct mygpu_culled_draw {
 } MYGPU_ALIGNED;
 MYGPU_ASSERT_SIZE(mygpu_culled_draw, 16);
 
+/* A draw whose triangles land just where those of an earlier one do, as when a
+ * program adds up lights. It takes that one's survivors.
+ */
+struct mygpu_twin {
+   uint32_t draw;
+   /* A place in the list of culled draws. */
+   uint32_t original;
+} __attribute__((aligned(8)));
+MYGPU_ASSERT_SIZE(mygpu_twin, 8);
+
 /* For the block that finishes last. */
 struct mygpu_cull_end {
    /* Starts at 0. */
@@ -46,8 +56,10 @@ struct mygpu_cull_end {
    /* If there is a report, that block plans the first round. */
    struct mygpu_budget budget;
    DEVICE(struct mygpu_report) report;
+   DEVICE(const struct mygpu_twin) twins;
+   uint32_t twin_count;
 };
-MYGPU_ASSERT_SIZE(mygpu_cull_end, 24);
+MYGPU_ASSERT_SIZE(mygpu_cull_end, 40);
 
 struct mygpu_culling {
    DEVICE(const struct mygpu_culled_draw) draws;

@@ -199,7 +199,7 @@ try_culling(struct mygpu_drawer *drawer, const struct mygpu_draw *draw)
       mygpu_culling_variant(drawer->derived.variants[MESA_SHADER_VERTEX]);
 
    if (variant)
-      mygpu_list_culled(batch, draw, &variant->program);
+      mygpu_list_culled(batch, draw, variant);
    return variant;
 }
 

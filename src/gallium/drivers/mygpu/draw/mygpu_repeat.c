@@ -162,7 +162,7 @@ mygpu_try_repeat(struct mygpu_drawer *drawer, const struct pipe_draw_info *info,
          p_atomic_read(&drawer->derived.variants[MESA_SHADER_VERTEX]->culling);
 
       if (variant)
-         culled = mygpu_cull_if_worthwhile(batch, draw, &variant->program);
+         culled = mygpu_cull_if_worthwhile(batch, draw, variant);
       else if (mygpu_should_cull(batch, draw))
          return false;
    }

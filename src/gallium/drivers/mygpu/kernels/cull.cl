@@ -259,13 +259,17 @@ number_survivors(constant struct mygpu_culling *culling, local uint *sums)
    }
 }
 
+#define ITSELF (~0u)
+
 static inline void
 describe_survivors(constant struct mygpu_pass *pass,
                    constant struct mygpu_culling *culling,
-                   struct mygpu_culled_draw culled)
+                   struct mygpu_twin twin)
 {
-   global struct mygpu_draw *draw = &pass->draws[culled.draw];
-   global struct mygpu_survivors *survivors = &draw->survivors;
+   const struct mygpu_culled_draw culled = culling->draws[twin.original];
+   const global struct mygpu_draw *draw = &pass->draws[culled.draw];
+   global struct mygpu_survivors *survivors =
+      &pass->draws[twin.draw == ITSELF ? culled.draw : twin.draw].survivors;
    const uint lots = mygpu_lots_per_instance(draw->prims, culling->lot_shift) *
                      draw->instances;
    global uint *before = &culling->lot_table[culled.first_lot];
@@ -276,7 +280,7 @@ describe_survivors(constant struct mygpu_pass *pass,
    survivors->lot_shift = culling->lot_shift;
    survivors->lots = lots;
    survivors->count = before[lots] - before[0];
-   survivors->may_be_clipped |= has_user_planes(draw->state.setup);
+   survivors->may_be_clipped = draw->survivors.may_be_clipped | has_user_planes(draw->state.setup);
 }
 
 /* The block that finishes last sums up. If there is a report to make, it also
@@ -313,9 +317,10 @@ mygpu_cull(constant struct mygpu_joined_culling *passes)
    number_survivors(culling, sums);
    mygpu_block_barrier();
 
-   for (uint i = get_local_id(0); i < culling->draw_count;
-        i += MYGPU_CALLER_THREADS)
-      describe_survivors(pass, culling, culling->draws[i]);
+   for (uint i = get_local_id(0); i < culling->draw_count + end.twin_count;
+        i += MYGPU_CALLER_THREADS) {
+      describe_survivors(pass, culling, i < culling->draw_count ? (struct mygpu_twin){ITSELF, i} : end.twins[i - culling->draw_count]);
+   }
    mygpu_block_barrier();
 
    if (!end.report)

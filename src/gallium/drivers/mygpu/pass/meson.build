@@ -14,5 +14,6 @@ mygpu_files += files(
   'mygpu_stacks.c',
   'mygpu_submit.c',
   'mygpu_tiles.c',
+  'mygpu_twins.c',
   'mygpu_waiting.c',
 )

@@ -223,7 +223,8 @@ likely_survivors(const struct mygpu_batch *batch)
 
    /* Each draw's survivors start a chunk, however few they are. */
    room.chunks += util_dynarray_num_elements(
-      &batch->pass->lists[MYGPU_LIST_CULLED], struct mygpu_culled_draw);
+      &batch->pass->lists[MYGPU_LIST_CULLED], struct mygpu_culled_draw) +
+ util_dynarray_num_elements(&pass->lists[MYGPU_LIST_TWINS], struct mygpu_twin);
    return room;
 }
 

@@ -44,6 +44,7 @@ mygpu_batch_finish(struct mygpu_batch *batch)
       struct mygpu_recording *pass = batch->passes[i];
 
       mygpu_uses_finish(&pass->uses);
+      _mesa_hash_table_u64_destroy(pass->originals);
       util_dynarray_fini(&pass->framebuffers);
       for (unsigned list = 0; list < MYGPU_LISTS; list++)
          util_dynarray_fini(&pass->lists[list]);
@@ -61,6 +62,8 @@ void
 mygpu_recording_reset(struct mygpu_recording *pass)
 {
    mygpu_uses_clear(&pass->uses);
+   if (pass->short_lots)
+      _mesa_hash_table_u64_clear(pass->originals);
 
    util_dynarray_foreach(&pass->framebuffers, struct mygpu_framebuffer, fb)
       util_unreference_framebuffer_state(&fb->state);
@@ -160,6 +163,19 @@ static uint64_t
 block_address(const struct mygpu_upload_block *block)
 {
    return (block->device ? block->device : block->host)->va;
+}
+
+const void *
+mygpu_batch_find_upload(const struct mygpu_batch *batch, uint64_t address)
+{
+   util_dynarray_foreach_reverse(&batch->blocks, struct mygpu_upload_block, block) {
+      const uint64_t offset = address - block_address(block);
+
+      if (offset < block->host->size)
+         return (const uint8_t *)block->host->map + offset;
+   }
+
+   return NULL;
 }
 
 static void

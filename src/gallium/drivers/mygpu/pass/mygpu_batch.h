@@ -35,6 +35,8 @@ enum mygpu_list {
    MYGPU_LIST_STIPPLED,
    /* struct mygpu_culled_draw. */
    MYGPU_LIST_CULLED,
+   /* struct mygpu_twin. */
+   MYGPU_LIST_TWINS,
    /* struct mygpu_move, made before and after the draws. */
    MYGPU_LIST_BEFORE,
    MYGPU_LIST_AFTER,
@@ -84,6 +86,8 @@ struct mygpu_recording {
    struct util_dynarray lists[MYGPU_LISTS];
    /* struct mygpu_framebuffer. If there are several, each is one layer. */
    struct util_dynarray framebuffers;
+   /* See mygpu_twins.h. NULL until a draw is looked up. */
+   struct hash_table_u64 *originals;
 
    /* From here on, all starts as zeros. */
    struct mygpu_draw_records {
@@ -268,6 +272,10 @@ mygpu_batch_alloc(struct mygpu_batch *batch, size_t size, uint64_t *address)
    *address = batch->room.va;
    return batch->room.map;
 }
+
+/* Where the host has written what is at an address, or NULL if it is no upload.
+ */
+const void *mygpu_batch_find_upload(const struct mygpu_batch *batch, uint64_t address);
 
 /* Returns the data's address, where zeros pad it to padded_size. */
 static inline uint64_t

@@ -5,6 +5,8 @@
 
 #include "mygpu_culling.h"
 
+#include "mygpu_twins.h"
+
 /* In triangles. A lot costs about as much to start as these cost to set up. */
 #define MIN_INSTANCE 64
 
@@ -71,19 +73,23 @@ mygpu_should_cull(struct mygpu_batch *batch, const struct mygpu_draw *draw)
 
 void
 mygpu_list_culled(struct mygpu_batch *batch, const struct mygpu_draw *draw,
-                  const struct mygpu_loaded *variant)
+                  const struct mygpu_variant *variant)
 {
    struct mygpu_callee_needs *needs = &batch->pass->needs[MYGPU_CALLER_CULL];
    const struct mygpu_culled_draw culled = {
-      .shader = variant->code,
+      .shader = variant->program.code,
       .draw = mygpu_batch_draw_count(batch),
    };
 
    assert(draw->prims && draw->instances);
    assert(!draw->state.counting && !draw->state.tess && !draw->state.gs);
 
-   needs->registers = MAX2(needs->registers, variant->info.registers);
-   needs->scratch_size = MAX2(needs->scratch_size, variant->info.scratch_size);
+   if ((draw->prims >= MYGPU_MIN_TWIN || (mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_CULL)) &&
+       mygpu_list_if_twin(batch, draw, &variant->recipe))
+      return;
+
+   needs->registers = MAX2(needs->registers, variant->program.info.registers);
+   needs->scratch_size = MAX2(needs->scratch_size, variant->program.info.scratch_size);
    batch->pass->short_lots += lot_count(draw, MYGPU_MIN_LOT_SHIFT);
    mygpu_batch_append(batch, MYGPU_LIST_CULLED, &culled, sizeof(culled));
 }
@@ -91,7 +97,7 @@ mygpu_list_culled(struct mygpu_batch *batch, const struct mygpu_draw *draw,
 FLATTEN bool
 mygpu_cull_if_worthwhile(struct mygpu_batch *batch,
                          const struct mygpu_draw *draw,
-                         const struct mygpu_loaded *variant)
+                         const struct mygpu_variant *variant)
 {
    if (!mygpu_should_cull(batch, draw))
       return false;

@@ -9,6 +9,7 @@
 
 #include "abi/cull.h"
 #include "pass/mygpu_batch.h"
+#include "shader/mygpu_variant.h"
 
 /* Whether a draw is worth culling, if its state allows that. It counts the draw
  * towards the size from which a context compiles culling variants.
@@ -18,12 +19,12 @@ bool mygpu_should_cull(struct mygpu_batch *batch,
 
 /* Lists the draw that is about to be recorded. */
 void mygpu_list_culled(struct mygpu_batch *batch, const struct mygpu_draw *draw,
-                       const struct mygpu_loaded *variant);
+                       const struct mygpu_variant *variant);
 
 /* Both of those. Returns whether the draw is listed. */
 bool mygpu_cull_if_worthwhile(struct mygpu_batch *batch,
                               const struct mygpu_draw *draw,
-                              const struct mygpu_loaded *variant);
+                              const struct mygpu_variant *variant);
 
 /* Numbers the listed draws' lots. There are none if the pass is too small to
  * pay for the launch. The addresses are left for the next function.

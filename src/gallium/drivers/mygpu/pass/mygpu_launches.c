@@ -14,6 +14,8 @@
 /* The blocks for each SM of a kernel that loops over work sized by the GPU. */
 #define BLOCKS_PER_SM 8
 
+#define FEW_CHUNKS 32
+
 /* A part of a scan has at least so many indices or lines, and all of a launch's
  * draws have at most so many parts.
  */
@@ -187,6 +189,8 @@ add_culling(struct submission *s)
    const struct mygpu_cull_end end = {
       .budget = s->rounds->arena.budgets[MYGPU_BACK],
       .report = plans_front(s) ? 0 : s->report,
+      .twins = s->lists[MYGPU_LIST_TWINS],
+      .twin_count = util_dynarray_num_elements(&s->batch->pass->lists[MYGPU_LIST_TWINS], struct mygpu_twin),
    };
 
    job->params.cull.culling = s->culling;
@@ -218,8 +222,11 @@ add_front(struct submission *s)
 static void
 add_geometry(struct submission *s)
 {
+   /* Culling makes its own splats, and a few more can do without. */
+   const bool splats = s->pass.depth.splat_capacity &&
+      (!s->culling.lot_count || s->batch->pass->has_unknown_sizes || s->batch->pass->whole.chunks > FEW_CHUNKS);
    const bool general =
-      s->pass.depth.splat_capacity ||
+      splats ||
       (mygpu_batch_shared(s->batch)->debug & MYGPU_DEBUG_GENERAL);
    const enum mygpu_geometry_kind kind =
       s->batch->pass->geometry | (general ? MYGPU_GEOMETRY_GENERAL : 0);

@@ -23,6 +23,7 @@ static const struct debug_named_value debug_options[] = {
    {"noplanes", MYGPU_DEBUG_NO_PLANES, "Write every texel of a depth texture"},
    {"cull", MYGPU_DEBUG_CULL, "Cull every draw that can be, however small"},
    {"nocull", MYGPU_DEBUG_NO_CULL, "Set every triangle up without culling"},
+   {"notwins", MYGPU_DEBUG_NO_TWINS, "Cull a draw again each time it repeats"},
    {"general", MYGPU_DEBUG_GENERAL, "Never use the plain geometry kernel"},
    {"noparts", MYGPU_DEBUG_NO_PARTS, "Scan each long draw in one part"},
    {"nohide", MYGPU_DEBUG_NO_HIDE, "Take even hidden primitives in order"},

@@ -26,6 +26,7 @@ mygpu_files += files(
   'mygpu_nir_vertex.c',
   'mygpu_nir_watchdog.c',
   'mygpu_program.c',
+  'mygpu_recipe.c',
   'mygpu_sample.c',
   'mygpu_sample_cube.c',
   'mygpu_sample_texel.c',

@@ -24,6 +24,8 @@ mygpu_compile_shader(const struct mygpu_shader *shader,
                                      ? MYGPU_ENTRY_KERNEL
                                      : MYGPU_ENTRY_FUNCTION;
 
+   out->recipe = (struct mygpu_recipe){0};
+
    /* The kernels write transform feedback, from the vertices in memory. */
    nir->xfb_info = NULL;
    mygpu_preprocess_nir(nir);
@@ -42,7 +44,7 @@ mygpu_compile_shader(const struct mygpu_shader *shader,
    switch (nir->info.stage) {
    case MESA_SHADER_VERTEX:
       if (key->culls)
-         mygpu_nir_lower_culling(nir, &key->vertex);
+         out->recipe = mygpu_nir_lower_culling(nir, &key->vertex);
       else
          mygpu_nir_lower_vertex(nir, &key->vertex, shader->slots);
       break;
@@ -79,6 +81,7 @@ mygpu_compile_shader(const struct mygpu_shader *shader,
 struct cached_variant {
    struct mygpu_shader_info info;
    struct mygpu_ubo_extents extents;
+   struct mygpu_recipe recipe;
 };
 
 static bool
@@ -92,6 +95,7 @@ load_cached(struct disk_cache *cache, const cache_key id,
       return false;
 
    out->extents = cached->extents;
+   out->recipe = cached->recipe;
    out->binary.info = cached->info;
    out->binary.code = memmove(cached, cached + 1, size - sizeof(*cached));
    return true;
@@ -102,7 +106,7 @@ store_cached(struct disk_cache *cache, const cache_key id,
              const struct mygpu_compiled *compiled)
 {
    const struct mygpu_binary *binary = &compiled->binary;
-   const struct cached_variant header = {binary->info, compiled->extents};
+   const struct cached_variant header = {binary->info, compiled->extents, compiled->recipe};
    struct blob blob;
 
    blob_init(&blob);

@@ -36,6 +36,7 @@ compile(struct mygpu_task *task)
    mygpu_compile_cached(variant->shader, &variant->key, &compiled);
    variant->binary = compiled.binary;
    variant->extents = compiled.extents;
+   variant->recipe = compiled.recipe;
 }
 
 static void

@@ -15,6 +15,7 @@ struct mygpu_variant {
 
    struct mygpu_loaded program;
    struct mygpu_ubo_extents extents;
+   struct mygpu_recipe recipe;
 
    /* Remembers mygpu_culling_variant's result. Any thread may set it. */
    const struct mygpu_variant *culling;
