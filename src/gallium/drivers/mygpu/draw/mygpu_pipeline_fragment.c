@@ -385,10 +385,6 @@ describe_tests(struct mygpu_pipeline *pipeline, const struct mygpu_bound *bound)
 
       state->flags |=
          MYGPU_TEST_SHADE | (pipeline->fragment_key.late ? MYGPU_TEST_LATE : 0);
-      if (info->fs.needs_coarse_quad_helper_invocations ||
-          info->fs.needs_full_quad_helper_invocations ||
-          info->uses_wide_subgroup_intrinsics)
-         state->flags |= MYGPU_TEST_QUADS;
       if (info->writes_memory || info->fs.uses_fbfetch_output)
          state->flags |= MYGPU_TEST_WHOLE_PIXELS;
    }

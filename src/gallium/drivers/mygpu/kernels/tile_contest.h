@@ -249,7 +249,7 @@ static inline bool
 shade_some_winners(struct tile t, struct warp_state *w,
                    local struct contest_shared *contest, uint first_quad)
 {
-   struct quad_pixel p = lane_of_quad(first_quad + mygpu_lane() / 4);
+   struct quad_pixel p = pixel_of_quad(first_quad + mygpu_lane() / 4, mygpu_lane());
    local uint2 *samples = (local uint2 *)contested_pixel(t, contest, p.pixel);
    uint2 winners[MYGPU_MAX_SAMPLES];
    uint draw = NO_WINNER, slot = ~0u;
@@ -272,7 +272,10 @@ shade_some_winners(struct tile t, struct warp_state *w,
    for (uint s = 0; s < t.samples; s++)
       slot = winners[s].y == draw ? min(slot, winners[s].x) : slot;
 
-   if (w->flags & MYGPU_TEST_QUADS) {
+   /* A row of a narrow part would leave most lanes idle. */
+   const bool is_queued = (w->flags & MYGPU_TEST_QUADS) || part_width_of(t) < WARP_QUADS;
+
+   if (is_queued) {
       slot = min(slot, mygpu_shuffle_xor(slot, 1));
       slot = min(slot, mygpu_shuffle_xor(slot, 2));
    }
@@ -291,10 +294,10 @@ shade_some_winners(struct tile t, struct warp_state *w,
 
    const bool more = mygpu_any(waits);
 
-   if (w->flags & MYGPU_TEST_QUADS) {
+   if (is_queued) {
       queue_pixels(w, p, slot);
-      if (w->tail - w->head >= WARP_QUADS)
-         shade_quads(t, w, WARP_QUADS);
+      if (queue_is_full(w))
+         shade_quads(t, w);
    } else {
       const uint any_slot = mygpu_reduce_min(slot);
 

@@ -25,6 +25,8 @@ struct quad {
 
 struct warp_shared {
    struct quad queue[QUEUE_SIZE];
+   /* For each lane of a packed call, four times a quad's place, and a pixel. */
+   uchar packed[MYGPU_WARP_SIZE];
 
    /* Of its draw. A call leaves the kernel too few registers for these. */
    uint64_t shader;
@@ -55,16 +57,14 @@ queued_quad(const struct warp_state *w, uint index)
    return &w->shared->queue[index % QUEUE_SIZE];
 }
 
-/* The lane's pixel in a quad of the warp's row, with nothing covered. */
+/* A pixel, modulo 4, of a quad in the warp's row, with nothing covered. */
 static inline struct quad_pixel
-lane_of_quad(uint column)
+pixel_of_quad(uint column, uint i)
 {
-   const uint lane = mygpu_lane();
-
    return (struct quad_pixel){
       .column = column,
       .pixel =
-         (int2)(2 * column + (lane & 1), 2 * mygpu_warp() + (lane >> 1 & 1)),
+         (int2)(2 * column + (i & 1), 2 * mygpu_warp() + (i >> 1 & 1)),
    };
 }
 
@@ -76,7 +76,7 @@ read_quads(const struct warp_state *w, uint first, uint count)
 
    mygpu_warp_barrier();
    const struct quad quad = *queued_quad(w, first + min(lane / 4, count - 1));
-   struct quad_pixel p = lane_of_quad(quad.place >> MYGPU_SLOT_BITS);
+   struct quad_pixel p = pixel_of_quad(quad.place >> MYGPU_SLOT_BITS, lane);
    mygpu_warp_barrier();
 
    p.source = quad.place & BITFIELD_MASK(MYGPU_SLOT_BITS);
@@ -93,15 +93,21 @@ quads_may_overlap(struct quad_pixel p, uint count)
    return mygpu_bit_count(mygpu_reduce_or(1u << (p.column % 32))) < count;
 }
 
-/* How many earlier lanes have something to do at the same pixel, or 0 if no two
+/* The lanes that have the same corner of a quad, if each has its own. */
+static inline uint
+quad_peers(void)
+{
+   return 0x11111111u << mygpu_lane() % 4;
+}
+
+/* How many earlier peers have something to do at the same pixel, or 0 if no two
  * have the same sample. Matching takes longer the more values there are, so it
  * is only for the columns.
  */
 static inline uint
-lane_turn(struct tile t, struct quad_pixel p, uint flags)
+lane_turn(struct tile t, struct quad_pixel p, uint peers, uint flags)
 {
-   const uint earlier = mygpu_match_any(p.column) &
-                        0x11111111u << mygpu_lane() % 4 & mygpu_lanes_below();
+   const uint earlier = mygpu_match_any(p.column) & peers & mygpu_lanes_below();
    const uint turn =
       p.coverage ? mygpu_bit_count(earlier & mygpu_ballot(p.coverage)) : 0;
 
@@ -150,23 +156,81 @@ shade_pixels(struct tile t, struct warp_state *w, struct quad_pixel p,
                          as_uint2(t.origin + p.pixel), p.coverage, turn, 0));
 }
 
-/* Shades the oldest quads in the queue. */
-static inline void
-shade_quads(struct tile t, struct warp_state *w, uint count)
+/* Gives a lane to each covered pixel of the oldest quads, while whole quads fit.
+ * Takes how many there are, and sets how many did.
+ */
+static inline struct quad_pixel
+pack_quads(const struct warp_state *w, uint *count, uint *peers)
 {
-   const struct quad_pixel p = read_quads(w, w->head, count);
+   const uint lane = mygpu_lane();
+   const uint coverage = lane < *count ? queued_quad(w, w->head + lane)->coverage : 0;
+   uint pixels = 0;
+
+   for (uint i = 0; i < 4; i++)
+      pixels += (coverage & 0xff << 8 * i) != 0;
+
+   uint at = mygpu_scan_add(pixels);
+   const bool fits = pixels && at + pixels <= MYGPU_WARP_SIZE;
+
+   for (uint i = 0; i < 4; i++) {
+      if (fits && (coverage & 0xff << 8 * i))
+         w->shared->packed[at++] = 4 * lane + i;
+   }
+
+   const uint total = mygpu_reduce_max(fits ? at : 0);
+
+   mygpu_warp_barrier();
+   const uint mine = w->shared->packed[min(lane, total - 1)];
+   const struct quad quad = *queued_quad(w, w->head + mine / 4);
+   struct quad_pixel p = pixel_of_quad(quad.place >> MYGPU_SLOT_BITS, mine);
+   mygpu_warp_barrier();
+
+   const uint right = mygpu_ballot(mine & 1), lower = mygpu_ballot(mine & 2);
+
+   p.source = quad.place & BITFIELD_MASK(MYGPU_SLOT_BITS);
+   p.coverage = lane < total ? rotate(quad.coverage, -8 * mine) & 0xff : 0;
+   *count = mygpu_bit_count(mygpu_ballot(fits));
+   *peers = (mine & 1 ? right : ~right) & (mine & 2 ? lower : ~lower);
+   return p;
+}
+
+/* With no more pixels in eight quads, packing saves more than it costs. */
+#define MAX_SPARSE_PIXELS 22
+
+/* Shades the oldest quads in the queue: eight, or more if those are sparse and
+ * the shader needs no helpers.
+ */
+static inline void
+shade_quads(struct tile t, struct warp_state *w)
+{
+   uint count = min(w->tail - w->head, (uint)WARP_QUADS), peers = quad_peers();
+   struct quad_pixel p = read_quads(w, w->head, count);
+
+   if (!(w->flags & MYGPU_TEST_QUADS) && w->tail - w->head > WARP_QUADS &&
+       mygpu_bit_count(mygpu_ballot(p.coverage)) <= MAX_SPARSE_PIXELS) {
+      count = w->tail - w->head;
+      p = pack_quads(w, &count, &peers);
+   }
+
    const uint turn =
-      quads_may_overlap(p, count) ? lane_turn(t, p, w->flags) : 0;
+      quads_may_overlap(p, count) ? lane_turn(t, p, peers, w->flags) : 0;
 
    w->head += count;
    shade_pixels(t, w, p, turn);
 }
 
+/* Whether there are enough quads for a full call, however sparse they are. */
+static inline bool
+queue_is_full(const struct warp_state *w)
+{
+   return w->tail - w->head >= (w->flags & MYGPU_TEST_QUADS ? WARP_QUADS : MYGPU_WARP_SIZE);
+}
+
 static inline void
 finish_draw(struct tile t, struct warp_state *w)
 {
-   if (w->tail != w->head)
-      shade_quads(t, w, w->tail - w->head);
+   while (w->tail != w->head)
+      shade_quads(t, w);
 
    if (w->flags & MYGPU_TEST_COUNT) {
       const uint total = mygpu_reduce_add(w->samples_passed);

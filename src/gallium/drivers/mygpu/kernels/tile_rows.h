@@ -47,7 +47,7 @@ static inline uint
 test_in_turns(struct tile t, const struct warp_state *w,
               const struct entry *entry, struct quad_pixel p, bool overlapping)
 {
-   int turn = overlapping ? lane_turn(t, p, 0) : 0;
+   int turn = overlapping ? lane_turn(t, p, quad_peers(), 0) : 0;
 
    for (;; turn--) {
       if (p.coverage && turn == 0)
@@ -119,8 +119,8 @@ draw_quads(struct tile t, struct warp_state *w,
    else
       w->tail += mygpu_bit_count(covered);
 
-   while (w->tail - w->head >= WARP_QUADS)
-      shade_quads(t, w, WARP_QUADS);
+   while (queue_is_full(w))
+      shade_quads(t, w);
 }
 
 /* Draws the first entries of a list that are from one draw, a lane's worth at

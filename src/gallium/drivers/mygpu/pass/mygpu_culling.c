@@ -50,7 +50,10 @@ mygpu_should_cull(struct mygpu_batch *batch, const struct mygpu_draw *draw)
    const uint64_t debug = mygpu_batch_shared(batch)->debug;
    const bool forced = debug & MYGPU_DEBUG_CULL;
 
-   if (draw->prims < (forced ? 1 : MIN_INSTANCE) || draw->indirect ||
+   /* In a depth pass the geometry kernel is then left with next to nothing. */
+   const bool any_size = forced || (draw->instances == 1 && batch->pass->used == BITFIELD_BIT(MYGPU_ZS_ATTACHMENT));
+
+   if (draw->prims < (any_size ? 1 : MIN_INSTANCE) || draw->indirect ||
        draw->restarts || (debug & MYGPU_DEBUG_NO_CULL))
       return false;
 
@@ -131,7 +134,7 @@ mygpu_cut_lots(struct mygpu_batch *batch)
       return (struct mygpu_culling){0};
 
    const uint64_t fair =
-      triangles / (LOTS_PER_SM * mygpu_device_info(shared->dev)->sm_count);
+      ((uint64_t)batch->pass->short_lots << MYGPU_MIN_LOT_SHIFT) / (LOTS_PER_SM * mygpu_device_info(shared->dev)->sm_count);
    unsigned shift = CLAMP(util_logbase2_64(fair | 1), MYGPU_MIN_LOT_SHIFT,
                           MYGPU_MAX_LOT_SHIFT);
    uint32_t lots = number_lots(batch, shift);

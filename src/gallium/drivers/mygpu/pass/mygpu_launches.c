@@ -14,8 +14,6 @@
 /* The blocks for each SM of a kernel that loops over work sized by the GPU. */
 #define BLOCKS_PER_SM 8
 
-#define FEW_CHUNKS 32
-
 /* A part of a scan has at least so many indices or lines, and all of a launch's
  * draws have at most so many parts.
  */
@@ -222,9 +220,9 @@ add_front(struct submission *s)
 static void
 add_geometry(struct submission *s)
 {
-   /* Culling makes its own splats, and a few more can do without. */
+   /* Culling makes its own splats. */
    const bool splats = s->pass.depth.splat_capacity &&
-      (!s->culling.lot_count || s->batch->pass->has_unknown_sizes || s->batch->pass->whole.chunks > FEW_CHUNKS);
+      (!s->culling.lot_count || s->batch->pass->has_unknown_sizes || s->batch->pass->whole.chunks);
    const bool general =
       splats ||
       (mygpu_batch_shared(s->batch)->debug & MYGPU_DEBUG_GENERAL);

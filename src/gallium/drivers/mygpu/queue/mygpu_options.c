@@ -17,6 +17,7 @@ static const struct debug_named_value debug_options[] = {
    {"nojoin", MYGPU_DEBUG_NO_JOIN, "Submit each pass as it ends"},
    {"noresolve", MYGPU_DEBUG_NO_RESOLVE, "Resolve in a launch of its own"},
    {"noalike", MYGPU_DEBUG_NO_ALIKE, "Never shade two draws in one call"},
+   {"quads", MYGPU_DEBUG_QUADS, "Shade whole quads, even with no derivatives"},
    {"nosplit", MYGPU_DEBUG_NO_SPLIT, "Never split a crowded tile"},
    {"nosplat", MYGPU_DEBUG_NO_SPLAT,
     "Draw a depth pass's small triangles in tiles"},

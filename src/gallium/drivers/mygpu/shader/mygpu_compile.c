@@ -73,6 +73,8 @@ mygpu_compile_shader(const struct mygpu_shader *shader,
    mygpu_lower_nir(nir, entry);
    NIR_PASS(_, nir, mygpu_nir_inline_textures, &shader->programs->routines,
             shader->nir->info.stage == MESA_SHADER_FRAGMENT);
+   out->reads_neighbours = shader->nir->info.stage == MESA_SHADER_FRAGMENT &&
+                           mygpu_nir_reads_neighbours(nir, &shader->nir->info);
    mygpu_compile_lowered_nir(nir, entry, &out->binary);
    ralloc_free(nir);
 }
@@ -82,6 +84,7 @@ struct cached_variant {
    struct mygpu_shader_info info;
    struct mygpu_ubo_extents extents;
    struct mygpu_recipe recipe;
+   uint32_t reads_neighbours;
 };
 
 static bool
@@ -96,6 +99,7 @@ load_cached(struct disk_cache *cache, const cache_key id,
 
    out->extents = cached->extents;
    out->recipe = cached->recipe;
+   out->reads_neighbours = cached->reads_neighbours;
    out->binary.info = cached->info;
    out->binary.code = memmove(cached, cached + 1, size - sizeof(*cached));
    return true;
@@ -106,7 +110,7 @@ store_cached(struct disk_cache *cache, const cache_key id,
              const struct mygpu_compiled *compiled)
 {
    const struct mygpu_binary *binary = &compiled->binary;
-   const struct cached_variant header = {binary->info, compiled->extents, compiled->recipe};
+   const struct cached_variant header = {binary->info, compiled->extents, compiled->recipe, compiled->reads_neighbours};
    struct blob blob;
 
    blob_init(&blob);

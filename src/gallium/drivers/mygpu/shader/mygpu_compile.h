@@ -16,6 +16,8 @@ struct mygpu_compiled {
    struct mygpu_ubo_extents extents;
    /* Only a culling variant has one. */
    struct mygpu_recipe recipe;
+   /* Whether a fragment shader needs whole quads. */
+   bool reads_neighbours;
 };
 
 void mygpu_compile_shader(const struct mygpu_shader *shader,

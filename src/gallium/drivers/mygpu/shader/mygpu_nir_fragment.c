@@ -285,3 +285,31 @@ mygpu_nir_lower_fragment(nir_shader *nir, const struct mygpu_fragment_key *key)
    nir_return_mygpu(&b, nir_load_var(&b, passed));
    nir_progress(true, impl, nir_metadata_none);
 }
+
+bool
+mygpu_nir_reads_neighbours(nir_shader *nir, const shader_info *first)
+{
+   if (first->fs.needs_full_quad_helper_invocations ||
+       first->uses_wide_subgroup_intrinsics)
+      return true;
+   if (!first->fs.needs_coarse_quad_helper_invocations)
+      return false;
+
+   nir_foreach_block(block, nir_shader_get_entrypoint(nir)) {
+      nir_foreach_instr(instr, block) {
+         if (instr->type != nir_instr_type_intrinsic)
+            continue;
+
+         /* Votes are the driver's own, and need no helpers. */
+         const nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
+
+         if (nir_intrinsic_has_semantic(intr, NIR_INTRINSIC_QUADGROUP) ||
+             (nir_intrinsic_has_semantic(intr, NIR_INTRINSIC_SUBGROUP) &&
+             nir_intrinsic_infos[intr->intrinsic].num_srcs &&
+             nir_src_bit_size(intr->src[0]) > 1))
+            return true;
+      }
+   }
+
+   return false;
+}

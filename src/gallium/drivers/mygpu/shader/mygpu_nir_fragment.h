@@ -11,3 +11,8 @@
 
 void mygpu_nir_lower_fragment(nir_shader *nir,
                               const struct mygpu_fragment_key *key);
+
+/* Takes a shader whose lookups are inlined, and what was known of it at first.
+ * With some keys, a lookup needs no derivatives.
+ */
+bool mygpu_nir_reads_neighbours(nir_shader *nir, const shader_info *first);

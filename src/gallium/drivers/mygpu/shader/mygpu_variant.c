@@ -37,6 +37,7 @@ compile(struct mygpu_task *task)
    variant->binary = compiled.binary;
    variant->extents = compiled.extents;
    variant->recipe = compiled.recipe;
+   variant->reads_neighbours = compiled.reads_neighbours;
 }
 
 static void

@@ -16,6 +16,7 @@ struct mygpu_variant {
    struct mygpu_loaded program;
    struct mygpu_ubo_extents extents;
    struct mygpu_recipe recipe;
+   bool reads_neighbours;
 
    /* Remembers mygpu_culling_variant's result. Any thread may set it. */
    const struct mygpu_variant *culling;
