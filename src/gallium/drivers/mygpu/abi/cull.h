@@ -78,7 +78,7 @@ struct mygpu_culled_pass {
    struct mygpu_pass pass;
    struct mygpu_culling culling;
 };
-MYGPU_ASSERT_SIZE(mygpu_culled_pass, 240);
+MYGPU_ASSERT_SIZE(mygpu_culled_pass, 248);
 
 struct mygpu_joined_culling {
    struct mygpu_culled_pass rows[MYGPU_JOINED_PASSES];

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "abi/depth.h"
+#include "abi/sieve.h"
 #include "abi/state.h"
 #include "abi/launch.h"
 
@@ -198,8 +199,10 @@ struct mygpu_draw {
    uint32_t capture_at[MYGPU_FEEDBACK_BUFFERS];
 
    struct mygpu_survivors survivors;
+   /* Null unless it is of very many points. */
+   DEVICE(struct mygpu_sieve) sieve;
 };
-MYGPU_ASSERT_SIZE(mygpu_draw, 336);
+MYGPU_ASSERT_SIZE(mygpu_draw, 352);
 
 /* How far one level of a pass has got. */
 struct mygpu_progress {
@@ -369,9 +372,11 @@ struct mygpu_pass {
    uint32_t band_stride;
    /* Along x, y and the layers. */
    struct mygpu_bands bands[3];
+   /* Set-up starts from the last group, as a sieve then drops more. */
+   uint32_t backwards;
    struct mygpu_depth_pass depth;
 };
-MYGPU_ASSERT_SIZE(mygpu_pass, 192);
+MYGPU_ASSERT_SIZE(mygpu_pass, 200);
 
 /* One launch of the cull or the geometry kernel serves up to this many passes,
  * with a row of its grid for each. Shaders see only the first.

@@ -22,5 +22,6 @@ mygpu_files += files(
   'mygpu_record.c',
   'mygpu_repeat.c',
   'mygpu_residents.c',
+  'mygpu_sieve.c',
   'mygpu_variants.c',
 )

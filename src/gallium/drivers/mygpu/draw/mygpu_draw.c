@@ -14,6 +14,7 @@
 #include "mygpu_counting.h"
 #include "mygpu_hazards.h"
 #include "mygpu_pipeline_fragment.h"
+#include "mygpu_sieve.h"
 
 /* These bound the memory that a pass holds on to. */
 #define MAX_DRAWS          (1u << 18)
@@ -266,6 +267,8 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
                                        draw->state.fragment);
    draw->can_be_hidden = pipeline->can_be_hidden;
    mygpu_note_alike(batch, draw);
+   if (pipeline->setup.corners == 1)
+      mygpu_add_sieve(batch, pipeline, draw);
    mygpu_arena_reserve(batch, draw, &demand);
    add_to_pass(batch, pipeline, draw);
    mygpu_allow_repeats(drawer, call,

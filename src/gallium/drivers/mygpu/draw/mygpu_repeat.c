@@ -9,6 +9,7 @@
 #include "pass/mygpu_culling.h"
 #include "mygpu_bindings.h"
 #include "mygpu_draw.h"
+#include "mygpu_sieve.h"
 
 #define UNIFORMS_DIRTY(stage)                                                  \
    MYGPU_STAGE_DIRTY(stage, MYGPU_STAGE_DIRTY_UNIFORMS)
@@ -20,7 +21,7 @@ is_plain(const struct mygpu_pipeline *pipeline, const struct mygpu_draw *draw)
    return pipeline->rasterizes && pipeline->setup.cost.slots &&
           !(pipeline->setup.flags & MYGPU_SETUP_LINE_STIPPLE) &&
           !draw->state.counting && !draw->state.tess && !draw->state.gs &&
-          !draw->indirect && !draw->restarts;
+          !draw->indirect && !draw->restarts && !draw->sieve;
 }
 
 static inline const struct mygpu_storage *
@@ -130,7 +131,7 @@ mygpu_try_repeat(struct mygpu_drawer *drawer, const struct pipe_draw_info *info,
    const uint64_t total = (uint64_t)prims * info->instance_count;
 
    if (!has_same_indices(drawer, info, draw - 1) || !total ||
-       !(drawer->repeat.modes >> info->mode & 1) || total > INT32_MAX)
+       !(drawer->repeat.modes >> info->mode & 1) || total > (info->mode == MESA_PRIM_POINTS ? MYGPU_MIN_SIEVED - 1 : INT32_MAX))
       return false;
 
    /* A draw's last chunk may be all but empty. */

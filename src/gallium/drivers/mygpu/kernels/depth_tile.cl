@@ -244,8 +244,7 @@ draw_tiles(constant struct mygpu_pass *pass, uint block,
    }
 }
 
-/* Returns how many shares they have left. */
-static inline uint
+static inline void
 wait_for_tiles(constant struct mygpu_depth_pass *pass, local struct depth_shared *shared)
 {
    if (get_local_id(0) == 0) {
@@ -257,14 +256,25 @@ wait_for_tiles(constant struct mygpu_depth_pass *pass, local struct depth_shared
       shared->shares = atomic_or(&pass->work->shares[round & 1], 0);
    }
    mygpu_block_barrier();
-   return shared->shares;
 }
 
-static inline void
-draw_shares(constant struct mygpu_pass *pass, uint count, uint block, uint blocks,
-            local struct depth_shared *shared, uint format, bool greatest)
+/* The block's number among those that draw splats, and how many do. Read anew,
+ * these take no registers from rasterising, and four blocks fit an SM.
+ */
+static inline uint2
+splatting_blocks(constant struct mygpu_depth_pass *pass, const local struct depth_shared *shared)
 {
-   for (uint i = block; i < count; i += blocks) {
+   return (uint2)(shared->start.x - pass->tile_blocks,
+                  min((uint)get_num_groups(0) - pass->tile_blocks, shared->start.y));
+}
+
+/* The last blocks have the fewest splats, and so take the first shares. */
+static inline void
+draw_shares(constant struct mygpu_pass *pass, local struct depth_shared *shared, uint format, bool greatest)
+{
+   const uint2 blocks = splatting_blocks(&pass->depth, shared);
+
+   for (uint i = blocks.y - 1 - blocks.x; i < shared->shares; i += splatting_blocks(&pass->depth, shared).y) {
       mygpu_acquire();
 
       const struct mygpu_tile_share share = share_list(&pass->depth)[i];
@@ -289,21 +299,17 @@ mygpu_depth_tile(constant struct mygpu_pass *pass, uint format__4,
       shared.start = start_block(&pass->depth);
    mygpu_block_barrier();
 
-   const uint block = shared.start.x, splats = shared.start.y;
+   const uint block = shared.start.x;
 
    if (block < tile_blocks) {
       draw_tiles(pass, block, &shared, format, greatest__2);
-      return;
-   }
+   } else if (block - tile_blocks < shared.start.y) {
+      wait_for_tiles(&pass->depth, &shared);
+      draw_shares(pass, &shared, format, greatest__2);
 
-   /* There are at most a few shares for each splat. */
-   const uint index = block - tile_blocks;
-   const uint blocks = min((uint)get_num_groups(0) - tile_blocks, splats);
+      const uint2 warps = splatting_blocks(&pass->depth, &shared) * BLOCK_WARPS;
 
-   if (index < blocks) {
-      draw_shares(pass, wait_for_tiles(&pass->depth, &shared), blocks - 1 - index, blocks,
-                  &shared, format, greatest__2);
-      draw_splats(pass, splats, index * BLOCK_WARPS + mygpu_warp(), blocks * BLOCK_WARPS,
+      draw_splats(pass, shared.start.y, warps.x + mygpu_warp(), warps.y,
                   &shared.splats[mygpu_warp()], format, greatest__2);
    }
 }

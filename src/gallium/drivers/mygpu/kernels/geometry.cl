@@ -13,6 +13,7 @@
 #include "kernels/setup_triangle.h"
 #include "kernels/setup_wide.h"
 #include "kernels/shade_vertices.h"
+#include "kernels/sieve.h"
 #include "kernels/splat.h"
 
 /* What a draw's slots may become. In a plain pass these are constants. */
@@ -203,6 +204,16 @@ setup_triangle(constant struct mygpu_pass *pass, const global struct mygpu_draw 
    return box;
 }
 
+/* For a draw that has a slot for each primitive, counting through instances. */
+static inline ulong
+number_in_draw(const global struct mygpu_draw *draw, uint slot)
+{
+   const global struct mygpu_share *share = &draw->shares[MYGPU_BACK];
+
+   return (ulong)share->instance * draw->prims + share->first +
+          (slot - share->first_chunk * MYGPU_CHUNK_SLOTS);
+}
+
 /* Stores the slot's shape, if it has one, and returns its box. The whole warp
  * must call this.
  *
@@ -241,6 +252,8 @@ setup_slot(constant struct mygpu_pass *pass, const global struct mygpu_draw *dra
                      ? setup_line(&shape, v, stipple)
                      : wide.fill == MYGPU_FILL_POINT && setup_point(&shape, v));
       shape.prim.depth.at_origin += wide.depth_offset;
+      if (live && draw->sieve)
+         live = !is_sieved_out(draw->sieve, &shape, number_in_draw(draw, slot));
       if (live)
          box = store_shape(pass, slot, &shape);
    }
@@ -345,9 +358,9 @@ mygpu_geometry(constant struct mygpu_joined_passes *passes, uint kind__4)
    const uint warp = mygpu_warp();
    const uint chunks = pass->progress[MYGPU_BACK].chunks;
 
-   for (uint group = get_group_id(0), set = 0;
-        group * MYGPU_GROUP_CHUNKS < chunks;
-        group += get_num_groups(0), set ^= 1) {
+   for (uint i = get_group_id(0), set = 0; i * MYGPU_GROUP_CHUNKS < chunks;
+        i += get_num_groups(0), set ^= 1) {
+      const uint group = (kind__4 & MYGPU_GEOMETRY_GENERAL) && pass->backwards ? (chunks - 1) / MYGPU_GROUP_CHUNKS - i : i;
       const uint chunk = group * MYGPU_GROUP_CHUNKS + warp;
       uint layer = 0;
       const int4 box = chunk < chunks

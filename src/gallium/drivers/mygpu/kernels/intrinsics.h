@@ -106,6 +106,18 @@ mygpu_atomic_add64(global ulong *counter, ulong value)
 }
 
 static inline ulong
+mygpu_atomic_max64(global ulong *word, ulong value)
+{
+   return nir_global_atomic((ulong)word, value, 5 /* nir_atomic_op_umax */);
+}
+
+static inline ulong
+mygpu_atomic_xchg64(global ulong *word, ulong value)
+{
+   return nir_global_atomic((ulong)word, value, 9 /* nir_atomic_op_xchg */);
+}
+
+static inline ulong
 mygpu_atomic_cmpxchg64(local ulong *word, ulong expected, ulong value)
 {
    return nir_shared_atomic_swap((size_t)word, expected, value, 0,

@@ -119,6 +119,8 @@ struct mygpu_recording {
    uint32_t opaque_series;
    uint64_t opacity, opaque_state;
    bool has_other_draws;
+   /* Whether a sieve wants the later points first. */
+   bool backwards;
 
    /* The most that the draws of known size need: the culled ones apart. */
    struct mygpu_room whole, culled;

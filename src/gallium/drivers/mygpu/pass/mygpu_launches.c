@@ -359,6 +359,7 @@ prepare(struct submission *s)
       .draws = batch->pass->draws.va,
       .watchdog = mygpu_batch_upload_watchdog(batch),
       .draw_count = mygpu_batch_draw_count(batch),
+      .backwards = batch->pass->backwards,
       .width = shape->width,
       .height = shape->height,
       .layers = shape->layers * mygpu_framebuffer_count(batch),

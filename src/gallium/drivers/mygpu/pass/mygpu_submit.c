@@ -21,7 +21,7 @@
 
 /* Passes that hold more than this part of the arena's limit take in no other.
  */
-#define JOINED_PART 16
+#define JOINED_PART 8
 
 const char mygpu_idle_gpu[] = "an idle GPU";
 

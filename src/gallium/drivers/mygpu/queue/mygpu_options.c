@@ -28,6 +28,7 @@ static const struct debug_named_value debug_options[] = {
    {"general", MYGPU_DEBUG_GENERAL, "Never use the plain geometry kernel"},
    {"noparts", MYGPU_DEBUG_NO_PARTS, "Scan each long draw in one part"},
    {"nohide", MYGPU_DEBUG_NO_HIDE, "Take even hidden primitives in order"},
+   {"nosieve", MYGPU_DEBUG_NO_SIEVE, "Give even hidden points a slot"},
    {"nocontest", MYGPU_DEBUG_NO_CONTEST,
     "Take even opaque primitives in order"},
    DEBUG_NAMED_VALUE_END,

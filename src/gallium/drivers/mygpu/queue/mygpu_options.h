@@ -29,6 +29,7 @@ enum mygpu_debug {
    MYGPU_DEBUG_NO_ALIKE = BITFIELD_BIT(14),
    MYGPU_DEBUG_NO_TWINS = BITFIELD_BIT(15),
    MYGPU_DEBUG_QUADS = BITFIELD_BIT(16),
+   MYGPU_DEBUG_NO_SIEVE = BITFIELD_BIT(17),
 };
 
 uint64_t mygpu_debug_option(void);
