@@ -104,9 +104,9 @@ def test_humanoid_costs():
 
     launches, waits = (profiles[1][k] - profiles[0][k] for k in ("launches", "waits"))
     print(f"a frame takes {launches} launches and {waits} waits")
-    assert 0 < launches <= 30
-    # One for the picture, and one for the plan of each culled pass.
-    assert waits <= 6
+    assert 0 < launches <= 7
+    # One for the picture, and one for the plans of the passes.
+    assert waits <= 2
     assert pictures[0] == pictures[1]
 
 

@@ -27,10 +27,11 @@ struct test {
 /* Each ends in an empty entry. */
 extern const struct test assembly_tests[], capacity_tests[], compute_tests[],
    culling_tests[], effects_tests[], failure_tests[], hostile_tests[],
-   interpolation_tests[], invariance_tests[], lenience_tests[], limits_tests[],
-   lines_tests[], memory_tests[], offsets_tests[], passes_tests[],
-   raster_tests[], robustness_tests[], rounds_tests[], shadows_tests[],
-   state_tests[], tessellation_tests[], tiles_tests[], updates_tests[];
+   interpolation_tests[], invariance_tests[], joining_tests[], points_tests[],
+   twins_tests[], lenience_tests[], limits_tests[], lines_tests[],
+   memory_tests[], offsets_tests[], passes_tests[], raster_tests[],
+   robustness_tests[], rounds_tests[], shadows_tests[], state_tests[],
+   tessellation_tests[], tiles_tests[], updates_tests[];
 
 #define EXPECT(condition, ...)                                                 \
    do {                                                                        \

@@ -29,7 +29,8 @@ static const struct {
    {"robustness", robustness_tests}, {"rounds", rounds_tests},
    {"state", state_tests},           {"tessellation", tessellation_tests},
    {"tiles", tiles_tests},           {"shadows", shadows_tests},
-   {"updates", updates_tests},
+   {"updates", updates_tests},       {"joining", joining_tests},
+   {"points", points_tests},         {"twins", twins_tests},
 };
 
 static int

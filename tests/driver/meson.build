@@ -11,12 +11,14 @@ driver_test_groups = [
   'hostile',
   'interpolation',
   'invariance',
+  'joining',
   'lenience',
   'limits',
   'lines',
   'memory',
   'offsets',
   'passes',
+  'points',
   'raster',
   'robustness',
   'rounds',
@@ -24,6 +26,7 @@ driver_test_groups = [
   'state',
   'tessellation',
   'tiles',
+  'twins',
   'updates',
 ]
 

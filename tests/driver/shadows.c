@@ -306,9 +306,49 @@ shadows_are_the_same_in_rounds(void)
    EXPECT(rounds.digest == plain.digest, "rounds show");
 }
 
+/* Triangles too long to be splats crowd the tiles of some that are, large and
+ * small.
+ */
+static void
+draw_long_casters(int triangles)
+{
+   const struct shadow s = create_shadow(GL_DEPTH24_STENCIL8, 512, 512);
+
+   begin_shadow(s, GL_LESS, GL_DEPTH_BUFFER_BIT);
+   draw_triangles(GL_TRIANGLES, triangles, 0.05f, 0.5f);
+   draw_triangles(GL_TRIANGLES, 60, 0.6f, 0.22f);
+   draw_triangles(GL_TRIANGLES, 300, 0.4f, 0.02f);
+   read_shadow(s);
+}
+
+static void
+crowded_tiles_are_shared(void)
+{
+   const char *const kernel = "mygpu_depth_tile";
+   const struct outcome shared =
+      try_drawing(kernel, "", draw_long_casters, 300);
+   const struct outcome whole =
+      try_drawing(kernel, "nosplat", draw_long_casters, 300);
+
+   EXPECT(shared.digest == whole.digest, "shares or pieces show");
+   EXPECT(2 * shared.counts.path < whole.counts.path, "a path of %ld, from %ld",
+          shared.counts.path, whole.counts.path);
+
+   /* Later rounds then have crowded tiles, and no splats. */
+   setenv("MYGPU_ARENA_MIB", "1", 1);
+   const struct outcome rounds =
+      try_drawing(kernel, "cull", draw_long_casters, 4000);
+
+   EXPECT(rounds.counts.launches > 1, "there was one round");
+   EXPECT(rounds.digest ==
+             try_drawing(kernel, "nosplat", draw_long_casters, 4000).digest,
+          "shares show in rounds");
+}
+
 const struct test shadows_tests[] = {
    {"shadows_are_the_same_by_any_path", shadows_are_the_same_by_any_path, 0},
    {"shadows_are_the_same_in_rounds", shadows_are_the_same_in_rounds, 0},
    {"shadow_maps_cost_what_is_drawn", shadow_maps_cost_what_is_drawn, 0},
+   {"crowded_tiles_are_shared", crowded_tiles_are_shared, 0},
    {0},
 };

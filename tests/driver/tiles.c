@@ -219,8 +219,8 @@ static void
 crowds_are_the_same_by_any_path(void)
 {
    for (int variant = 0; variant < 12; variant++) {
-      const struct outcome plain =
-         try_drawing("mygpu_tile", "nohide,nocontest", draw_mixed, variant);
+      const struct outcome plain = try_drawing(
+         "mygpu_tile", "nohide,nocontest,quads,noalike", draw_mixed, variant);
       const struct outcome quick = try_drawing(
          "mygpu_tile", variant & 1 ? "" : "nosplit", draw_mixed, variant);
 
@@ -267,11 +267,48 @@ opaque_primitives_need_no_order(void)
    expect_shorter_path("nocontest", false);
 }
 
+/* Many draws of small triangles that blend, with a long shader. */
+static void
+draw_sparse(int draws)
+{
+   static const char fragment[] = GLSL(
+      out vec4 result;
+
+      void main()
+      {
+         result = gl_FragCoord;
+         for (int i = 0; i < 60; i++)
+            result = sin(result.yzwx) + 0.3;
+      }
+   );
+
+   bind_counting_target(16, 16, 0);
+   USE_SHADERS(.vertex = plain_vertex_shader, .fragment = fragment);
+   draw_triangles(GL_POINTS, 10 * draws, 1, 0.1f);
+   glFinish();
+   for (int i = 0; i < draws; i++)
+      glDrawArrays(GL_TRIANGLES, 30 * i, 30);
+}
+
+static void
+calls_have_few_idle_lanes(void)
+{
+   const long full = count("mygpu_tile", "", draw_sparse, 200).instructions;
+   const long quads =
+      count("mygpu_tile", "quads", draw_sparse, 200).instructions;
+   const long apart =
+      count("mygpu_tile", "noalike", draw_sparse, 200).instructions;
+
+   EXPECT(full && 3 * full < 2 * quads && 3 * full < 2 * apart,
+          "%ld instructions, against %ld and %ld", full, quads, apart);
+}
+
 const struct test tiles_tests[] = {
    {"crowded_tiles_split", crowded_tiles_split, 0},
    {"hidden_primitives_are_dropped", hidden_primitives_are_dropped, 0},
    {"opaque_primitives_need_no_order", opaque_primitives_need_no_order, 0},
    {"crowds_are_the_same_by_any_path", crowds_are_the_same_by_any_path, 0},
+   {"calls_have_few_idle_lanes", calls_have_few_idle_lanes, 0},
    {"layers_cost_in_proportion", layers_cost_in_proportion, 0},
    {0},
 };

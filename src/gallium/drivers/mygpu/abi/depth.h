@@ -51,10 +51,10 @@ struct mygpu_depth_work {
    uint32_t splats, started_blocks;
    /* How many warps have done their part to make the tiles ready for splats. */
    uint32_t ready_warps;
-   /* Odd and even rounds take turns, so that one can zero the other's. */
-   uint32_t shares[2];
+   /* Only the first round has any, as only there a splat comes with each. */
+   uint32_t shares;
 } __attribute__((aligned(8)));
-MYGPU_ASSERT_SIZE(mygpu_depth_work, 24);
+MYGPU_ASSERT_SIZE(mygpu_depth_work, 16);
 
 /* Where planes are kept, a tile with both splats and too many other primitives
  * is left to the blocks that draw splats, in up to this many shares. Their list

@@ -19,7 +19,8 @@ struct mygpu_sieve {
    struct mygpu_compare depth_compare;
    /* An enum mygpu_zs_format, which is none if depth is not tested. */
    uint32_t format;
-   /* Each starts as 0, and then has a key of some point: see kernels/sieve.h. */
+   /* Each starts as 0, and then has a key of some point: see kernels/sieve.h.
+    */
    uint64_t keys[1 << 2 * MYGPU_SIEVE_SHIFT];
 };
 MYGPU_ASSERT_SIZE(mygpu_sieve, 131088);

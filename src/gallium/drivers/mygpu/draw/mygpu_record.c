@@ -115,8 +115,9 @@ record_fragment(const struct mygpu_recorded *recorded,
 
       mygpu_add_fragment_values(&state, bound);
       state.shader = uploaded->code;
-      if (state.shader && (derived->variants[MESA_SHADER_FRAGMENT]->reads_neighbours ||
-                           (mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_QUADS)))
+      if (state.shader &&
+          (derived->variants[MESA_SHADER_FRAGMENT]->reads_neighbours ||
+           (mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_QUADS)))
          state.flags |= MYGPU_TEST_QUADS;
       state.samples_passed =
          mygpu_running_counter(batch, bound, MYGPU_COUNT_SAMPLES);

@@ -131,7 +131,9 @@ mygpu_try_repeat(struct mygpu_drawer *drawer, const struct pipe_draw_info *info,
    const uint64_t total = (uint64_t)prims * info->instance_count;
 
    if (!has_same_indices(drawer, info, draw - 1) || !total ||
-       !(drawer->repeat.modes >> info->mode & 1) || total > (info->mode == MESA_PRIM_POINTS ? MYGPU_MIN_SIEVED - 1 : INT32_MAX))
+       !(drawer->repeat.modes >> info->mode & 1) ||
+       total >
+          (info->mode == MESA_PRIM_POINTS ? MYGPU_MIN_SIEVED - 1 : INT32_MAX))
       return false;
 
    /* A draw's last chunk may be all but empty. */

@@ -15,26 +15,30 @@ can_sieve(const struct mygpu_pipeline *pipeline, const struct mygpu_draw *draw)
 
    return draw->opaque_series && setup->corners == 1 && !draw->state.tess &&
           !draw->state.gs && !draw->restarts && !setup->layer_offset &&
-          !(setup->flags & (MYGPU_SETUP_MULTISAMPLE | MYGPU_SETUP_POINT_SMOOTH));
+          !(setup->flags &
+            (MYGPU_SETUP_MULTISAMPLE | MYGPU_SETUP_POINT_SMOOTH));
 }
 
 void
-mygpu_add_sieve(struct mygpu_batch *batch, const struct mygpu_pipeline *pipeline,
-                struct mygpu_draw *draw)
+mygpu_add_sieve(struct mygpu_batch *batch,
+                const struct mygpu_pipeline *pipeline, struct mygpu_draw *draw)
 {
    if ((uint64_t)draw->prims * draw->instances < MYGPU_MIN_SIEVED ||
        !can_sieve(pipeline, draw) ||
        (mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_NO_SIEVE))
       return;
 
-   struct mygpu_sieve *sieve = mygpu_batch_alloc(batch, sizeof(*sieve), &draw->sieve);
+   struct mygpu_sieve *sieve =
+      mygpu_batch_alloc(batch, sizeof(*sieve), &draw->sieve);
    const struct mygpu_compare c = pipeline->fragment.depth_compare;
 
    if (!sieve)
       return;
 
    sieve->depth_compare = c;
-   sieve->format = pipeline->can_be_hidden ? mygpu_shape_zs_format(&batch->pass->shape) : MYGPU_ZS_NONE;
+   sieve->format = pipeline->can_be_hidden
+                      ? mygpu_shape_zs_format(&batch->pass->shape)
+                      : MYGPU_ZS_NONE;
    memset(sieve->keys, 0, sizeof(sieve->keys));
 
    /* That is so if equal depths pass. */

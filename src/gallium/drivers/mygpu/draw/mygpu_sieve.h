@@ -13,5 +13,6 @@
 #define MYGPU_MIN_SIEVED (1u << 15)
 
 /* Takes a draw that is recorded but for this, and gives it one if it can. */
-void mygpu_add_sieve(struct mygpu_batch *batch, const struct mygpu_pipeline *pipeline,
+void mygpu_add_sieve(struct mygpu_batch *batch,
+                     const struct mygpu_pipeline *pipeline,
                      struct mygpu_draw *draw);

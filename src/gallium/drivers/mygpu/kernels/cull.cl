@@ -280,7 +280,8 @@ describe_survivors(constant struct mygpu_pass *pass,
    survivors->lot_shift = culling->lot_shift;
    survivors->lots = lots;
    survivors->count = before[lots] - before[0];
-   survivors->may_be_clipped = draw->survivors.may_be_clipped | has_user_planes(draw->state.setup);
+   survivors->may_be_clipped =
+      draw->survivors.may_be_clipped | has_user_planes(draw->state.setup);
 }
 
 /* The block that finishes last sums up. If there is a report to make, it also
@@ -319,7 +320,10 @@ mygpu_cull(constant struct mygpu_joined_culling *passes)
 
    for (uint i = get_local_id(0); i < culling->draw_count + end.twin_count;
         i += MYGPU_CALLER_THREADS) {
-      describe_survivors(pass, culling, i < culling->draw_count ? (struct mygpu_twin){ITSELF, i} : end.twins[i - culling->draw_count]);
+      describe_survivors(pass, culling,
+                         i < culling->draw_count
+                            ? (struct mygpu_twin){ITSELF, i}
+                            : end.twins[i - culling->draw_count]);
    }
    mygpu_block_barrier();
 

@@ -184,6 +184,5 @@ add_planes(struct strip s, uint planes, local struct plane_lists *lists)
    }
    mygpu_warp_barrier();
 
-   return pairs > MAX_PAIRS ? pairs
-                            : lists->counts[lane % MYGPU_STRIP_TILES];
+   return pairs > MAX_PAIRS ? pairs : lists->counts[lane % MYGPU_STRIP_TILES];
 }

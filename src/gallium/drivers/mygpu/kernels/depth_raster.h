@@ -311,7 +311,8 @@ enum raster_job {
 #define WHOLE_TILE ((struct mygpu_tile_share){.count = 1})
 
 static inline void
-rasterize_tile(struct tile t, enum raster_job job, struct mygpu_tile_share share,
+rasterize_tile(struct tile t, enum raster_job job,
+               struct mygpu_tile_share share,
                local struct raster_shared *shared, bool greatest)
 {
    const uint place = place_of(t.pass, t.origin, t.layer);
@@ -328,7 +329,8 @@ rasterize_tile(struct tile t, enum raster_job job, struct mygpu_tile_share share
       if (count > share.index * SHARE_SLICE) {
          const uint slice = get_local_id(0) / SHARE_SLICE;
 
-         draw_batch(t, shared, slot, count, (slice & (share.count - 1)) == share.index, greatest);
+         draw_batch(t, shared, slot, count,
+                    (slice & (share.count - 1)) == share.index, greatest);
          drawn = true;
       }
    } while (count == WALK_BATCH);

@@ -95,7 +95,8 @@ set_up_splat(constant struct mygpu_pass *pass, uint index, uint format,
 
    const int rows = box.w - box.y + 1, first = rows * piece >> shift;
 
-   return (int2)(box.y - middle.y + first, (rows * (piece + 1) >> shift) - first);
+   return (int2)(box.y - middle.y + first,
+                 (rows * (piece + 1) >> shift) - first);
 }
 
 /* Returns the span's length. */

@@ -46,9 +46,6 @@ start_block(constant struct mygpu_depth_pass *pass)
    if (block == blocks - 1)
       atomic_sub(&pass->work->splats, counts.x);
 
-   if (block == 0)
-      pass->work->shares[~round & 1] = 0;
-
    return (uint4)(block, min(counts.x, pass->splat_capacity), round, 0);
 }
 
@@ -154,11 +151,12 @@ share_list(constant struct mygpu_depth_pass *pass)
 }
 
 static inline void
-leave_shares(constant struct mygpu_depth_pass *pass, uint round, uint tile,
-             uint prims)
+leave_shares(constant struct mygpu_depth_pass *pass, uint tile, uint prims)
 {
-   const uint count = prims > 3 * SHARE_SLICE ? MYGPU_TILE_SHARES : prims > SHARE_SLICE + SHARE_SLICE / 2 ? 2 : 1;
-   const uint first = atomic_add(&pass->work->shares[round & 1], count);
+   const uint count = prims > 3 * SHARE_SLICE ? MYGPU_TILE_SHARES
+                      : prims > SHARE_SLICE + SHARE_SLICE / 2 ? 2
+                                                              : 1;
+   const uint first = atomic_add(&pass->work->shares, count);
 
    for (uint i = 0; i < count; i++)
       share_list(pass)[first + i] = (struct mygpu_tile_share){tile, i, count};
@@ -219,9 +217,9 @@ draw_tiles(constant struct mygpu_pass *pass, uint block,
       if (pass->depth.states && s.tiles) {
          const uint prims = keep_planes(s, state, job, &shared->planes[which]);
 
-         is_left = prims && job == RASTER_AMONG_SPLATS;
+         is_left = prims && job == RASTER_AMONG_SPLATS && !shared->start.z;
          if (is_left)
-            leave_shares(&pass->depth, shared->start.z, s.index + lane, prims);
+            leave_shares(&pass->depth, s.index + lane, prims);
          job = prims && !is_left ? job : RASTER_NOTHING;
       }
 
@@ -238,14 +236,15 @@ draw_tiles(constant struct mygpu_pass *pass, uint block,
         left; left &= left - 1) {
       const int4 theirs = shared->jobs[mygpu_find_lsb(left)];
 
-      rasterize_tile(depth_tile(pass, theirs.xy, theirs.z, format), theirs.w, WHOLE_TILE,
-                     &shared->raster, greatest);
+      rasterize_tile(depth_tile(pass, theirs.xy, theirs.z, format), theirs.w,
+                     WHOLE_TILE, &shared->raster, greatest);
       mygpu_block_barrier();
    }
 }
 
 static inline void
-wait_for_tiles(constant struct mygpu_depth_pass *pass, local struct depth_shared *shared)
+wait_for_tiles(constant struct mygpu_depth_pass *pass,
+               local struct depth_shared *shared)
 {
    if (get_local_id(0) == 0) {
       const uint round = shared->start.z;
@@ -253,7 +252,7 @@ wait_for_tiles(constant struct mygpu_depth_pass *pass, local struct depth_shared
 
       while (atomic_or(&pass->work->ready_warps, 0) != ready)
          ;
-      shared->shares = atomic_or(&pass->work->shares[round & 1], 0);
+      shared->shares = round ? 0 : atomic_or(&pass->work->shares, 0);
    }
    mygpu_block_barrier();
 }
@@ -262,24 +261,29 @@ wait_for_tiles(constant struct mygpu_depth_pass *pass, local struct depth_shared
  * these take no registers from rasterising, and four blocks fit an SM.
  */
 static inline uint2
-splatting_blocks(constant struct mygpu_depth_pass *pass, const local struct depth_shared *shared)
+splatting_blocks(constant struct mygpu_depth_pass *pass,
+                 const local struct depth_shared *shared)
 {
-   return (uint2)(shared->start.x - pass->tile_blocks,
-                  min((uint)get_num_groups(0) - pass->tile_blocks, shared->start.y));
+   return (
+      uint2)(shared->start.x - pass->tile_blocks,
+             min((uint)get_num_groups(0) - pass->tile_blocks, shared->start.y));
 }
 
 /* The last blocks have the fewest splats, and so take the first shares. */
 static inline void
-draw_shares(constant struct mygpu_pass *pass, local struct depth_shared *shared, uint format, bool greatest)
+draw_shares(constant struct mygpu_pass *pass, local struct depth_shared *shared,
+            uint format, bool greatest)
 {
    const uint2 blocks = splatting_blocks(&pass->depth, shared);
 
-   for (uint i = blocks.y - 1 - blocks.x; i < shared->shares; i += splatting_blocks(&pass->depth, shared).y) {
+   for (uint i = blocks.y - 1 - blocks.x; i < shared->shares;
+        i += splatting_blocks(&pass->depth, shared).y) {
       mygpu_acquire();
 
       const struct mygpu_tile_share share = share_list(&pass->depth)[i];
       const uint row = share.tile / pass->depth.columns;
-      const int2 origin = (int2)(share.tile - row * pass->depth.columns, row) * SIDE;
+      const int2 origin =
+         (int2)(share.tile - row * pass->depth.columns, row) * SIDE;
 
       rasterize_tile(depth_tile(pass, origin, 0, format), RASTER_AMONG_SPLATS,
                      share, &shared->raster, greatest);

@@ -165,9 +165,11 @@ store_triangle(constant struct mygpu_pass *pass, uint slot, struct shape *shape,
  * call this.
  */
 static inline int4
-setup_triangle(constant struct mygpu_pass *pass, const global struct mygpu_draw *draw, uint slot, struct shape shape,
-               struct shaded v, bool live, struct topology t, bool first_edge,
-               struct wide_slot *wide, local union polygon *polygon)
+setup_triangle(constant struct mygpu_pass *pass,
+               const global struct mygpu_draw *draw, uint slot,
+               struct shape shape, struct shaded v, bool live,
+               struct topology t, bool first_edge, struct wide_slot *wide,
+               local union polygon *polygon)
 {
    const global struct mygpu_setup_state *state = v.state;
    const struct clip_memory memory = {
@@ -221,9 +223,10 @@ number_in_draw(const global struct mygpu_draw *draw, uint slot)
  * variable that seems live round the kernel's loop, and across its calls.
  */
 static inline int4
-setup_slot(constant struct mygpu_pass *pass, const global struct mygpu_draw *draw, uint slot, struct shape shape,
-           struct shaded v, struct topology t, struct assembly a,
-           uint edge, bool live, struct mygpu_stipple *stipple,
+setup_slot(constant struct mygpu_pass *pass,
+           const global struct mygpu_draw *draw, uint slot, struct shape shape,
+           struct shaded v, struct topology t, struct assembly a, uint edge,
+           bool live, struct mygpu_stipple *stipple,
            local union polygon *polygon)
 {
    const uint corners = t.corners;
@@ -235,8 +238,8 @@ setup_slot(constant struct mygpu_pass *pass, const global struct mygpu_draw *dra
    live = live && !is_culled(v, corners);
 
    if (corners == 3) {
-      box = setup_triangle(pass, draw, slot, shape, v, live, t, edge == 0, &wide,
-                           polygon);
+      box = setup_triangle(pass, draw, slot, shape, v, live, t, edge == 0,
+                           &wide, polygon);
    }
    if (corners == 3 && t.edges > 1) {
       live = live && edge_is_drawn(v, a, draw->mode, edge);
@@ -336,8 +339,8 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk,
       choose_target(&shape, &v, pick(v.at, source.assembly.provoking));
       *layer = shape.prim.layer;
       box =
-         setup_slot(pass, draw, chunk * MYGPU_CHUNK_SLOTS + mygpu_lane(), shape, v, t,
-                    source.assembly, edge, live, &stipple, polygon);
+         setup_slot(pass, draw, chunk * MYGPU_CHUNK_SLOTS + mygpu_lane(), shape,
+                    v, t, source.assembly, edge, live, &stipple, polygon);
    }
 
    if (!plain && (state->flags & MYGPU_SETUP_LINE_STIPPLE) &&
@@ -360,7 +363,9 @@ mygpu_geometry(constant struct mygpu_joined_passes *passes, uint kind__4)
 
    for (uint i = get_group_id(0), set = 0; i * MYGPU_GROUP_CHUNKS < chunks;
         i += get_num_groups(0), set ^= 1) {
-      const uint group = (kind__4 & MYGPU_GEOMETRY_GENERAL) && pass->backwards ? (chunks - 1) / MYGPU_GROUP_CHUNKS - i : i;
+      const uint group = (kind__4 & MYGPU_GEOMETRY_GENERAL) && pass->backwards
+                            ? (chunks - 1) / MYGPU_GROUP_CHUNKS - i
+                            : i;
       const uint chunk = group * MYGPU_GROUP_CHUNKS + warp;
       uint layer = 0;
       const int4 box = chunk < chunks

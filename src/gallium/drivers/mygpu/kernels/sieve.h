@@ -32,14 +32,16 @@ whole_pixels(const struct shape *point)
    const int side = get_corner(point, 2).x - get_corner(point, 0).x;
    const int2 box = (point->high - point->low + 1) * PIXEL;
 
-   return box.x == side && box.y == side && !(point->prim.flags & MYGPU_PRIM_SCISSORED)
+   return box.x == side && box.y == side &&
+                !(point->prim.flags & MYGPU_PRIM_SCISSORED)
              ? side / PIXEL
              : 0;
 }
 
 /* Takes a point that is set up, and its number in the draw. */
 static inline bool
-is_sieved_out(global struct mygpu_sieve *sieve, const struct shape *point, ulong number)
+is_sieved_out(global struct mygpu_sieve *sieve, const struct shape *point,
+              ulong number)
 {
    const uint size = whole_pixels(point) - 1, format = sieve->format;
    const struct mygpu_compare c = sieve->depth_compare;
@@ -52,11 +54,18 @@ is_sieved_out(global struct mygpu_sieve *sieve, const struct shape *point, ulong
    const uint tag = (square.y << 7 | square.x) << SIZE_BITS | size;
 
    /* Of equal depths the last wins, if it would pass the test. */
-   const uint depth = scale_depth(mygpu_saturate(point->prim.depth.at_origin), format);
-   const uint place = min(number >> PLACE_SHIFT, (ulong)BITFIELD_MASK(PLACE_BITS));
-   const uint by_depth = format == MYGPU_ZS_NONE ? 0 : compare(c, 0, 1) ? ~depth : depth;
-   const uint by_place = format == MYGPU_ZS_NONE || compare(c, 0, 0) ? place : BITFIELD_MASK(PLACE_BITS) - place;
-   const ulong key = (ulong)tag << TAG_SHIFT | (ulong)by_depth << PLACE_BITS | by_place;
+   const uint depth =
+      scale_depth(mygpu_saturate(point->prim.depth.at_origin), format);
+   const uint place =
+      min(number >> PLACE_SHIFT, (ulong)BITFIELD_MASK(PLACE_BITS));
+   const uint by_depth = format == MYGPU_ZS_NONE ? 0
+                         : compare(c, 0, 1)      ? ~depth
+                                                 : depth;
+   const uint by_place = format == MYGPU_ZS_NONE || compare(c, 0, 0)
+                            ? place
+                            : BITFIELD_MASK(PLACE_BITS) - place;
+   const ulong key =
+      (ulong)tag << TAG_SHIFT | (ulong)by_depth << PLACE_BITS | by_place;
 
    global ulong *word = &sieve->keys[entry.y << MYGPU_SIEVE_SHIFT | entry.x];
    const ulong seen = mygpu_atomic_max64(word, key);

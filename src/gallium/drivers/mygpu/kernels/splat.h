@@ -56,7 +56,8 @@ emit_splat(constant struct mygpu_pass *pass, int2 a, int2 b, int2 c,
    uint first = 0;
 
    if (mygpu_any(area >> PIECE_AREA_SHIFT)) {
-      shift = min(mygpu_find_msb(area >> PIECE_AREA_SHIFT) + 1, MAX_PIECE_SHIFT);
+      shift =
+         min(mygpu_find_msb(area >> PIECE_AREA_SHIFT) + 1, MAX_PIECE_SHIFT);
       before = mygpu_scan_add(live ? 1u << shift : 0);
       total = mygpu_reduce_add(live ? 1u << shift : 0);
    }
@@ -66,7 +67,8 @@ emit_splat(constant struct mygpu_pass *pass, int2 a, int2 b, int2 c,
 
    /* The list has no gaps. If some pieces do not fit, a slot draws them all. */
    const uint index = mygpu_read_first(first) + before;
-   const uint fit = min(1u << shift, sub_sat(pass->depth.splat_capacity, index));
+   const uint fit =
+      min(1u << shift, sub_sat(pass->depth.splat_capacity, index));
 
    if (live && fit) {
       global uint4 *splat = (global uint4 *)&pass->depth.splats[index];

@@ -249,7 +249,8 @@ static inline bool
 shade_some_winners(struct tile t, struct warp_state *w,
                    local struct contest_shared *contest, uint first_quad)
 {
-   struct quad_pixel p = pixel_of_quad(first_quad + mygpu_lane() / 4, mygpu_lane());
+   struct quad_pixel p =
+      pixel_of_quad(first_quad + mygpu_lane() / 4, mygpu_lane());
    local uint2 *samples = (local uint2 *)contested_pixel(t, contest, p.pixel);
    uint2 winners[MYGPU_MAX_SAMPLES];
    uint draw = NO_WINNER, slot = ~0u;
@@ -273,7 +274,8 @@ shade_some_winners(struct tile t, struct warp_state *w,
       slot = winners[s].y == draw ? min(slot, winners[s].x) : slot;
 
    /* A row of a narrow part would leave most lanes idle. */
-   const bool is_queued = (w->flags & MYGPU_TEST_QUADS) || part_width_of(t) < WARP_QUADS;
+   const bool is_queued =
+      (w->flags & MYGPU_TEST_QUADS) || part_width_of(t) < WARP_QUADS;
 
    if (is_queued) {
       slot = min(slot, mygpu_shuffle_xor(slot, 1));

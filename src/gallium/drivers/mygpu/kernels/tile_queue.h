@@ -63,8 +63,7 @@ pixel_of_quad(uint column, uint i)
 {
    return (struct quad_pixel){
       .column = column,
-      .pixel =
-         (int2)(2 * column + (i & 1), 2 * mygpu_warp() + (i >> 1 & 1)),
+      .pixel = (int2)(2 * column + (i & 1), 2 * mygpu_warp() + (i >> 1 & 1)),
    };
 }
 
@@ -156,14 +155,15 @@ shade_pixels(struct tile t, struct warp_state *w, struct quad_pixel p,
                          as_uint2(t.origin + p.pixel), p.coverage, turn, 0));
 }
 
-/* Gives a lane to each covered pixel of the oldest quads, while whole quads fit.
- * Takes how many there are, and sets how many did.
+/* Gives a lane to each covered pixel of the oldest quads, while whole quads
+ * fit. Takes how many there are, and sets how many did.
  */
 static inline struct quad_pixel
 pack_quads(const struct warp_state *w, uint *count, uint *peers)
 {
    const uint lane = mygpu_lane();
-   const uint coverage = lane < *count ? queued_quad(w, w->head + lane)->coverage : 0;
+   const uint coverage =
+      lane < *count ? queued_quad(w, w->head + lane)->coverage : 0;
    uint pixels = 0;
 
    for (uint i = 0; i < 4; i++)
@@ -223,7 +223,8 @@ shade_quads(struct tile t, struct warp_state *w)
 static inline bool
 queue_is_full(const struct warp_state *w)
 {
-   return w->tail - w->head >= (w->flags & MYGPU_TEST_QUADS ? WARP_QUADS : MYGPU_WARP_SIZE);
+   return w->tail - w->head >=
+          (w->flags & MYGPU_TEST_QUADS ? WARP_QUADS : MYGPU_WARP_SIZE);
 }
 
 static inline void

@@ -222,9 +222,11 @@ likely_survivors(const struct mygpu_batch *batch)
                        : CLAMP(visible, 1.0 / TRIANGLES_PER_SURVIVOR, 0.5));
 
    /* Each draw's survivors start a chunk, however few they are. */
-   room.chunks += util_dynarray_num_elements(
-      &batch->pass->lists[MYGPU_LIST_CULLED], struct mygpu_culled_draw) +
- util_dynarray_num_elements(&pass->lists[MYGPU_LIST_TWINS], struct mygpu_twin);
+   room.chunks +=
+      util_dynarray_num_elements(&batch->pass->lists[MYGPU_LIST_CULLED],
+                                 struct mygpu_culled_draw) +
+      util_dynarray_num_elements(&pass->lists[MYGPU_LIST_TWINS],
+                                 struct mygpu_twin);
    return room;
 }
 
@@ -295,7 +297,8 @@ lay_out(struct mygpu_arena *arena, struct mygpu_batch *batch,
       group_boxes + ALIGN_POT(groups, 4) * sizeof(struct mygpu_group_box);
    const size_t needed = lists + culling_size;
    const size_t size = MAX2(needed, MIN3(util_next_power_of_two64(needed),
-                                         batch->waiting ? 0 : ROUNDED_SIZE, shared->arena_limit));
+                                         batch->waiting ? 0 : ROUNDED_SIZE,
+                                         shared->arena_limit));
 
    assert(slots <= 1u << MYGPU_SLOT_BITS && lists % 16 == 0);
 
@@ -363,7 +366,8 @@ mygpu_arena_borrow(struct mygpu_arena *arena, struct mygpu_batch *batch,
 
 void
 mygpu_arena_note_overflow(const struct mygpu_arena *arena,
-                          const struct mygpu_shared *shared, struct mygpu_seen *seen,
+                          const struct mygpu_shared *shared,
+                          struct mygpu_seen *seen,
                           const struct mygpu_report *report, unsigned fronts)
 {
    const struct mygpu_budget *back = &arena->budgets[MYGPU_BACK];
@@ -383,6 +387,6 @@ mygpu_arena_note_overflow(const struct mygpu_arena *arena,
       MAX2(bytes, chunks * MYGPU_CHUNK_SLOTS * sizeof(struct mygpu_prim));
    const double scale = MIN2(limit / most, 1);
 
-   seen->room = larger_room(
-      seen->room, (struct mygpu_room){bytes * scale, chunks * scale});
+   seen->room = larger_room(seen->room,
+                            (struct mygpu_room){bytes * scale, chunks * scale});
 }

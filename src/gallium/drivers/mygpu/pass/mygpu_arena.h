@@ -73,7 +73,8 @@ bool mygpu_arena_borrow(struct mygpu_arena *arena, struct mygpu_batch *batch,
  * pass's last of so many rounds of the front level.
  */
 void mygpu_arena_note_overflow(const struct mygpu_arena *arena,
-                               const struct mygpu_shared *shared, struct mygpu_seen *seen,
+                               const struct mygpu_shared *shared,
+                               struct mygpu_seen *seen,
                                const struct mygpu_report *report,
                                unsigned fronts);
 

@@ -168,7 +168,8 @@ block_address(const struct mygpu_upload_block *block)
 const void *
 mygpu_batch_find_upload(const struct mygpu_batch *batch, uint64_t address)
 {
-   util_dynarray_foreach_reverse(&batch->blocks, struct mygpu_upload_block, block) {
+   util_dynarray_foreach_reverse(&batch->blocks, struct mygpu_upload_block,
+                                 block) {
       const uint64_t offset = address - block_address(block);
 
       if (offset < block->host->size)
@@ -226,8 +227,8 @@ open_block(struct mygpu_batch *batch, size_t needed, unsigned draws)
 
    close_block(batch);
 
-   const size_t likely =
-      MAX3(MIN_BLOCK_SIZE, bytes_to_copy(batch) * 2, batch->usual.bytes * 5 / 4);
+   const size_t likely = MAX3(MIN_BLOCK_SIZE, bytes_to_copy(batch) * 2,
+                              batch->usual.bytes * 5 / 4);
    const size_t draws_size = ALIGN_POT(draws * sizeof(struct mygpu_draw), 16);
 
    /* Few sizes make freed blocks easy to use again. */
@@ -321,7 +322,8 @@ void
 mygpu_queue_uploads(struct mygpu_batch *batch)
 {
    close_block(batch);
-   batch->usual.bytes = follow(batch->usual.bytes, bytes_to_copy(batch), MAX_BLOCK_SIZE);
+   batch->usual.bytes =
+      follow(batch->usual.bytes, bytes_to_copy(batch), MAX_BLOCK_SIZE);
 
    util_dynarray_foreach(&batch->blocks, struct mygpu_upload_block, block) {
       const size_t size = block->end - block->start;

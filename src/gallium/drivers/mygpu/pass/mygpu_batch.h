@@ -277,7 +277,8 @@ mygpu_batch_alloc(struct mygpu_batch *batch, size_t size, uint64_t *address)
 
 /* Where the host has written what is at an address, or NULL if it is no upload.
  */
-const void *mygpu_batch_find_upload(const struct mygpu_batch *batch, uint64_t address);
+const void *mygpu_batch_find_upload(const struct mygpu_batch *batch,
+                                    uint64_t address);
 
 /* Returns the data's address, where zeros pad it to padded_size. */
 static inline uint64_t

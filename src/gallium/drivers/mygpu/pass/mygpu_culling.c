@@ -51,7 +51,9 @@ mygpu_should_cull(struct mygpu_batch *batch, const struct mygpu_draw *draw)
    const bool forced = debug & MYGPU_DEBUG_CULL;
 
    /* In a depth pass the geometry kernel is then left with next to nothing. */
-   const bool any_size = forced || (draw->instances == 1 && batch->pass->used == BITFIELD_BIT(MYGPU_ZS_ATTACHMENT));
+   const bool any_size =
+      forced || (draw->instances == 1 &&
+                 batch->pass->used == BITFIELD_BIT(MYGPU_ZS_ATTACHMENT));
 
    if (draw->prims < (any_size ? 1 : MIN_INSTANCE) || draw->indirect ||
        draw->restarts || (debug & MYGPU_DEBUG_NO_CULL))
@@ -87,12 +89,14 @@ mygpu_list_culled(struct mygpu_batch *batch, const struct mygpu_draw *draw,
    assert(draw->prims && draw->instances);
    assert(!draw->state.counting && !draw->state.tess && !draw->state.gs);
 
-   if ((draw->prims >= MYGPU_MIN_TWIN || (mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_CULL)) &&
+   if ((draw->prims >= MYGPU_MIN_TWIN ||
+        (mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_CULL)) &&
        mygpu_list_if_twin(batch, draw, &variant->recipe))
       return;
 
    needs->registers = MAX2(needs->registers, variant->program.info.registers);
-   needs->scratch_size = MAX2(needs->scratch_size, variant->program.info.scratch_size);
+   needs->scratch_size =
+      MAX2(needs->scratch_size, variant->program.info.scratch_size);
    batch->pass->short_lots += lot_count(draw, MYGPU_MIN_LOT_SHIFT);
    mygpu_batch_append(batch, MYGPU_LIST_CULLED, &culled, sizeof(culled));
 }
@@ -134,7 +138,8 @@ mygpu_cut_lots(struct mygpu_batch *batch)
       return (struct mygpu_culling){0};
 
    const uint64_t fair =
-      ((uint64_t)batch->pass->short_lots << MYGPU_MIN_LOT_SHIFT) / (LOTS_PER_SM * mygpu_device_info(shared->dev)->sm_count);
+      ((uint64_t)batch->pass->short_lots << MYGPU_MIN_LOT_SHIFT) /
+      (LOTS_PER_SM * mygpu_device_info(shared->dev)->sm_count);
    unsigned shift = CLAMP(util_logbase2_64(fair | 1), MYGPU_MIN_LOT_SHIFT,
                           MYGPU_MAX_LOT_SHIFT);
    uint32_t lots = number_lots(batch, shift);

@@ -14,7 +14,7 @@
 #define BLOCKS_PER_SM 4
 
 /* A block is not worth starting for fewer splats. */
-#define BLOCK_SPLATS 128
+#define BLOCK_SPLATS     128
 #define FEW_BLOCK_SPLATS 8
 
 /* In a round. Any more small triangles take slots. */
@@ -180,14 +180,16 @@ likely_splats(const struct mygpu_recording *pass, bool is_culled)
    if (!is_culled)
       return whole + culled;
 
-   /* Until more have been seen, half of the triangles face away. The slack keeps
-    * a scene that grows slowly from overflowing each frame.
+   /* Until more have been seen, half of the triangles face away. The slack
+    * keeps a scene that grows slowly from overflowing each frame.
     */
-   return whole + (seen > culled / 2 ? MIN2(seen + seen / 8, culled) : culled / 2);
+   return whole +
+          (seen > culled / 2 ? MIN2(seen + seen / 8, culled) : culled / 2);
 }
 
 struct mygpu_storage *
-mygpu_borrow_splats(struct mygpu_batch *batch, struct mygpu_pass *pass, bool is_culled)
+mygpu_borrow_splats(struct mygpu_batch *batch, struct mygpu_pass *pass,
+                    bool is_culled)
 {
    struct mygpu_shared *shared = mygpu_batch_shared(batch);
    const uint32_t capacity =
@@ -197,8 +199,12 @@ mygpu_borrow_splats(struct mygpu_batch *batch, struct mygpu_pass *pass, bool is_
    if (!pass->depth.work || !capacity || !has_splats(batch))
       return NULL;
 
-   const uint64_t shares = pass->depth.states ? (uint64_t)pass->depth.columns * pass->depth.rows * MYGPU_TILE_SHARES : 0;
-   const uint64_t size = capacity * sizeof(struct mygpu_splat) + shares * sizeof(struct mygpu_tile_share);
+   const uint64_t shares =
+      pass->depth.states
+         ? (uint64_t)pass->depth.columns * pass->depth.rows * MYGPU_TILE_SHARES
+         : 0;
+   const uint64_t size = capacity * sizeof(struct mygpu_splat) +
+                         shares * sizeof(struct mygpu_tile_share);
    struct mygpu_storage *storage = mygpu_scratch_borrow(
       &shared->scratch, batch->timeline->queue, size, size + size / 16);
 
@@ -226,8 +232,10 @@ mygpu_size_depth_launch(const struct mygpu_batch *batch,
                            ? DIV_ROUND_UP(strips, MYGPU_BLOCK_STRIPS)
                            : strips;
 
-   /* Where planes are kept, a block may also get the shares of a splat's tiles. */
-   const unsigned splat_blocks = DIV_ROUND_UP(depth->splat_capacity, depth->states ? FEW_BLOCK_SPLATS : BLOCK_SPLATS);
+   /* Where planes are kept, a block may also get the shares of a splat's tiles.
+    */
+   const unsigned splat_blocks = DIV_ROUND_UP(
+      depth->splat_capacity, depth->states ? FEW_BLOCK_SPLATS : BLOCK_SPLATS);
 
    launch->grid[0] = depth->tile_blocks + MIN2(splat_blocks, resident);
 }

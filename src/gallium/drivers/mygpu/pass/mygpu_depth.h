@@ -22,7 +22,8 @@ void mygpu_plan_depth_pass(struct mygpu_batch *batch, struct mygpu_pass *pass);
  * Returns the scratch to give back afterwards, or NULL.
  */
 struct mygpu_storage *mygpu_borrow_splats(struct mygpu_batch *batch,
-                                          struct mygpu_pass *pass, bool is_culled);
+                                          struct mygpu_pass *pass,
+                                          bool is_culled);
 
 /* Sizes the depth kernel's launch, once the splats have their memory. */
 void mygpu_size_depth_launch(const struct mygpu_batch *batch,

@@ -188,7 +188,8 @@ add_culling(struct submission *s)
       .budget = s->rounds->arena.budgets[MYGPU_BACK],
       .report = plans_front(s) ? 0 : s->report,
       .twins = s->lists[MYGPU_LIST_TWINS],
-      .twin_count = util_dynarray_num_elements(&s->batch->pass->lists[MYGPU_LIST_TWINS], struct mygpu_twin),
+      .twin_count = util_dynarray_num_elements(
+         &s->batch->pass->lists[MYGPU_LIST_TWINS], struct mygpu_twin),
    };
 
    job->params.cull.culling = s->culling;
@@ -221,11 +222,12 @@ static void
 add_geometry(struct submission *s)
 {
    /* Culling makes its own splats. */
-   const bool splats = s->pass.depth.splat_capacity &&
-      (!s->culling.lot_count || s->batch->pass->has_unknown_sizes || s->batch->pass->whole.chunks);
+   const bool splats =
+      s->pass.depth.splat_capacity &&
+      (!s->culling.lot_count || s->batch->pass->has_unknown_sizes ||
+       s->batch->pass->whole.chunks);
    const bool general =
-      splats ||
-      (mygpu_batch_shared(s->batch)->debug & MYGPU_DEBUG_GENERAL);
+      splats || (mygpu_batch_shared(s->batch)->debug & MYGPU_DEBUG_GENERAL);
    const enum mygpu_geometry_kind kind =
       s->batch->pass->geometry | (general ? MYGPU_GEOMETRY_GENERAL : 0);
    struct mygpu_job *job =
@@ -372,7 +374,8 @@ prepare(struct submission *s)
    if (s->pass.draw_count && !provide_arena(s, bands))
       return false;
    s->pass.progress = upload_progress(s);
-   s->rounds->splats = mygpu_borrow_splats(batch, &s->pass, s->culling.lot_count);
+   s->rounds->splats =
+      mygpu_borrow_splats(batch, &s->pass, s->culling.lot_count);
 
    add_moves(s, MYGPU_STEP_START, MYGPU_LIST_BEFORE);
    add_listed(s, MYGPU_STEP_START, MYGPU_RESOLVE_DRAWS, MYGPU_LIST_UNRESOLVED,

@@ -231,9 +231,13 @@ submit_later_rounds(struct mygpu_rounds *rounds)
    for (enum mygpu_step step; (step = next_step(rounds)) != MYGPU_STEP_END;) {
       fronts += step == MYGPU_STEP_FRONT;
 
-      /* Splats that found no room took slots, which they will not need again. */
-      if (report->splats <= MAX2(rounds->depth.splat_capacity, rounds->seen->splats))
-      mygpu_arena_note_overflow(&rounds->arena, mygpu_batch_shared(rounds->batch), rounds->seen, report, fronts);
+      /* Splats that found no room took slots, which they will not need again.
+       */
+      if (report->splats <=
+          MAX2(rounds->depth.splat_capacity, rounds->seen->splats))
+         mygpu_arena_note_overflow(&rounds->arena,
+                                   mygpu_batch_shared(rounds->batch),
+                                   rounds->seen, report, fronts);
 
       mygpu_check_time(failure, &stopwatch);
       if (mygpu_is_lost(failure))

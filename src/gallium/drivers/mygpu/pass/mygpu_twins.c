@@ -13,7 +13,8 @@
 /* The members of a record from one to another. */
 #define ADD_MEMBERS(state, record, first, last)                                \
    XXH64_update(state, &(record)->first,                                       \
-                (const uint8_t *)(&(record)->last + 1) - (const uint8_t *)&(record)->first)
+                (const uint8_t *)(&(record)->last + 1) -                       \
+                   (const uint8_t *)&(record)->first)
 
 /* Of all that the cull kernel reads for the draw, or 0 if the host lacks some.
  */
@@ -21,13 +22,16 @@ static uint64_t
 hash_draw(const struct mygpu_batch *batch, const struct mygpu_draw *draw,
           const struct mygpu_recipe *recipe)
 {
-   const struct mygpu_setup_state *setup = mygpu_batch_find_upload(batch, draw->state.setup);
-   const struct mygpu_attrib *attribs = mygpu_batch_find_upload(batch, draw->state.attribs);
-   const uint8_t *uniforms =
-      mygpu_batch_find_upload(batch, draw->state.vertex_bindings.uniforms.address);
+   const struct mygpu_setup_state *setup =
+      mygpu_batch_find_upload(batch, draw->state.setup);
+   const struct mygpu_attrib *attribs =
+      mygpu_batch_find_upload(batch, draw->state.attribs);
+   const uint8_t *uniforms = mygpu_batch_find_upload(
+      batch, draw->state.vertex_bindings.uniforms.address);
    XXH64_state_t state;
 
-   if (!setup || (recipe->attribs && !attribs) || (recipe->range_count && !uniforms))
+   if (!setup || (recipe->attribs && !attribs) ||
+       (recipe->range_count && !uniforms))
       return 0;
 
    XXH64_reset(&state, recipe->hash);
@@ -40,7 +44,8 @@ hash_draw(const struct mygpu_batch *batch, const struct mygpu_draw *draw,
    u_foreach_bit(i, recipe->attribs)
       ADD_MEMBERS(&state, &attribs[i], address, first);
    for (unsigned i = 0; i < recipe->range_count; i++)
-      XXH64_update(&state, uniforms + recipe->ranges[i].offset, recipe->ranges[i].size);
+      XXH64_update(&state, uniforms + recipe->ranges[i].offset,
+                   recipe->ranges[i].size);
 
    return XXH64_digest(&state);
 }
@@ -65,10 +70,12 @@ mygpu_list_if_twin(struct mygpu_batch *batch, const struct mygpu_draw *draw,
       return false;
 
    /* The table has places in the list, from 1. */
-   const uintptr_t found = (uintptr_t)_mesa_hash_table_u64_search(pass->originals, hash);
+   const uintptr_t found =
+      (uintptr_t)_mesa_hash_table_u64_search(pass->originals, hash);
 
    if (!found) {
-      const uintptr_t place = util_dynarray_num_elements(culled, struct mygpu_culled_draw) + 1;
+      const uintptr_t place =
+         util_dynarray_num_elements(culled, struct mygpu_culled_draw) + 1;
 
       _mesa_hash_table_u64_insert(pass->originals, hash, (void *)place);
       return false;
@@ -76,7 +83,9 @@ mygpu_list_if_twin(struct mygpu_batch *batch, const struct mygpu_draw *draw,
 
    const struct mygpu_twin twin = {pass->draws.count, found - 1};
    const struct mygpu_draw *original =
-      &pass->draws.records[util_dynarray_element(culled, struct mygpu_culled_draw, twin.original)->draw];
+      &pass->draws.records[util_dynarray_element(
+                              culled, struct mygpu_culled_draw, twin.original)
+                              ->draw];
 
    /* Staying within bounds must not rest on a hash. */
    if (original->prims != draw->prims || original->instances != draw->instances)

@@ -14,7 +14,9 @@
 #define MYGPU_MIN_TWIN 2048
 
 /* Takes the draw that is about to be recorded and culled. Returns whether it is
- * now listed as a twin. If not, it must be the next in the list of culled draws.
+ * now listed as a twin. If not, it must be the next in the list of culled
+ * draws.
  */
-bool mygpu_list_if_twin(struct mygpu_batch *batch, const struct mygpu_draw *draw,
+bool mygpu_list_if_twin(struct mygpu_batch *batch,
+                        const struct mygpu_draw *draw,
                         const struct mygpu_recipe *recipe);

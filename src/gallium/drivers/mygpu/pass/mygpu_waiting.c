@@ -17,7 +17,8 @@ bool
 mygpu_pass_can_join(const struct mygpu_recording *pass)
 {
    for (unsigned i = 0; i < MYGPU_LISTS; i++) {
-      if (i != MYGPU_LIST_CULLED && i != MYGPU_LIST_TWINS && pass->lists[i].size)
+      if (i != MYGPU_LIST_CULLED && i != MYGPU_LIST_TWINS &&
+          pass->lists[i].size)
          return false;
    }
 

@@ -110,7 +110,9 @@ store_cached(struct disk_cache *cache, const cache_key id,
              const struct mygpu_compiled *compiled)
 {
    const struct mygpu_binary *binary = &compiled->binary;
-   const struct cached_variant header = {binary->info, compiled->extents, compiled->recipe, compiled->reads_neighbours};
+   const struct cached_variant header = {binary->info, compiled->extents,
+                                         compiled->recipe,
+                                         compiled->reads_neighbours};
    struct blob blob;
 
    blob_init(&blob);

@@ -305,8 +305,8 @@ mygpu_nir_reads_neighbours(nir_shader *nir, const shader_info *first)
 
          if (nir_intrinsic_has_semantic(intr, NIR_INTRINSIC_QUADGROUP) ||
              (nir_intrinsic_has_semantic(intr, NIR_INTRINSIC_SUBGROUP) &&
-             nir_intrinsic_infos[intr->intrinsic].num_srcs &&
-             nir_src_bit_size(intr->src[0]) > 1))
+              nir_intrinsic_infos[intr->intrinsic].num_srcs &&
+              nir_src_bit_size(intr->src[0]) > 1))
             return true;
       }
    }

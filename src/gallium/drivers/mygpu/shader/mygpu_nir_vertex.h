@@ -13,4 +13,4 @@
 void mygpu_nir_lower_vertex(nir_shader *nir, const struct mygpu_vertex_key *key,
                             uint64_t slots);
 struct mygpu_recipe mygpu_nir_lower_culling(nir_shader *nir,
-                             const struct mygpu_vertex_key *key);
+                                            const struct mygpu_vertex_key *key);

@@ -38,7 +38,8 @@ add_alu(struct finding *f, const nir_alu_instr *alu)
    add_word(f, alu->fp_math_ctrl);
    for (unsigned i = 0; i < nir_op_infos[alu->op].num_inputs; i++) {
       for (unsigned c = 0; c < nir_ssa_alu_instr_src_components(alu, i); c++)
-         add_source(f, nir_get_scalar(alu->src[i].src.ssa, alu->src[i].swizzle[c]));
+         add_source(
+            f, nir_get_scalar(alu->src[i].src.ssa, alu->src[i].swizzle[c]));
    }
 }
 
@@ -49,7 +50,8 @@ add_uniform(struct finding *f, const nir_intrinsic_instr *load)
    struct mygpu_recipe *recipe = &f->recipe;
 
    if (!nir_src_is_const(load->src[0]) || nir_src_as_uint(load->src[0]) ||
-       !nir_src_is_const(load->src[1]) || nir_src_as_uint(load->src[1]) >= MYGPU_MAX_UBO_SIZE)
+       !nir_src_is_const(load->src[1]) ||
+       nir_src_as_uint(load->src[1]) >= MYGPU_MAX_UBO_SIZE)
       return false;
 
    const unsigned offset = nir_src_as_uint(load->src[1]);
@@ -80,7 +82,8 @@ add_intrinsic(struct finding *f, const nir_intrinsic_instr *intr)
       return add_uniform(f, intr);
 
    case nir_intrinsic_load_input: {
-      const unsigned i = nir_intrinsic_base(intr) + nir_src_as_uint(intr->src[0]);
+      const unsigned i =
+         nir_intrinsic_base(intr) + nir_src_as_uint(intr->src[0]);
 
       if (i >= MYGPU_MAX_ATTRIBS || !f->key->attribs[i].format)
          return false;

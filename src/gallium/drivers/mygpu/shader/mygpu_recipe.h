@@ -29,4 +29,5 @@ struct mygpu_recipe {
 };
 
 /* Takes a shader of which only the position is left. */
-struct mygpu_recipe mygpu_find_recipe(nir_shader *nir, const struct mygpu_vertex_key *key);
+struct mygpu_recipe mygpu_find_recipe(nir_shader *nir,
+                                      const struct mygpu_vertex_key *key);
