@@ -255,6 +255,22 @@ a_call_needs_an_invalidation(nir_builder *b)
 }
 
 static void
+loads_after_an_invalidation_stay_cached(nir_builder *b)
+{
+   store(b);
+   memory_barrier(b);
+   load(b, 0);
+   nir_printf_abort(b);
+   memory_barrier(b);
+   load(b, 0);
+
+   lower(b);
+   EXPECT(b, "store_global 1x32; barrier(none, device, gs, visible); "
+             "load_global 1x32; printf_abort; barrier(none, device, gs); "
+             "load_global 1x32 coherent;");
+}
+
+static void
 accesses_do_not_merge_across(nir_builder *b)
 {
    nir_def *address = unit_input(b, 0, 64);
@@ -287,6 +303,7 @@ main(void)
       UNIT_TEST(neighbours_merge, COMPUTE),
       UNIT_TEST(visibility_becomes_coherence, COMPUTE),
       UNIT_TEST(a_call_needs_an_invalidation, COMPUTE),
+      UNIT_TEST(loads_after_an_invalidation_stay_cached, COMPUTE),
       UNIT_TEST(accesses_do_not_merge_across, COMPUTE),
    };
 

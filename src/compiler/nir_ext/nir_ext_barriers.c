@@ -153,9 +153,12 @@ gather_usage(nir_function_impl *impl,
    return usage;
 }
 
-/* Where the device-wide barriers are that have one of these semantics. */
+/* Where the device-wide barriers are, from an index on, that have one of these
+ * semantics.
+ */
 static struct span
-find_device_barriers(nir_function_impl *impl, nir_memory_semantics semantics)
+find_device_barriers(nir_function_impl *impl, nir_memory_semantics semantics,
+                     unsigned from)
 {
    struct span found = nowhere;
 
@@ -165,7 +168,8 @@ find_device_barriers(nir_function_impl *impl, nir_memory_semantics semantics)
 
          if (barrier && nir_intrinsic_memory_scope(barrier) > SCOPE_WORKGROUP &&
              (nir_intrinsic_memory_modes(barrier) & BUFFER_MODES) &&
-             (nir_intrinsic_memory_semantics(barrier) & semantics)) {
+             (nir_intrinsic_memory_semantics(barrier) & semantics) &&
+             span_of(barrier).first >= from) {
             extend(&found, span_of(barrier).first);
             extend(&found, span_of(barrier).last);
          }
@@ -175,14 +179,17 @@ find_device_barriers(nir_function_impl *impl, nir_memory_semantics semantics)
 }
 
 /* Makes coherent the loads that may follow a barrier with one of `visible`, and
- * the stores that may come before one with NIR_MEMORY_MAKE_AVAILABLE.
+ * the stores that may come before one with NIR_MEMORY_MAKE_AVAILABLE. A barrier
+ * that comes before unseen code empties the cache, which is enough for loads.
  */
 static bool
-make_coherent(nir_function_impl *impl, nir_memory_semantics visible)
+make_coherent(nir_function_impl *impl, nir_memory_semantics visible,
+              struct span unseen)
 {
-   const unsigned loads_from = find_device_barriers(impl, visible).first;
+   const unsigned loads_from =
+      find_device_barriers(impl, visible, unseen.last).first;
    const unsigned stores_until =
-      find_device_barriers(impl, NIR_MEMORY_MAKE_AVAILABLE).last;
+      find_device_barriers(impl, NIR_MEMORY_MAKE_AVAILABLE, 0).last;
    bool progress = false;
 
    nir_foreach_block(block, impl) {
@@ -343,14 +350,15 @@ nir_ext_lower_barriers(nir_shader *nir,
 
    nir_metadata_require(impl, nir_metadata_instr_index);
 
-   bool progress = make_coherent(impl, NIR_MEMORY_MAKE_VISIBLE);
+   const struct span unseen = gather_usage(impl, options).unseen;
+   bool progress = make_coherent(impl, NIR_MEMORY_MAKE_VISIBLE, unseen);
    const struct usage usage = gather_usage(impl, options);
 
    nir_foreach_block(block, impl)
       progress |= lower_block(block, &usage, nir, options);
 
    /* OpenCL and GLSL do not ask for visibility: acquiring implies it. */
-   progress |= make_coherent(impl, NIR_MEMORY_ACQUIRE);
+   progress |= make_coherent(impl, NIR_MEMORY_ACQUIRE, unseen);
 
    return nir_progress(progress, impl, nir_metadata_control_flow);
 }

@@ -227,5 +227,9 @@ clc_build_variant(const nir_shader *library, const nir_function *kernel,
    /* Variables that were reached through casts can still become registers. */
    NIR_PASS(_, nir, nir_lower_scratch_to_var);
    simplify(nir);
+
+   /* Clang keeps a bool in a byte. */
+   NIR_PASS(_, nir, nir_opt_phi_to_bool);
+   simplify(nir);
    return nir;
 }

@@ -283,10 +283,12 @@ select_atomic(struct isel *ctx, nir_intrinsic_instr *intr, struct address a)
 static void
 select_parameter(struct isel *ctx, nir_intrinsic_instr *intr)
 {
-   const unsigned base = MYGPU_CBUF_PARAMS + nir_intrinsic_base(intr);
-   const mgc_operand index = isel_src(ctx, intr->src[0]);
+   int32_t base = MYGPU_CBUF_PARAMS + nir_intrinsic_base(intr);
+   const mgc_operand index = isel_word(
+      ctx, strip_constants(nir_scalar_resolved(intr->src[0].ssa, 0), &base));
 
    assert(intr->def.bit_size == 32 && intr->def.num_components == 1);
+   assert(base >= 0 && base <= INT16_MAX);
 
    isel_define_vector(
       ctx, &intr->def,
