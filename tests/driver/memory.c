@@ -98,9 +98,36 @@ full_gpu_drops_nothing(void)
    }
 }
 
+/* Not a whole number of pieces. */
+#define LOADED_WORDS ((8 << 20) + 7)
+
+static void
+load_buffer(int reads_back)
+{
+   uint32_t *words = NEW_ARRAY(uint32_t, LOADED_WORDS);
+
+   for (uint32_t i = 0; i < LOADED_WORDS; i++)
+      words[i] = i * 2654435761u;
+
+   app_bind_buffer(GL_ARRAY_BUFFER, NULL, 4);
+   glBufferData(GL_ARRAY_BUFFER, 4 * LOADED_WORDS, words, GL_STATIC_DRAW);
+   glFinish();
+   if (reads_back)
+      expect_words(read_buffer(GL_ARRAY_BUFFER, 4 * LOADED_WORDS), words,
+                   LOADED_WORDS);
+}
+
+static void
+large_buffer_loads_in_pieces(void)
+{
+   EXPECT(count("", "", load_buffer, false).copies > 32, "it went whole");
+   count("", "", load_buffer, true);
+}
+
 const struct test memory_tests[] = {
    {"contexts_share_an_arena", contexts_share_an_arena, 0},
    {"arena_is_given_back", arena_is_given_back, 45},
+   {"large_buffer_loads_in_pieces", large_buffer_loads_in_pieces, 0},
    {"full_gpu_drops_nothing", full_gpu_drops_nothing, 45},
    {0},
 };

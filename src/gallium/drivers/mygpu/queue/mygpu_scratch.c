@@ -187,7 +187,10 @@ borrow_existing(struct mygpu_scratch *scratch, struct mygpu_queue *queue,
    struct mygpu_storage *storage = lend(scratch, piece, queue, size);
    simple_mtx_unlock(&scratch->lock);
 
-   free_pieces(scratch, &removed);
+   /* If the GPU is not busy, the old piece is then gone before the new comes.
+    */
+   if (free_pieces(scratch, &removed) && !storage)
+      mygpu_device_let_frees_end(scratch->dev);
    return storage;
 }
 

@@ -5,6 +5,8 @@
 
 #include "mygpu_buffer.h"
 
+#include "util/os_time.h"
+
 #include "pass/mygpu_submit.h"
 #include "queue/mygpu_writes.h"
 #include "mygpu_ahead.h"
@@ -15,6 +17,13 @@
 
 /* Renaming a buffer this small costs less than noting what each draw reads. */
 #define MAX_UNTRACKED_SIZE 4096
+
+/* Pinning memory is slow, so the first data of a large static buffer take turns
+ * in two small pieces. They stop waiting for those if the GPU is busy.
+ */
+#define PIECE_SIZE    (256u << 10)
+#define MIN_IN_PIECES (2u << 20)
+#define PIECE_WAIT_NS 20000000
 
 /* The driver itself overwrites all of the mapped range. */
 #define MAP_OVERWRITE PIPE_MAP_DRV_PRV
@@ -89,6 +98,26 @@ prepare_write(struct mygpu_batch *batch, struct mygpu_resource *rsc,
    return usage;
 }
 
+/* Returns the storage to write the span to, which the caller releases. */
+static struct mygpu_use
+begin_upload(struct mygpu_batch *batch, struct mygpu_resource *rsc,
+             unsigned usage, struct mygpu_span span, const uint8_t *data)
+{
+   const struct mygpu_use use =
+      mygpu_resource_hold(rsc, batch->timeline, MYGPU_WRITE, MYGPU_ALL_LEVELS);
+   struct pipe_box box;
+
+   mygpu_mirror_update(rsc, span, data);
+   if (mygpu_buffer_note_host_write(rsc, span) &&
+       !(usage & PIPE_MAP_UNSYNCHRONIZED) &&
+       mygpu_batch_conflicts(batch, use.storage, MYGPU_WRITE, span))
+      mygpu_submit_batch(batch, "an upload");
+
+   u_box_1d(span.start, span.end - span.start, &box);
+   mygpu_resource_overwrite(rsc, use.storage, 0, &box);
+   return use;
+}
+
 /* Has the GPU write a span. The bytes are in the staging storage, if there is
  * any. Returns false if memory runs out.
  */
@@ -98,19 +127,8 @@ upload(struct mygpu_batch *batch, struct mygpu_resource *rsc, unsigned usage,
        struct mygpu_storage *staging)
 {
    struct mygpu_timeline *tl = batch->timeline;
-   struct mygpu_use use =
-      mygpu_resource_hold(rsc, tl, MYGPU_WRITE, MYGPU_ALL_LEVELS);
+   struct mygpu_use use = begin_upload(batch, rsc, usage, span, data);
    const unsigned size = span.end - span.start;
-   struct pipe_box box;
-
-   mygpu_mirror_update(rsc, span, data);
-   if (mygpu_buffer_note_host_write(rsc, span) &&
-       !(usage & PIPE_MAP_UNSYNCHRONIZED) &&
-       mygpu_batch_conflicts(batch, use.storage, MYGPU_WRITE, span))
-      mygpu_submit_batch(batch, "an upload");
-
-   u_box_1d(span.start, size, &box);
-   mygpu_resource_overwrite(rsc, use.storage, 0, &box);
 
    /* Others may look at host memory through a map, with no call to wait in. */
    const bool deferred =
@@ -258,6 +276,59 @@ mygpu_buffer_unmap(struct mygpu_batch *batch, struct mygpu_transfer *transfer)
    mygpu_storage_reference(&transfer->staging_memory, NULL);
 }
 
+/* Returns a piece that the GPU has done with: this one, or else a new one. */
+static struct mygpu_storage *
+reuse_piece(struct mygpu_device *dev, struct mygpu_storage *piece,
+            uint64_t *patience)
+{
+   if (mygpu_mem_wait(piece->mem, true, *patience))
+      return piece;
+
+   struct mygpu_storage *another =
+      mygpu_storage_create(dev, MYGPU_HEAP_HOST, PIECE_SIZE);
+
+   *patience = 0;
+   if (!another) {
+      mygpu_mem_wait(piece->mem, true, OS_TIMEOUT_INFINITE);
+      return piece;
+   }
+
+   mygpu_storage_reference(&piece, NULL);
+   return another;
+}
+
+static bool
+upload_in_pieces(struct mygpu_batch *batch, struct mygpu_resource *rsc,
+                 unsigned usage, struct mygpu_span span, const uint8_t *data)
+{
+   struct mygpu_device *dev = mygpu_batch_shared(batch)->dev;
+   struct mygpu_storage *pieces[2] = {
+      mygpu_storage_create(dev, MYGPU_HEAP_HOST, PIECE_SIZE),
+      mygpu_storage_create(dev, MYGPU_HEAP_HOST, PIECE_SIZE),
+   };
+   const bool ready = pieces[0] && pieces[1];
+
+   if (ready) {
+      struct mygpu_use use = begin_upload(batch, rsc, usage, span, data);
+      uint64_t patience = PIECE_WAIT_NS;
+
+      for (uint64_t at = span.start; at < span.end; at += PIECE_SIZE) {
+         const uint32_t size = MIN2(span.end - at, PIECE_SIZE);
+
+         pieces[0] = reuse_piece(dev, pieces[0], &patience);
+         memcpy(pieces[0]->map, data + (at - span.start), size);
+         mygpu_submit_copy(batch->timeline, use, at,
+                           (struct mygpu_use){pieces[0], MYGPU_READ}, 0, size);
+         SWAP(pieces[0], pieces[1]);
+      }
+      mygpu_use_release(&use);
+   }
+
+   mygpu_storage_reference(&pieces[0], NULL);
+   mygpu_storage_reference(&pieces[1], NULL);
+   return ready;
+}
+
 bool
 mygpu_buffer_write(struct mygpu_batch *batch, struct mygpu_resource *rsc,
                    struct mygpu_span span, const void *data,
@@ -275,6 +346,12 @@ mygpu_buffer_write(struct mygpu_batch *batch, struct mygpu_resource *rsc,
    if (size <= MYGPU_MAX_DEFERRED_WRITE && !is_on_host(rsc))
       return upload(batch, rsc, prepare_write(batch, rsc, usage, span), span,
                     data, NULL);
+
+   if (size >= MIN_IN_PIECES && !is_on_host(rsc) &&
+       rsc->base.usage != PIPE_USAGE_DYNAMIC &&
+       !mygpu_buffer_has_valid_bytes(rsc, span))
+      return upload_in_pieces(
+         batch, rsc, prepare_write(batch, rsc, usage, span), span, data);
 
    struct mygpu_transfer transfer = {
       .base = {.resource = &rsc->base, .usage = usage}};

@@ -10,11 +10,16 @@
 #include <string.h>
 #include <xf86drm.h>
 
+#include "util/os_time.h"
+
 #include "mygpu_cuda.h"
 #include "mygpu_drm.h"
 #include "mygpu_drm_node.h"
 #include "mygpu_egl.h"
 #include "mygpu_winsys.h"
+
+/* A free takes less than this, unless it has to wait for kernels. */
+#define FREE_WAIT_NS 5000000
 
 static simple_mtx_t devices_lock = SIMPLE_MTX_INITIALIZER;
 static struct list_head devices = {&devices, &devices};
@@ -239,6 +244,16 @@ mygpu_device_trim(struct mygpu_device *dev)
 
    for (unsigned heap = 0; heap < MYGPU_NUM_HEAPS; heap++)
       mygpu_pool_trim(&dev->pools[heap]);
+}
+
+void
+mygpu_device_let_frees_end(struct mygpu_device *dev)
+{
+   const int64_t start = os_time_get_nano();
+
+   while (p_atomic_read(&dev->reaper.pending) &&
+          os_time_get_nano() - start < FREE_WAIT_NS)
+      mygpu_pause(start);
 }
 
 void
