@@ -106,11 +106,15 @@ depth_in_row(float of_row, float gradient, float x)
 }
 
 static inline float
+depth_at(float3 plane, float2 p)
+{
+   return depth_in_row(depth_of_row(plane, p.y), plane.y, p.x);
+}
+
+static inline float
 sample_depth(float3 plane, float2 corner, int2 subpixels)
 {
-   const float2 p = corner + convert_float2(subpixels) * (1.0f / PIXEL);
-
-   return depth_in_row(depth_of_row(plane, p.y), plane.y, p.x);
+   return depth_at(plane, corner + convert_float2(subpixels) * (1.0f / PIXEL));
 }
 
 static inline void

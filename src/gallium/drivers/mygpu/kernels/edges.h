@@ -21,13 +21,13 @@
 static inline int
 grid_shift(uint samples)
 {
-   return MYGPU_SUBPIXEL_BITS - (samples == 8 ? 3 : samples == 4 ? 2 : 0);
+   return MYGPU_SUBPIXEL_BITS - mygpu_find_msb(samples);
 }
 
 static inline int
 grid_start(uint samples)
 {
-   return 1 << (grid_shift(samples) - 1);
+   return PIXEL / 2 >> mygpu_find_msb(samples);
 }
 
 static inline int2
@@ -102,8 +102,11 @@ static inline edge_function
 make_small_edge(int2 from, int2 to, int2 pixel, uint flags, uint samples)
 {
    const int2 d = to - from, p = pixel * PIXEL + grid_start(samples) - from;
-   const int value =
-      (uint)d.x * p.y - (uint)d.y * p.x - edge_is_excluded(d, flags);
+
+   /* As edge_is_excluded: d.x is too short to outweigh any d.y. */
+   const int order =
+      d.x * (flags & MYGPU_PRIM_BOTTOM_EDGE ? -1 : 1) - d.y * (1 << 16);
+   const int value = (uint)d.x * p.y - (uint)d.y * p.x + (order >> 31);
 
    return (int3)(-d.y, d.x, value >> grid_shift(samples));
 }
@@ -148,6 +151,13 @@ any_inside(const int *outside, uint points)
    return all >= 0;
 }
 
+/* Packs four words' signs into the top bits of its bytes. */
+static inline uint
+top_bytes(uint a, uint b, uint c, uint d)
+{
+   return a >> 24 | b >> 24 << 8 | c >> 24 << 16 | d >> 24 << 24;
+}
+
 /* The samples of a quad that are inside some edges, with a byte for each pixel.
  */
 static inline uint
@@ -169,11 +179,10 @@ edges_coverage(const edge_function *edges, uint count, int2 pixel, uint samples)
    }
 
    for (uint s = 0; s < samples; s++) {
-      uint top_bytes = 0;
+      const uint signs =
+         top_bytes(outside[0][s], outside[1][s], outside[2][s], outside[3][s]);
 
-      for (uint p = 0; p < 4; p++)
-         top_bytes |= (uint)outside[p][s] >> 24 << 8 * p;
-      mask |= ~top_bytes >> (7 - s) & 0x01010101 << s;
+      mask |= ~signs >> (7 - s) & 0x01010101 << s;
    }
 
    return mask;
@@ -192,13 +201,18 @@ polygon_coverage(const global int2 *corners, uint count, int2 pixel, uint flags,
       const int2 to = corners[i];
       const int2 top = from.y < to.y ? from : to;
       const int2 side = (from.y < to.y ? to : from) - top;
+      const int2 corner = pixel * PIXEL - top;
 
-      for (uint s = 0; s < samples; s++) {
-         const int2 p = pixel * PIXEL - top +
-                        sample_in_subpixels(s, tested_samples(flags, samples));
+      /* Most edges are wholly above or below the pixel. */
+      if ((uint)(corner.y + PIXEL) < (uint)(side.y + PIXEL)) {
+         for (uint s = 0; s < samples; s++) {
+            const int2 p =
+               corner + sample_in_subpixels(s, tested_samples(flags, samples));
 
-         if ((uint)(p.y - bias) < (uint)side.y && cross_product(p, side) >= 0)
-            mask ^= 1 << s;
+            mask ^= (((uint)(p.y - bias) < (uint)side.y) &
+                     (cross_product(p, side) >= 0))
+                    << s;
+         }
       }
       from = to;
    }

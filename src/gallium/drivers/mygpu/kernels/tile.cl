@@ -143,8 +143,9 @@ close_contest(struct tile t, struct warp_state *w,
    if (!(shared->contest.rules.flags & MYGPU_TEST_SHADE))
       return;
 
-   for (uint quad = shared->part.x / 2;
-        2 * quad < recall_part(t, shared).size.x;) {
+   const uint end = recall_part(t, shared).size.x / 2u;
+
+   for (uint quad = shared->part.x / 2u; quad < end;) {
       if (!shade_some_winners(recall_part(t, shared), w, &shared->contest,
                               quad))
          quad += WARP_QUADS;

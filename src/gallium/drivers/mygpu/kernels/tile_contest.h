@@ -13,6 +13,7 @@
 #pragma once
 
 #include "kernels/tile_hits.h"
+#include "kernels/tile_memory.h"
 #include "kernels/tile_queue.h"
 
 #define MAX_PART_SAMPLES (MYGPU_MAX_TILE_STEPS * MYGPU_TILE_HEIGHT)
@@ -32,7 +33,7 @@ struct contest_rules {
    struct mygpu_compare depth_compare;
    uint flags;
    /* A key is a depth and then a slot, with these bits kept and then flipped so
-    * that the greatest wins. It is never 0.
+    * that the greatest wins. Its slot's word is never 0.
     */
    uint depth_mask;
    uint2 flips;
@@ -92,20 +93,25 @@ find_contestants(struct tile t, uint slot, uint count, uint open_series,
    mygpu_block_barrier();
 
    const uint chosen = search->series;
-   struct contestants c;
+   struct contestants c = {0, count};
 
-   search->unlike[mygpu_warp()] = mygpu_ballot(series != chosen);
+   search->unlike[mygpu_warp()] =
+      mygpu_ballot((series != chosen) & (thread < count));
    mygpu_block_barrier();
 
    const uint word = lane % BLOCK_WARPS, start = word * MYGPU_WARP_SIZE;
    const uint unlike = search->unlike[word];
-   const uint before = unlike & (middle >= start + MYGPU_WARP_SIZE
-                                    ? ~0u
-                                    : (1u << sub_sat(middle, start)) - 1);
-   const uint after = unlike & ~before;
 
-   c.first = mygpu_reduce_max(before ? start + mygpu_find_msb(before) + 1 : 0);
-   c.end = mygpu_reduce_min(after ? start + mygpu_find_lsb(after) : count);
+   if (mygpu_any(unlike)) {
+      const uint before = unlike & (middle >= start + MYGPU_WARP_SIZE
+                                       ? ~0u
+                                       : (1u << sub_sat(middle, start)) - 1);
+      const uint after = unlike & ~before;
+
+      c.first =
+         mygpu_reduce_max(before ? start + mygpu_find_msb(before) + 1 : 0);
+      c.end = mygpu_reduce_min(after ? start + mygpu_find_lsb(after) : count);
+   }
 
    if (!chosen || (chosen != open_series &&
                    c.end - c.first < max((uint)MIN_CONTESTANTS, count / 4)))
@@ -160,85 +166,115 @@ open_contest(struct tile t, local struct contest_shared *contest, uint draw)
 static inline void
 offer_key(local ulong *sample, ulong key)
 {
-   for (ulong best = *(volatile local ulong *)sample; key > best;) {
-      const ulong seen = mygpu_atomic_cmpxchg64(sample, best, key);
+   bool is_done;
 
-      best = seen == best ? key : seen;
-   }
+   do {
+      const ulong best = *(volatile local ulong *)sample;
+
+      is_done =
+         key <= best || mygpu_atomic_cmpxchg64(sample, best, key) == best;
+   } while (!is_done);
 }
 
 static inline void
 enter_contest(struct tile t, local struct contest_shared *contest, uint slot)
 {
-   struct entry entry;
-   const bool touches = make_entry(t, slot, &entry);
-   const int4 box = entry_box(&entry);
+   const int4 box = box_in_part(t, slot);
+   const bool has_quads =
+      mygpu_any(t.pass->prims[slot].flags & MYGPU_PRIM_QUAD);
    const uint depth_mask = contest->rules.depth_mask;
    const uint2 flips = contest->rules.flips;
+   const uint2 steps =
+      (uint2)(1, part_width_of(t)) * t.samples * (uint)sizeof(ulong);
+   const uint low_word = slot ^ flips.x;
+   struct entry entry;
+   const bool touches = enter_tile(t, slot, &entry);
 
    if (entry.edge1_draw.w != contest->draw)
       contest->has_others = true;
 
    for (int2 column = box.xy; touches & (column.x <= box.z);
         column = next_column(t, box, column)) {
-      for (uint hits = column_coverage(t, &entry, box, column); hits;
-           hits &= hits - 1) {
-         const struct hit hit = first_hit(t, &entry, column, hits);
+      struct hits hits = find_hits(t, &entry, box, column, has_quads);
+      const uint first = (size_t)contested_pixel(t, contest, hits.pixel);
 
-         offer_key(contested_pixel(t, contest, hit.pixel) + hit.sample,
-                   as_ulong((uint2)(slot, hit.depth & depth_mask) ^ flips));
+      while (hits.mask) {
+         const struct hit hit = take_hit(t, &entry, &hits);
+         const uint at = first + hit.step.x * steps.x + hit.step.y * steps.y;
+
+         offer_key((local ulong *)(size_t)at + hit.sample,
+                   upsample((hit.depth & depth_mask) ^ flips.y, low_word));
       }
    }
 }
 
-/* The series' stencil test changes nothing, so its winner can take it late. */
+/* Returns whether there is a winner, and it passes. A series that tests depth
+ * writes it too. Its stencil test changes nothing, so that can be late.
+ */
 static inline bool
-test_winner(struct tile t, const struct contest_rules *rules, local uchar *at,
-            uint depth)
+test_winner(struct tile t, const struct contest_rules *rules, uint flags,
+            local uchar *at, uint depth, bool wins)
 {
-   const struct mygpu_stencil_face face = rules->stencil;
    struct zs_pixel zs = load_zs(at, t.zs_format, 1);
-   bool passes = compare(rules->depth_compare, depth, zs.depth[0]);
 
-   if (zs_has_stencil(t.zs_format) && (rules->flags & MYGPU_TEST_STENCIL)) {
-      passes &= compare(face.compare, face.reference & face.value_mask,
-                        zs.stencil[0] & face.value_mask);
+   wins &= compare(rules->depth_compare, depth, zs.depth[0]);
+   if (zs_has_stencil(t.zs_format) && (flags & MYGPU_TEST_STENCIL)) {
+      const struct mygpu_stencil_face face = rules->stencil;
+
+      wins &= compare(face.compare, face.reference & face.value_mask,
+                      zs.stencil[0] & face.value_mask);
    }
 
    zs.depth[0] = depth;
-   if (passes && (rules->flags & MYGPU_TEST_DEPTH_WRITE))
+   if (wins)
       store_zs(at, &zs, t.zs_format, 1);
-   return passes;
+   return wins;
+}
+
+static inline void
+test_rows(struct tile t, local struct contest_shared *contest, uint flags,
+          bool has_others)
+{
+   const struct contest_rules rules = contest->rules;
+   const uint one_draw = contest->draw;
+   const uint size = mygpu_zs_size(t.zs_format), i = mygpu_lane() % ROW_LANES;
+   const int2 first =
+      (int2)(t.first_column, 2 * mygpu_warp() + mygpu_lane() / ROW_LANES);
+   local ulong *row = contested_pixel(t, contest, first);
+   const uint end = (size_t)(row + part_width_of(t) * t.samples);
+   uint depth = (size_t)zs_in_tile(t, first) + i * size;
+
+   for (uint at = (size_t)(row + i); at < end;
+        at += ROW_LANES * sizeof(ulong), depth += ROW_LANES * size) {
+      local uint2 *sample = (local uint2 *)(size_t)at;
+      const uint2 key = *sample ^ rules.flips;
+      bool wins = sample->x != 0;
+
+      if (t.zs_format != MYGPU_ZS_NONE && (flags & MYGPU_TEST_EARLY))
+         wins = test_winner(t, &rules, flags, (local uchar *)(size_t)depth,
+                            key.y, wins);
+
+      uint draw = wins ? one_draw : NO_WINNER;
+
+      if (wins & has_others)
+         draw = t.pass->prims[key.x].draw;
+      *sample = (uint2)(key.x, draw);
+   }
 }
 
 /* Turns the keys of the warp's rows into slots and draws. */
 static inline void
 test_winners(struct tile t, local struct contest_shared *contest)
 {
-   const struct contest_rules rules = contest->rules;
-   const uint row_samples = part_width_of(t) * t.samples;
-   const int2 first = (int2)(t.first_column, 2 * mygpu_warp());
+   const uint flags =
+      contest->rules.flags & (MYGPU_TEST_EARLY | MYGPU_TEST_STENCIL);
+   const bool has_others = contest->has_others;
 
-   for (uint i = mygpu_lane(); i < 2 * row_samples; i += MYGPU_WARP_SIZE) {
-      local ulong *sample = contested_pixel(t, contest, first) + i;
-      const uint2 key = as_uint2(*sample) ^ rules.flips;
-      bool wins = *sample;
-
-      if (t.zs_format != MYGPU_ZS_NONE && wins &&
-          (rules.flags & MYGPU_TEST_EARLY)) {
-         local uchar *row = zs_in_tile(t, first + (int2)(0, i >= row_samples));
-
-         wins = test_winner(
-            t, &rules,
-            row + (i & (row_samples - 1)) * mygpu_zs_size(t.zs_format), key.y);
-      }
-
-      uint draw = wins ? contest->draw : NO_WINNER;
-
-      if (wins && contest->has_others)
-         draw = t.pass->prims[key.x].draw;
-      *sample = as_ulong((uint2)(key.x, draw));
-   }
+   /* A copy for the usual case keeps the questions out of its loop. */
+   if ((flags == MYGPU_TEST_EARLY) & !has_others)
+      test_rows(t, contest, MYGPU_TEST_EARLY, false);
+   else
+      test_rows(t, contest, flags, has_others);
    mygpu_warp_barrier();
 }
 
@@ -290,7 +326,7 @@ shade_some_winners(struct tile t, struct warp_state *w,
       waits |= !chosen & (winners[s].y != NO_WINNER);
       if (chosen) {
          p.coverage |= BITFIELD_BIT(s);
-         samples[s].y = NO_WINNER;
+         ((local uint *)samples)[2 * s + 1] = NO_WINNER;
       }
    }
 

@@ -82,30 +82,36 @@ edge_range(edge_function e, int2 low, int2 high, int samples)
                                    e.y > 0 ? high.y : low.y)));
 }
 
-/* One that does not count is zero, which has everything inside. */
 static inline edge_function
 prim_edge(const global struct mygpu_prim *prim, uint i, int2 origin,
           uint samples, bool small)
 {
    const global int2 *corners = (const global int2 *)prim->corners;
-   const uint flags = prim->flags;
-   const uint skipped = MYGPU_PRIM_POLYGON | (i & 1 ? MYGPU_PRIM_RIBBON : 0);
    const int2 from = corners[i], to = corners[(i + 1) % 4];
-   const edge_function edge =
-      small ? make_small_edge(from, to, origin, flags, samples)
-            : make_edge(from, to, origin, flags, samples);
 
-   return flags & skipped ? (int3)(0) : edge;
+   return small ? make_small_edge(from, to, origin, prim->flags, samples)
+                : make_edge(from, to, origin, prim->flags, samples);
 }
 
+/* One that does not count is zero, which has everything inside. */
 static inline void
 make_edges(edge_function edges[4], const global struct mygpu_prim *prim,
            int2 origin, uint samples, bool small)
 {
+   const uint flags = prim->flags;
+
    for (uint i = 0; i < 3; i++)
       edges[i] = prim_edge(prim, i, origin, samples, small);
-   if (mygpu_any(prim->flags & MYGPU_PRIM_QUAD))
+
+   if (mygpu_any(flags &
+                 (MYGPU_PRIM_QUAD | MYGPU_PRIM_POLYGON | MYGPU_PRIM_RIBBON))) {
       edges[3] = prim_edge(prim, 3, origin, samples, small);
+
+      for (uint i = 0; i < 4; i++) {
+         if (flags & (MYGPU_PRIM_POLYGON | (i & 1 ? MYGPU_PRIM_RIBBON : 0)))
+            edges[i] = 0;
+      }
+   }
 }
 
 static inline uint
@@ -125,9 +131,9 @@ box_in_part(struct tile t, uint slot)
             min((int2)(box.x1, box.y1) - t.origin, t.size - 1));
 }
 
-/* Returns a bit for each row of quads that the primitive may touch. */
-static inline uint
-make_entry(struct tile t, uint slot, struct entry *entry)
+/* Returns whether the primitive may touch the tile. */
+static inline bool
+enter_tile(struct tile t, uint slot, struct entry *entry)
 {
    const global struct mygpu_prim *prim = &t.pass->prims[slot];
    const int4 box = box_in_part(t, slot);
@@ -174,7 +180,16 @@ make_entry(struct tile t, uint slot, struct entry *entry)
       flags,
    };
 
-   return outside < 0 ? 0 : (2 << (high.y >> 1)) - (1 << (low.y >> 1));
+   return outside >= 0;
+}
+
+/* The same, with a bit for each row of quads that it may touch. */
+static inline uint
+make_entry(struct tile t, uint slot, struct entry *entry)
+{
+   const int2 rows = box_in_part(t, slot).yw >> 1;
+
+   return enter_tile(t, slot, entry) ? (2 << rows.y) - (1 << rows.x) : 0;
 }
 
 /* Narrows a span of the sample grid to what an edge may leave of some rows. */

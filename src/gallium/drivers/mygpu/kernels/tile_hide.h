@@ -28,12 +28,14 @@ is_hidden(struct tile t, const struct entry *entry)
 
    for (int2 column = box.xy; hidden & (column.x <= box.z);
         column = next_column(t, box, column)) {
-      for (uint hits = column_coverage(t, entry, box, column);
-           hidden & (hits != 0); hits &= hits - 1) {
-         const struct hit hit = first_hit(t, entry, column, hits);
-         const struct zs_pixel zs = load_zs(
-            zs_in_tile(t, hit.pixel) + hit.sample * mygpu_zs_size(t.zs_format),
-            t.zs_format, 1);
+      struct hits hits = find_hits(t, entry, box, column, true);
+
+      while (hidden & (hits.mask != 0)) {
+         const struct hit hit = take_hit(t, entry, &hits);
+         const struct zs_pixel zs =
+            load_zs(zs_in_tile(t, hits.pixel + hit.step) +
+                       hit.sample * mygpu_zs_size(t.zs_format),
+                    t.zs_format, 1);
 
          hidden = (hit.depth ^ flip) < (zs.depth[0] ^ flip);
       }

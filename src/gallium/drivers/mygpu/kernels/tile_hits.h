@@ -14,7 +14,8 @@
 #include "kernels/tile_entry.h"
 
 struct hit {
-   int2 pixel;
+   /* In pixels, from that of the column's hits. */
+   int2 step;
    uint sample;
    /* As it would be stored. */
    uint depth;
@@ -52,43 +53,87 @@ next_column(struct tile t, int4 box, int2 column)
    return next.y <= box.w ? (int2)(column.x, next.y) : (int2)(next.x, box.y);
 }
 
-/* Has a bit for each covered sample, row by row. */
-static inline uint
-column_coverage(struct tile t, const struct entry *entry, int4 box, int2 column)
-{
-   const int2 size = column_size(t);
-   const uint points = size.x * t.samples;
-   uint missed = ~0u;
+/* The samples of a column that a primitive covers. */
+struct hits {
+   /* Each row has one or two fours of samples, with a bit in every byte. The
+    * last four has the top bits.
+    */
+   uint mask;
+   /* The pixel of the lowest bit. */
+   int2 pixel;
+   /* Its place from the primitive's origin: its centre if that is the only
+    * sample, and otherwise its corner.
+    */
+   float2 place;
+};
 
-   for (int y = min(column.y + size.y - 1, box.w); y >= column.y; y--) {
-      const int2 pixel = (int2)(column.x, y);
+static inline uint
+cover_rows(struct tile t, const struct entry *entry, uint edge_count,
+           int2 first, int last_row)
+{
+   edge_function edges[] = {entry->edge0_box.xyz, entry->edge1_draw.xyz,
+                            entry->edge2.xyz, entry->edge3.xyz};
+   const uint width = column_size(t).x;
+   uint mask = 0;
+
+   for (uint i = 0; i < edge_count; i++)
+      edges[i].z = edge_at(edges[i], first * (int)t.samples);
+
+   do {
       int outside[MYGPU_MAX_SAMPLES] = {0};
 
-      apply_edge(outside, entry->edge0_box.xyz, pixel, t.samples, size.x);
-      apply_edge(outside, entry->edge1_draw.xyz, pixel, t.samples, size.x);
-      apply_edge(outside, entry->edge2.xyz, pixel, t.samples, size.x);
-      apply_edge(outside, entry->edge3.xyz, pixel, t.samples, size.x);
+      for (uint i = 0; i < edge_count; i++) {
+         apply_edge(outside, edges[i], 0, t.samples, width);
+         edges[i].z = edge_at(edges[i], (int2)(0, t.samples));
+      }
+      for (uint i = 0; i < width * t.samples; i += 4) {
+         const uint signs = top_bytes(outside[i], outside[i + 1],
+                                      outside[i + 2], outside[i + 3]);
 
-      for (int i = points - 1; i >= 0; i--)
-         missed = missed << 1 | (uint)outside[i] >> 31;
-   }
+         mask = mask >> 1 | (~signs & 0x80808080);
+      }
+   } while (first.y++ < last_row);
 
-   if (size.x > 1)
-      missed |= 0x11111111 * (0xe << min(box.z - column.x, 3) & 0xf);
-   return ~missed;
+   return mask;
 }
 
-/* The first in a mask of a column's samples. */
-static inline struct hit
-first_hit(struct tile t, const struct entry *entry, int2 column, uint hits)
+/* Takes the first pixel of a column in the box, and whether any lane's
+ * primitive has a fourth edge.
+ */
+static inline struct hits
+find_hits(struct tile t, const struct entry *entry, int4 box, int2 column,
+          bool has_quads)
 {
-   const uint bit = mygpu_find_lsb(hits), width = column_size(t).x;
-   const uint sample = bit % t.samples, place = bit / t.samples;
-   const int2 pixel = column + (int2)(place % width, place / width);
-   const float z =
-      sample_depth(entry->depth_slot.xyz, entry->corner + convert_float2(pixel),
-                   sample_in_subpixels(sample, t.samples));
+   const int2 size = column_size(t);
+   const int last_row = min(column.y + size.y - 1, box.w);
+   const int2 pixel = (int2)(column.x, last_row + 1 - size.y);
+   const uint mask = has_quads ? cover_rows(t, entry, 4, column, last_row)
+                               : cover_rows(t, entry, 3, column, last_row);
 
-   return (struct hit){pixel, sample,
+   return (struct hits){
+      size.x > 1 ? mask & ~0u >> 8 * max(column.x + 3 - box.z, 0) : mask,
+      pixel,
+      entry->corner + convert_float2(pixel) + (t.samples == 1 ? 0.5f : 0.0f),
+   };
+}
+
+/* Places are exact, so the order of the sums here changes no depth. */
+static inline struct hit
+take_hit(struct tile t, const struct entry *entry, struct hits *hits)
+{
+   const uint bit = mygpu_find_msb(hits->mask);
+   const uint fours = DIV_ROUND_UP(t.samples, 4);
+   const int2 step = (int2)(t.samples == 1 ? bit / 8 : 0, bit % 8 / fours);
+   const uint sample = t.samples == 1 ? 0 : bit / 8 + bit % fours * 4;
+   float2 p = hits->place + convert_float2(step);
+
+   if (t.samples > 1)
+      p += convert_float2(sample_in_subpixels(sample, t.samples)) *
+           (1.0f / PIXEL);
+
+   const float z = depth_at(entry->depth_slot.xyz, p);
+
+   hits->mask ^= 1u << bit;
+   return (struct hit){step, sample,
                        scale_depth(mygpu_saturate(z), t.zs_format)};
 }

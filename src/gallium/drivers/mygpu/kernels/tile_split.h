@@ -21,8 +21,6 @@
 #define MIN_CROWD      96
 #define CROWD_FRACTION 512
 
-#define SAMPLED_GROUPS (2 * WALK_STEP)
-
 /* All the tile's blocks get the same answer. The whole block must call this. */
 static inline bool
 has_crowd(struct tile t, local uint *sums)
@@ -33,16 +31,13 @@ has_crowd(struct tile t, local uint *sums)
       places_across(pass, t.origin, 0, 1 << t.tiling->shift, t.layer);
 
    /* Of a long pass, evenly spaced groups stand for the rest. */
-   const uint stride = DIV_ROUND_UP(groups, SAMPLED_GROUPS);
+   const uint stride = DIV_ROUND_UP(groups, WALK_STEP);
    uint found = 0, group = 0, mine = 0, total = 0;
 
    /* Neighbours tend to touch the same tiles, so they go to different lanes. */
-   const uint step = MYGPU_CALLER_THREADS * stride;
-
-   for (uint first = thread * stride; first < groups;
-        first += WALK_WIDTH * step) {
+   if (thread * stride < groups) {
       for (uint i = 0; i < WALK_WIDTH; i++) {
-         const uint next = first + i * step;
+         const uint next = (thread + i * MYGPU_CALLER_THREADS) * stride;
          const uint2 box =
             ((const global uint2 *)pass->group_boxes)[min(next, groups - 1)];
          const bool touches = group_touches(box, places) & (next < groups);
@@ -55,13 +50,14 @@ has_crowd(struct tile t, local uint *sums)
    /* One stands for all of a thread's, and then half of it is enough. */
    const uint chunk = group * MYGPU_GROUP_CHUNKS + thread % 2 * WALK_WIDTH;
 
-   if (found)
+   if (found) {
       mine = count_slots(slots_in_places(pass, places, group, chunk));
-   if (found == 1)
-      mine +=
-         count_slots(slots_in_places(pass, places, group, chunk ^ WALK_WIDTH));
-   else
-      mine *= 2 * found;
+      if (found == 1)
+         mine += count_slots(
+            slots_in_places(pass, places, group, chunk ^ WALK_WIDTH));
+      else
+         mine *= 2 * found;
+   }
 
    block_offset(mine, sums, &total);
    return total * stride > max(groups * MYGPU_GROUP_SLOTS / CROWD_FRACTION

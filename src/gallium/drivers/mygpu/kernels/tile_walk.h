@@ -186,22 +186,29 @@ find_slots(constant struct mygpu_pass *pass, struct walk *w,
 static inline uint
 nth_bit(uint mask, uint n)
 {
-   uint bit = 0;
+   uint above = 32;
 
    for (uint step = 16; step; step /= 2)
-      bit += mygpu_bit_count(mask << (32 - step - bit)) <= n ? step : 0;
-   return bit;
+      above =
+         mygpu_bit_count(mask << (above - step)) <= n ? above - step : above;
+   return 32 - above;
 }
 
 /* The nth of the slots that were last found. */
 static inline uint
 found_slot(const local struct walk_lists *lists, uint n)
 {
-   uint owner = 0;
+   const local uchar *starts = (const local uchar *)lists->starts;
+   uint offset = 0;
 
-   for (uint step = MYGPU_CALLER_THREADS / 2; step; step /= 2)
-      owner += lists->starts[owner + step] <= n ? step : 0;
+   /* In bytes, which saves each step a shift. */
+   for (uint step = sizeof(lists->starts) / 2; step >= sizeof(uint);
+        step /= 2) {
+      if (*(const local uint *)(starts + step + offset) <= n)
+         offset += step;
+   }
 
+   const uint owner = offset / sizeof(uint);
    uint4 masks = lists->masks[owner];
    uint chunk = lists->first_chunks[owner];
 
