@@ -6,10 +6,10 @@
 /* Culling changes what a frame costs, and none of its bytes. */
 
 #include <math.h>
+#include <stdio.h>
 #include <sys/mman.h>
 
-#include "harness.h"
-#include "profile.h"
+#include "paths.h"
 
 #define SIZE     64
 #define VERTICES 3000
@@ -264,6 +264,72 @@ depth_only(void)
    expect_same_frames(draw_depth_frame, 0);
 }
 
+enum mesh_variation {
+   /* Set-up then looks for shared vertices, unless survivors are sparse. */
+   LONG_SHADER = 1,
+   SPARSE = 2,
+   /* The fragment shader then needs its vertices' positions. */
+   NO_PERSPECTIVE = 4,
+   MESH_VARIATIONS = 8,
+};
+
+/* A mesh in perspective, of which nothing is clipped. */
+static void
+draw_whole_mesh(int variation)
+{
+   static const char vertex[] = GLSL(
+      in vec4 position;
+      INTERPOLATION out vec3 shade;
+      flat out int id;
+
+      void main()
+      {
+         shade = sin(position.xyx * vec3(40, 50, 9));
+         for (int i = 0; i < STEPS; i++)
+            shade = sin(shade.yzx * 1.5 + shade);
+         id = gl_VertexID;
+         gl_Position = vec4(position.xy * 0.9, shade.x * 0.5, 1.0) *
+                       (2.0 + float(gl_VertexID % 3));
+      }
+   );
+   static const char fragment[] = GLSL(
+      INTERPOLATION in vec3 shade;
+      flat in int id;
+      out vec4 color;
+
+      void main()
+      { color = vec4(abs(shade), float(id % 256) / 255.0);
+      }
+   );
+   const int cells = variation & SPARSE ? 200 : 45;
+   char common[80];
+
+   snprintf(common, sizeof(common),
+            "#define STEPS %d\n#define INTERPOLATION %s\n",
+            variation & LONG_SHADER ? 16 : 0,
+            variation & NO_PERSPECTIVE ? "noperspective" : "smooth");
+   bind_target(SIZE, SIZE, 0, GL_RGBA8);
+   USE_SHADERS(.version = 150, .common = common, .vertex = vertex,
+               .fragment = fragment);
+   glDrawElements(GL_TRIANGLES, app_bind_grid(cells, cells), GL_UNSIGNED_INT,
+                  NULL);
+   see(read_target(GL_RGBA, GL_UNSIGNED_BYTE, 4), 4 * SIZE * SIZE);
+}
+
+static void
+whole_meshes_are_the_same(void)
+{
+   for (int i = 0; i < MESH_VARIATIONS; i++) {
+      const struct outcome all =
+         try_drawing("cull", "nocull", draw_whole_mesh, i);
+      const struct outcome culled =
+         try_drawing("cull", "cull", draw_whole_mesh, i);
+
+      EXPECT(culled.counts.launches, "nothing is culled");
+      EXPECT(culled.digest == all.digest, "variation %d differs", i);
+   }
+}
+
 /* Half a million triangles, of which few cover a sample. */
 static void
 draw_fine_mesh(int passes)
@@ -358,6 +424,7 @@ const struct test culling_tests[] = {
    {"four_samples", four_samples, 0},
    {"eight_samples", eight_samples, 0},
    {"depth_only", depth_only, 0},
+   {"whole_meshes_are_the_same", whole_meshes_are_the_same, 0},
    {"fine_mesh_is_cheap", fine_mesh_is_cheap, 0},
    {"hidden_triangles_keep_their_effects", hidden_triangles_keep_their_effects,
     0},

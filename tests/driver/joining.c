@@ -229,19 +229,26 @@ draw_randomly(int steps)
 static void
 expect_same_frames(const char *debug)
 {
-   const struct outcome plain =
-      try_drawing("mygpu_geometry", "nojoin,noresolve,noalike,quads,nocull",
-                  draw_randomly, 250);
+   const struct outcome plain = try_drawing(
+      "mygpu_geometry", "nojoin,nofetch,noresolve,noalike,quads,nocull",
+      draw_randomly, 250);
    const struct outcome joined =
       try_drawing("mygpu_geometry", debug, draw_randomly, 250);
 
    EXPECT(plain.digest == joined.digest, "the frames differ");
-   EXPECT(joined.counts.copies < plain.counts.copies, "no passes were joined");
+   EXPECT(joined.counts.copies < plain.counts.copies, "no copy was saved");
 }
 
 static void
 joined_passes_are_the_same(void)
 {
+   expect_same_frames("nofetch");
+}
+
+static void
+fetched_uploads_are_the_same(void)
+{
+   expect_same_frames("nojoin");
    expect_same_frames("");
 }
 
@@ -293,7 +300,7 @@ a_frame_shares_its_launches(void)
    /* Culling, set-up, and the tiles of two shadow maps and two colour passes.
     */
    EXPECT_EQUAL(three.launches - two.launches, 6);
-   EXPECT_EQUAL(three.copies - two.copies, 1);
+   EXPECT_EQUAL(three.copies - two.copies, 0);
 }
 
 /* Sample i of every pixel gets values[i], and nothing is drawn to most tiles.
@@ -348,6 +355,7 @@ tiles_and_blits_resolve_alike(void)
 
 const struct test joining_tests[] = {
    {"joined_passes_are_the_same", joined_passes_are_the_same, 0},
+   {"fetched_uploads_are_the_same", fetched_uploads_are_the_same, 0},
    {"culled_passes_are_the_same", culled_passes_are_the_same, 0},
    {"passes_in_rounds_are_the_same", passes_in_rounds_are_the_same, 0},
    {"a_frame_shares_its_launches", a_frame_shares_its_launches, 0},

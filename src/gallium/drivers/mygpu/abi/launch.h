@@ -32,7 +32,7 @@ MYGPU_ASSERT_SIZE(mygpu_launch_header, 32);
 
 #define MYGPU_CBUF_PARAMS                                                      \
    (MYGPU_CBUF_HEADER + sizeof(struct mygpu_launch_header))
-#define MYGPU_MAX_PARAM_SIZE (1024 - sizeof(struct mygpu_launch_header))
+#define MYGPU_MAX_PARAM_SIZE 1024
 
 /* CUDA reserves the first KiB of shared memory. The compiler adds this to
  * every address, and sizes everywhere else leave it out.

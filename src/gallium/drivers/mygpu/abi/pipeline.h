@@ -82,7 +82,11 @@ enum mygpu_vertex_arg {
    MYGPU_ARG_OUTPUT,
    /* The arena's address, in two words. */
    MYGPU_ARG_ARENA,
+   /* Where a vertex's position goes, in place of the start of its outputs. */
+   MYGPU_ARG_POSITION = MYGPU_ARG_ARENA + 2,
 };
+
+#define MYGPU_POSITION_SIZE 16
 
 /* In place of the output, for a lane that has no work. */
 #define MYGPU_IDLE_LANE 0xffffffffu
@@ -151,7 +155,13 @@ struct mygpu_survivors {
    /* A draw that is not culled has no lots. */
    uint32_t lots, lot_shift, count;
    /* If not, they have no room for clipped polygons. */
-   uint32_t may_be_clipped;
+   uint8_t may_be_clipped;
+   /* Their positions wait in their slots' records, and last only until set-up.
+    * Each vertex then overlaps the end of the one before.
+    */
+   uint8_t drops_positions;
+   /* Whether each has three vertices of its own. */
+   uint8_t is_unshared;
 };
 MYGPU_ASSERT_SIZE(mygpu_survivors, 32);
 

@@ -28,6 +28,8 @@ MYGPU_ASSERT_SIZE(mygpu_box, 8);
 struct mygpu_range {
    uint64_t address;
    uint32_t size;
+   /* Records are compared whole. */
+   uint32_t zero;
 } MYGPU_ALIGNED;
 MYGPU_ASSERT_SIZE(mygpu_range, 16);
 
@@ -128,13 +130,13 @@ MYGPU_ASSERT_SIZE(mygpu_gs_state, 80);
 
 enum mygpu_setup_flags {
    MYGPU_SETUP_DISCARD = 1 << 0,
-   MYGPU_SETUP_FRONT_CCW = 1 << 1,
-   MYGPU_SETUP_PROVOKE_FIRST = 1 << 2,
+   MYGPU_SETUP_MULTISAMPLE = 1 << 1,
+   MYGPU_SETUP_BOTTOM_EDGE = 1 << 2,
    MYGPU_SETUP_HALF_Z = 1 << 3,
-   MYGPU_SETUP_BOTTOM_EDGE = 1 << 4,
-   MYGPU_SETUP_MULTISAMPLE = 1 << 5,
-   MYGPU_SETUP_FLOAT_DEPTH = 1 << 6,
-   MYGPU_SETUP_POLYGON_STIPPLE = 1 << 7,
+   MYGPU_SETUP_PROVOKE_FIRST = 1 << 4,
+   MYGPU_SETUP_FRONT_CCW = 1 << 5,
+   MYGPU_SETUP_POLYGON_STIPPLE = 1 << 6,
+   MYGPU_SETUP_FLOAT_DEPTH = 1 << 7,
    MYGPU_SETUP_LINE_STIPPLE = 1 << 8,
    MYGPU_SETUP_LINE_SMOOTH = 1 << 9,
    MYGPU_SETUP_POINT_SMOOTH = 1 << 10,
@@ -142,6 +144,10 @@ enum mygpu_setup_flags {
    MYGPU_SETUP_SPRITE_FLIP = 1 << 12,
    /* Wide points and lines are cut at the viewport, as in OpenGL ES. */
    MYGPU_SETUP_CLIP_WIDE = 1 << 13,
+   /* The fragment shader reads its vertices' positions. */
+   MYGPU_SETUP_KEEP_POSITIONS = 1 << 14,
+   /* Shading a vertex again costs less than finding out that it is shared. */
+   MYGPU_SETUP_SHORT_SHADER = 1 << 15,
 };
 
 enum mygpu_fill {

@@ -14,6 +14,7 @@ setup_flags(const struct mygpu_bound *bound)
 {
    const struct pipe_rasterizer_state *rast = bound->rasterizer;
    const enum mygpu_zs_format zs = mygpu_shape_zs_format(&bound->shape);
+   const struct mygpu_shader *fs = bound->stages[MESA_SHADER_FRAGMENT].shader;
 
 #define FLAG(name, condition) ((condition) ? MYGPU_SETUP_##name : 0)
    return FLAG(FRONT_CCW, rast->front_ccw) |
@@ -30,7 +31,8 @@ setup_flags(const struct mygpu_bound *bound)
           FLAG(POINT_SPRITE, rast->point_quad_rasterization) |
           FLAG(SPRITE_FLIP,
                rast->sprite_coord_mode == PIPE_SPRITE_COORD_LOWER_LEFT) |
-          FLAG(CLIP_WIDE, rast->point_line_tri_clip);
+          FLAG(CLIP_WIDE, rast->point_line_tri_clip) |
+          FLAG(KEEP_POSITIONS, fs && fs->nir->info.linear_varyings);
 #undef FLAG
 }
 

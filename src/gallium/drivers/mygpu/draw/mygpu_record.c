@@ -11,6 +11,9 @@
 #include "mygpu_pipeline_setup.h"
 #include "mygpu_query.h"
 
+/* In instructions. */
+#define MAX_SHORT_SHADER 96
+
 static uint64_t
 code_of(const struct mygpu_derived *derived, mesa_shader_stage type)
 {
@@ -94,6 +97,9 @@ record_setup(const struct mygpu_recorded *recorded,
       if (setup) {
          memcpy(setup, from, offsetof(struct mygpu_setup_state, viewports));
          setup->input_shader = uploaded->code;
+         if (derived->variants[mygpu_input_stage(bound)]
+                ->program.info.stats.instructions <= MAX_SHORT_SHADER)
+            setup->flags |= MYGPU_SETUP_SHORT_SHADER;
          setup->first_layer = batch->pass->current;
          mygpu_add_viewports(setup, bound);
       }

@@ -155,8 +155,10 @@ run_gs_chunk(constant struct mygpu_pass *pass, uint chunk,
 
    for (uint round = 0; round <= adjacency; round++) {
       const uint3 places =
-         shade_vertices(draw, pass->arena, round ? a.adjacent : a.ids, a.input,
-                        live ? corners : 0, base, table);
+         base + state->input_size *
+                   shade_vertices(draw, pass->arena, round ? a.adjacent : a.ids,
+                                  a.input, live ? corners : 0,
+                                  whole_vertices(draw, base), table);
 
       at = round ? at : places;
       adjacent = places;

@@ -89,11 +89,18 @@ assemble_in_run(uint mode, uint i, uint n, bool provoke_first)
 {
    const uint odd = i & 1;
    struct assembly a = {
-      .provoking = provoke_first ? 0 : mygpu_prim_corners(mode) - 1,
       .edges = 0b111,
       .restarts_stipple = true,
    };
 
+   /* A switch tests its cases in turn. */
+   if (mode == MESA_PRIM_TRIANGLES) {
+      a.ids = 3 * i + (uint3)(0, 1, 2);
+      a.provoking = provoke_first ? 0 : 2;
+      return a;
+   }
+
+   a.provoking = provoke_first ? 0 : mygpu_prim_corners(mode) - 1;
    switch (mode) {
    case MESA_PRIM_POINTS:
       a.ids = i;
@@ -105,9 +112,6 @@ assemble_in_run(uint mode, uint i, uint n, bool provoke_first)
    case MESA_PRIM_LINE_STRIP:
       a.ids = (uint3)(i, i + 1 == n ? 0 : i + 1, i);
       a.restarts_stipple = i == 0;
-      break;
-   case MESA_PRIM_TRIANGLES:
-      a.ids = 3 * i + (uint3)(0, 1, 2);
       break;
    case MESA_PRIM_TRIANGLE_STRIP:
       a.ids = i + (provoke_first ? (uint3)(0, 1 + odd, 2 - odd)

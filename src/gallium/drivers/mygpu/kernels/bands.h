@@ -84,8 +84,7 @@ transpose_bits(uint bits)
 
    bits = rotate(bits, lane + 1);
    for (uint i = 0; i < ARRAY_SIZE(columns); i++) {
-      const uint theirs =
-         mygpu_shuffle(bits, (lane + (1 << i)) % MYGPU_WARP_SIZE);
+      const uint theirs = mygpu_shuffle(bits, lane + (1 << i));
 
       bits ^= (bits ^ theirs) & columns[i];
    }
@@ -93,13 +92,14 @@ transpose_bits(uint bits)
    return rotate(bits, lane);
 }
 
-/* Counts bits from the top. The range is inclusive, and may leave the word. */
+/* Counts bits from the top. Takes the first and the end, which may be outside
+ * the word. */
 static inline uint
 bit_range(int2 range)
 {
-   const int first = max(range.x, 0), last = min(range.y, 31);
+   const uint2 shifts = min(as_uint2(max(range, 0)), 32u);
 
-   return first <= last ? (~0u >> first) & (~0u << (31 - last)) : 0;
+   return (uint)(0xfffffffful >> shifts.x) & ~(uint)(0xfffffffful >> shifts.y);
 }
 
 /* Takes the boxes of the lane's slot and of the group, in pixels. An empty one
@@ -117,11 +117,11 @@ store_band_masks(constant struct mygpu_pass *pass, uint chunk, int4 slot,
    const int columns = group.z - group.x + 1,
              count = columns + group.w - group.y + 1;
    const int2 starts = (int2)(group.x, group.y - columns);
-   const int4 mine = (slot >> shifts) - starts.xyxy;
+   int4 mine = (slot >> shifts) - starts.xyxy + (int4)(0, 0, 1, 1);
 
-   for (int first = 0; first < count; first += MYGPU_WARP_SIZE) {
-      const uint mask = transpose_bits(bit_range(mine.xz - first) |
-                                       bit_range(mine.yw - first));
+   for (int first = 0; first < count;
+        first += MYGPU_WARP_SIZE, mine -= MYGPU_WARP_SIZE) {
+      const uint mask = transpose_bits(bit_range(mine.xz) | bit_range(mine.yw));
       const int i = first + mygpu_lane();
       const uint band =
          i + (i < columns ? starts.x : starts.y + pass->bands[1].first);

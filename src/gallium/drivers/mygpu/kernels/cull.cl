@@ -12,8 +12,8 @@
  * it ran. It may keep more.
  */
 
-#include "kernels/assemble.h"
-#include "kernels/cull_filter.h"
+#include "kernels/cull_stage.h"
+#include "kernels/fetch.h"
 #include "kernels/plan.h"
 #include "kernels/splat.h"
 
@@ -38,8 +38,9 @@ may_cover(struct cull_filter f, int2 a, int2 b, int2 c, bool live)
       (min(max(a, max(b, c)), f.view_high) + f.to_grid) >> MYGPU_SUBPIXEL_BITS;
    const bool reversed = small_area(a, b, c) < 0;
 
-   return live && may_hit_a_sample(a, reversed ? c : b, reversed ? b : c, low,
-                                   high, f.slack, f.samples);
+   return may_hit_a_sample(a, reversed ? c : b, reversed ? b : c, low, high,
+                           f.slack, live ? f.samples : 0) &
+          live;
 }
 
 static inline struct window_point
@@ -91,16 +92,16 @@ splat_queued(constant struct mygpu_pass *pass,
 static inline uint
 sift_queued(constant struct mygpu_pass *pass, global struct mygpu_draw *draw,
             const local struct cull_warp *warp, uint head, uint count,
-            global ushort *list)
+            global ushort *lists, uint listed)
 {
-   const bool live = mygpu_lane() < count;
+   const bool live = count == MYGPU_WARP_SIZE || mygpu_lane() < count;
    const uint at = (head + (live ? mygpu_lane() : 0)) % CULL_QUEUE;
    const uint prim = warp->prims[at];
-   const bool untested = live && (prim & QUEUED_UNTESTED);
+   const bool untested = live & !!(prim & QUEUED_UNTESTED);
    const struct queued_corner a = warp->corners[0][at],
                               b = warp->corners[1][at],
                               c = warp->corners[2][at];
-   bool covers = may_cover(warp->filter, a.xy, b.xy, c.xy, live && !untested);
+   bool covers = may_cover(warp->filter, a.xy, b.xy, c.xy, live & !untested);
 
    if (pass->depth.splat_capacity)
       covers &= !splat_queued(pass, draw->state.setup, a, b, c, covers);
@@ -110,80 +111,8 @@ sift_queued(constant struct mygpu_pass *pass, global struct mygpu_draw *draw,
    const uint lanes = mygpu_ballot(covers | untested);
 
    if (covers | untested)
-      list[mygpu_rank(lanes)] = prim & ~QUEUED_UNTESTED;
+      lists[listed + mygpu_rank(lanes)] = prim & ~QUEUED_UNTESTED;
    return mygpu_bit_count(lanes);
-}
-
-/* The places in the draw's indices of each corner of a lane's triangles. */
-struct corner_walk {
-   /* For the lot's first chunk, and how far they move with each after it. */
-   uint3 first, step;
-   /* A lane that runs out of triangles repeats that of this chunk. */
-   uint last_chunk;
-};
-
-static inline struct corner_walk
-walk_corners(const global struct mygpu_draw *draw, uint first_prim, uint prims)
-{
-   const uint lane = min(mygpu_lane(), prims - 1), mode = draw->mode;
-   const bool provoke_first =
-      draw->state.setup->flags & MYGPU_SETUP_PROVOKE_FIRST;
-   const uint3 ids =
-      assemble_in_run(mode, first_prim + lane, draw->count, provoke_first).ids;
-
-   /* Every mode repeats within a chunk, and only the hub of a fan stays. */
-   const uint step = MYGPU_CHUNK_SLOTS * vertices_per_triangle(mode);
-   const bool fan = mode == MESA_PRIM_TRIANGLE_FAN || mode == MESA_PRIM_POLYGON;
-
-   return (struct corner_walk){
-      draw->start + ids,
-      (uint3)(fan && !ids.x ? 0 : step, step, fan && !ids.z ? 0 : step),
-      (prims - 1 - lane) / MYGPU_CHUNK_SLOTS,
-   };
-}
-
-/* The host has checked that a culled draw's indices are in their buffer. */
-static inline void
-stage_sized(const global struct mygpu_draw *draw, struct corner_walk walk,
-            uint first_chunk, uint prims, local struct cull_warp *warp,
-            uint index_size)
-{
-   const global uchar *indices = draw->indices;
-   const uint bias = draw->bias;
-   uint3 ids[STAGED_CHUNKS];
-
-   for (uint i = 0; i < STAGED_CHUNKS; i++) {
-      const uint3 at =
-         walk.first + walk.step * min(first_chunk + i, walk.last_chunk);
-
-      ids[i] = index_size ? (uint3)(load_index(indices, at.x, index_size),
-                                    load_index(indices, at.y, index_size),
-                                    load_index(indices, at.z, index_size))
-                          : at;
-   }
-
-   for (uint i = 0; i < STAGED_CHUNKS; i++) {
-      const uint prim = (first_chunk + i) * MYGPU_CHUNK_SLOTS + mygpu_lane();
-
-      warp->staged[i][mygpu_lane()] =
-         (uint4)(bias + ids[i], prim < prims ? prim : NO_TRIANGLE);
-   }
-}
-
-static inline void
-stage_chunks(const global struct mygpu_draw *draw, struct corner_walk walk,
-             uint first_chunk, uint prims, local struct cull_warp *warp)
-{
-   const uint size = draw->index_size;
-
-   if (size == 4)
-      stage_sized(draw, walk, first_chunk, prims, warp, 4);
-   else if (size == 2)
-      stage_sized(draw, walk, first_chunk, prims, warp, 2);
-   else if (size == 1)
-      stage_sized(draw, walk, first_chunk, prims, warp, 1);
-   else
-      stage_sized(draw, walk, first_chunk, prims, warp, 0);
 }
 
 /* Returns the number of survivors. */
@@ -223,7 +152,7 @@ cull_lot(constant struct mygpu_pass *pass,
 
          if (tail - head >= MYGPU_WARP_SIZE) {
             listed += sift_queued(pass, draw, warp, head, MYGPU_WARP_SIZE,
-                                  &culling->survivors[listed]);
+                                  culling->survivors, listed);
             head += MYGPU_WARP_SIZE;
          }
          staged += sizeof(warp->staged[0]);
@@ -232,7 +161,7 @@ cull_lot(constant struct mygpu_pass *pass,
 
    if (tail != head) {
       listed += sift_queued(pass, draw, warp, head, tail - head,
-                            &culling->survivors[listed]);
+                            culling->survivors, listed);
    }
 
    mygpu_warp_barrier();
@@ -261,6 +190,9 @@ number_survivors(constant struct mygpu_culling *culling, local uint *sums)
 
 #define ITSELF (~0u)
 
+/* Survivors that are as few as one in this many seldom share a vertex. */
+#define SPARSE_SURVIVORS 8
+
 static inline void
 describe_survivors(constant struct mygpu_pass *pass,
                    constant struct mygpu_culling *culling,
@@ -268,27 +200,37 @@ describe_survivors(constant struct mygpu_pass *pass,
 {
    const struct mygpu_culled_draw culled = culling->draws[twin.original];
    const global struct mygpu_draw *draw = &pass->draws[culled.draw];
-   global struct mygpu_survivors *survivors =
-      &pass->draws[twin.draw == ITSELF ? culled.draw : twin.draw].survivors;
-   const uint lots = mygpu_lots_per_instance(draw->prims, culling->lot_shift) *
-                     draw->instances;
+   global struct mygpu_draw *described =
+      &pass->draws[twin.draw == ITSELF ? culled.draw : twin.draw];
+   const uint flags = described->state.setup->flags;
+   const uint shift = culling->lot_shift;
+   const uint lots =
+      mygpu_lots_per_instance(draw->prims, shift) * draw->instances;
    global uint *before = &culling->lot_table[culled.first_lot];
-
-   survivors->before_lot = before;
-   survivors->lists =
-      &culling->survivors[culled.first_lot << culling->lot_shift];
-   survivors->lot_shift = culling->lot_shift;
-   survivors->lots = lots;
-   survivors->count = before[lots] - before[0];
-   survivors->may_be_clipped =
+   const uint count = before[lots] - before[0];
+   const bool may_be_clipped =
       draw->survivors.may_be_clipped | has_user_planes(draw->state.setup);
+
+   described->survivors = (struct mygpu_survivors){
+      .before_lot = before,
+      .lists = &culling->survivors[culled.first_lot << shift],
+      .lots = lots,
+      .lot_shift = shift,
+      .count = count,
+      .may_be_clipped = may_be_clipped,
+      .drops_positions =
+         !may_be_clipped & !(flags & MYGPU_SETUP_KEEP_POSITIONS),
+      .is_unshared = (count < (lots << shift) / SPARSE_SURVIVORS) |
+                     !!(flags & MYGPU_SETUP_SHORT_SHADER),
+   };
 }
 
 /* The block that finishes last sums up. If there is a report to make, it also
  * does the work of mygpu_plan_back, which saves a launch.
  */
 KERNEL(MYGPU_CALLER_THREADS)
-mygpu_cull(constant struct mygpu_joined_culling *passes)
+mygpu_cull(constant struct mygpu_joined_culling *passes,
+           constant struct mygpu_fetch *fetch)
 {
    constant struct mygpu_culled_pass *row =
       &passes->rows[(uint)get_group_id(1)];
@@ -303,6 +245,8 @@ mygpu_cull(constant struct mygpu_joined_culling *passes)
 
    if (get_group_id(0) >= blocks)
       return;
+
+   fetch_uploads(fetch, &ticket);
 
    for (uint lot = get_group_id(0) * MYGPU_CULL_WARPS + mygpu_warp();
         lot < culling->lot_count; lot += get_num_groups(0) * MYGPU_CULL_WARPS) {

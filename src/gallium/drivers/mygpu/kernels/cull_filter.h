@@ -193,9 +193,10 @@ filter_triangles(const global struct mygpu_draw *draw,
    }
 
    const uint lanes = mygpu_ballot(queued != NO_TRIANGLE);
-   const uint at = (tail + mygpu_rank(lanes)) % CULL_QUEUE;
 
    if (queued != NO_TRIANGLE) {
+      const uint at = (tail + mygpu_rank(lanes)) % CULL_QUEUE;
+
       warp->corners[0][at] = a;
       warp->corners[1][at] = b;
       warp->corners[2][at] = c;

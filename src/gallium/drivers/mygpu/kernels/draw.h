@@ -14,14 +14,12 @@
  * It must hold up to there, and at none after. Each lane tries one place.
  */
 #define WARP_SEARCH(first, places, i, condition)                               \
-   for (uint left = (places); left > 1;) {                                     \
-      const uint step = DIV_ROUND_UP(left, MYGPU_WARP_SIZE);                   \
-      const uint i = (first) + mygpu_lane() * step;                            \
-      const uint lanes = mygpu_ballot(i - (first) < left && (condition));      \
-      const uint skipped = (mygpu_bit_count(lanes) - 1) * step;                \
+   for (uint step = (places), end = (first) + step; step > 1;) {               \
+      step = DIV_ROUND_UP(step, MYGPU_WARP_SIZE);                              \
                                                                                \
-      (first) += skipped;                                                      \
-      left = min(step, left - skipped);                                        \
+      const uint i = (first) + mygpu_lane() * step;                            \
+                                                                               \
+      (first) += mygpu_find_msb(mygpu_ballot(i < end && (condition))) * step;  \
    }
 
 /* The same for a lane alone. */
@@ -156,12 +154,15 @@ locate_item(const global struct mygpu_share *share, uint item,
 static inline uint2
 locate_lot(const global struct mygpu_draw *draw, uint lot, uint lot_shift)
 {
-   const uint per_instance = mygpu_lots_per_instance(draw->prims, lot_shift);
    uint instance = 0;
 
-   if (mygpu_any(lot >= per_instance))
+   if (draw->instances > 1) {
+      const uint per_instance = mygpu_lots_per_instance(draw->prims, lot_shift);
+
       instance = lot / per_instance;
-   return (uint2)(instance, (lot - instance * per_instance) << lot_shift);
+      lot -= instance * per_instance;
+   }
+   return (uint2)(instance, lot << lot_shift);
 }
 
 /* The same for one of the survivors in its share. */
@@ -185,9 +186,9 @@ locate_survivor(const global struct mygpu_draw *draw, uint item)
 static inline uint
 primitive_id_in_run(uint mode, uint prim)
 {
-   return mode == MESA_PRIM_POLYGON                                 ? 0
-          : mode == MESA_PRIM_QUADS || mode == MESA_PRIM_QUAD_STRIP ? prim / 2
-                                                                    : prim;
+   const uint quads = 1 << MESA_PRIM_QUADS | 1 << MESA_PRIM_QUAD_STRIP;
+
+   return mode == MESA_PRIM_POLYGON ? 0 : prim >> (quads >> mode & 1);
 }
 
 static inline uint
@@ -255,13 +256,15 @@ condition_fails(struct mygpu_condition condition)
    return condition.value && (*condition.value != 0) == condition.skip_if;
 }
 
-/* A lane without work passes MYGPU_IDLE_LANE as its output. */
+/* Takes MYGPU_ARG_OUTPUT and MYGPU_ARG_POSITION together. A lane without work
+ * passes MYGPU_IDLE_LANE as the first.
+ */
 static inline void
 call_vertex_stage(uint64_t shader, const global struct mygpu_draw *draw,
-                  global uchar *arena, uint id, uint input, uint output)
+                  global uchar *arena, uint id, uint input, uint2 output)
 {
-   mygpu_call(shader, (uint8)(as_uint2((ulong)draw), id, input, output,
-                              as_uint2((ulong)arena), 0));
+   mygpu_call(shader, (uint8)(as_uint2((ulong)draw), id, input, output.x,
+                              as_uint2((ulong)arena), output.y));
 }
 
 /* Lowers the bound that the host had on a draw's primitives. */

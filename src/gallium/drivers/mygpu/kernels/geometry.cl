@@ -8,42 +8,56 @@
  * that are ready for the tiles. A warp handles one chunk of one draw.
  */
 
-#include "kernels/bands.h"
-#include "kernels/block.h"
-#include "kernels/setup_triangle.h"
-#include "kernels/setup_wide.h"
+#include "kernels/fetch.h"
+#include "kernels/setup_slot.h"
 #include "kernels/shade_vertices.h"
-#include "kernels/sieve.h"
-#include "kernels/splat.h"
-
-/* What a draw's slots may become. In a plain pass these are constants. */
-struct topology {
-   /* As in mygpu_setup_state. */
-   uint corners, edges;
-   bool splats;
-};
 
 /* A slot's primitive, with its vertices shaded. */
 struct source {
    struct assembly assembly;
-   uint3 at;
+   /* Where in the arena its vertices are, and their positions. */
+   uint3 at, positions;
    bool live;
    /* Its stream, and its number among the share's primitives in that. */
    uint stream, in_stream;
 };
 
+static inline struct vertex_room
+room_of_chunk(constant struct mygpu_pass *pass,
+              const global struct mygpu_draw *draw, uint chunk, uint first_slot)
+{
+   struct vertex_room room =
+      whole_vertices(draw, input_vertices_offset(draw, first_slot));
+
+   if (draw->survivors.drops_positions) {
+      room.start =
+         (uint2)(room.start.x - (3 * first_slot + 1) * MYGPU_POSITION_SIZE,
+                 (global uchar *)&pass->prims[chunk * MYGPU_CHUNK_SLOTS] -
+                    pass->arena);
+      room.stride =
+         (uint2)(room.stride.x - MYGPU_POSITION_SIZE, MYGPU_POSITION_SIZE);
+   }
+
+   return room;
+}
+
 static inline struct source
 shade_source(const global struct mygpu_draw *draw, global uchar *arena,
-             uint first_slot, uint prim, uint corners, bool amplified,
+             struct vertex_room room, uint prim, uint corners, bool amplified,
              local struct vertex_table *table)
 {
    const bool live = prim < draw->shares[MYGPU_BACK].count;
    const struct assembly a = assemble(draw, arena, live ? prim : 0, amplified);
+   const uint3 places =
+      !draw->survivors.is_unshared
+         ? shade_vertices(draw, arena, a.ids, a.input, live ? corners : 0, room,
+                          table)
+         : shade_corners(draw, arena, a.ids, a.input, live, room);
 
    return (struct source){
       .assembly = a,
-      .at = shade_vertices(draw, arena, a.ids, a.input, live ? corners : 0,
-                           input_vertices_offset(draw, first_slot), table),
+      .at = room.start.x + places * room.stride.x,
+      .positions = room.start.y + places * room.stride.y,
       .live = live,
       .in_stream = prim,
    };
@@ -62,7 +76,8 @@ emitted_source(const global struct mygpu_draw *draw, global uchar *arena,
    const uint at = gs_output_offset(draw, invocation);
    const global struct mygpu_gs_output *output =
       (const global struct mygpu_gs_output *)(arena + at);
-   struct source source = {.at = gs_output_offset(draw, 0)};
+   struct source source = {.at = gs_output_offset(draw, 0),
+                           .positions = gs_output_offset(draw, 0)};
 
    if (invocation >= draw->shares[MYGPU_BACK].count * gs->invocations ||
        last >= output->vertex_count)
@@ -78,6 +93,7 @@ emitted_source(const global struct mygpu_draw *draw, global uchar *arena,
                                      state->flags & MYGPU_SETUP_PROVOKE_FIRST);
    source.at = at + gs->vertices_offset +
                (first - i + source.assembly.ids) * state->vertex_size;
+   source.positions = source.at;
    source.live = true;
    source.stream = tag.in_stream % MYGPU_STREAMS;
    source.in_stream =
@@ -104,164 +120,6 @@ capture(const global struct mygpu_draw *draw, uint stream, uint prim,
             shaded_float(v, pick(v.at, k), word.source);
       }
    }
-}
-
-static inline bool
-edge_is_drawn(struct shaded v, struct assembly a, uint mode, uint edge)
-{
-   const uint offset = v.state->edge_flag_offset;
-
-   return (a.edges & BITFIELD_BIT(edge)) &&
-          !(offset && mode_has_edge_flags(mode) &&
-            shaded_float(v, pick(v.at, edge), offset) == 0);
-}
-
-static inline int4
-store_shape(constant struct mygpu_pass *pass, uint slot,
-            const struct shape *shape)
-{
-   const int4 box = (int4)(shape->low, shape->high);
-
-   pass->prims[slot] = shape->prim;
-   pass->slot_boxes[slot] = pack_box(box);
-   return box;
-}
-
-/* What a slot becomes if it is not a filled triangle. */
-struct wide_slot {
-   uint fill, flags;
-   float depth_offset;
-};
-
-/*
- * Returns the box, unless the triangle turns out to need no slot. The tests
- * come after the store, which frees enough registers for another block on each
- * SM. Culling has tested the samples of its survivors. The whole warp must call
- * this.
- */
-static inline int4
-store_triangle(constant struct mygpu_pass *pass, uint slot, struct shape *shape,
-               struct shaded v, const struct outline *o, float depth_offset,
-               bool live, bool survivor, bool splats)
-{
-   shape->prim.depth.at_origin += depth_offset;
-   if (live)
-      store_shape(pass, slot, shape);
-
-   if (!survivor)
-      live = live && solid_may_hit(shape);
-
-   /* The vote keeps the other tests out of the way of small triangles. */
-   const bool rough = o->clipped || !(shape->prim.flags & MYGPU_PRIM_SMALL);
-
-   if (mygpu_any(live && rough) && live)
-      refine_planes(&pass->prims[slot], v, o);
-   if (splats)
-      live &= !splat_triangle(pass, &pass->prims[slot], live && !o->clipped);
-   return live ? (int4)(shape->low, shape->high) : NO_BOX;
-}
-
-/* Stores the triangle if it is filled, and returns its box. The whole warp must
- * call this.
- */
-static inline int4
-setup_triangle(constant struct mygpu_pass *pass,
-               const global struct mygpu_draw *draw, uint slot,
-               struct shape shape, struct shaded v, bool live,
-               struct topology t, bool first_edge, struct wide_slot *wide,
-               local union polygon *polygon)
-{
-   const global struct mygpu_setup_state *state = v.state;
-   const struct clip_memory memory = {
-      (global struct clipped_outline *)&pass->prims[slot],
-      has_extra_bytes(draw) ? (global int2 *)(pass->arena + shape.prim.extra +
-                                              sizeof(struct mygpu_stipple))
-                            : NULL,
-   };
-   const bool filled = t.edges == 1;
-   struct outline o;
-   int4 box = NO_BOX;
-
-   live = find_outline(&o, v, live, filled, memory, polygon);
-
-   const long area = triangle_area(o.a.xy, o.b.xy, o.c.xy);
-   const uint fill = live ? triangle_fill(state, area) : MYGPU_FILL_CULL;
-
-   *wide =
-      (struct wide_slot){fill, faces_front(state, area) ? MYGPU_PRIM_FRONT : 0};
-   shape.prim.flags |= wide->flags;
-
-   live =
-      setup_solid(&shape, v, &o, area, fill == MYGPU_FILL_SOLID && first_edge);
-
-   if (!filled || mygpu_any(live)) {
-      set_triangle_planes(&shape, &o, area);
-      set_vertices(&shape, v.at);
-      if (state->offset_fills & BITFIELD_BIT(fill))
-         wide->depth_offset = polygon_offset(state, shape.prim.depth, &o);
-      box = store_triangle(pass, slot, &shape, v, &o, wide->depth_offset, live,
-                           draw->survivors.lots, t.splats);
-   }
-
-   return box;
-}
-
-/* For a draw that has a slot for each primitive, counting through instances. */
-static inline ulong
-number_in_draw(const global struct mygpu_draw *draw, uint slot)
-{
-   const global struct mygpu_share *share = &draw->shares[MYGPU_BACK];
-
-   return (ulong)share->instance * draw->prims + share->first +
-          (slot - share->first_chunk * MYGPU_CHUNK_SLOTS);
-}
-
-/* Stores the slot's shape, if it has one, and returns its box. The whole warp
- * must call this.
- *
- * Neither this nor setup_triangle returns early. NIR would keep the result in a
- * variable that seems live round the kernel's loop, and across its calls.
- */
-static inline int4
-setup_slot(constant struct mygpu_pass *pass,
-           const global struct mygpu_draw *draw, uint slot, struct shape shape,
-           struct shaded v, struct topology t, struct assembly a, uint edge,
-           bool live, struct mygpu_stipple *stipple,
-           local union polygon *polygon)
-{
-   const uint corners = t.corners;
-   struct wide_slot wide = {corners == 1 ? MYGPU_FILL_POINT : MYGPU_FILL_LINE,
-                            MYGPU_PRIM_FRONT};
-   int4 box = NO_BOX;
-
-   shape.prim.primitive_id = a.primitive_id;
-   live = live && !is_culled(v, corners);
-
-   if (corners == 3) {
-      box = setup_triangle(pass, draw, slot, shape, v, live, t, edge == 0,
-                           &wide, polygon);
-   }
-   if (corners == 3 && t.edges > 1) {
-      live = live && edge_is_drawn(v, a, draw->mode, edge);
-      v.at = (uint3)(pick(v.at, edge), pick(v.at.yzx, edge), pick(v.at, edge));
-   }
-
-   if (corners < 3 || t.edges > 1) {
-      shape.prim.flags |= wide.flags;
-      stipple->restarts = a.restarts_stipple && edge == 0;
-
-      live =
-         live && (wide.fill == MYGPU_FILL_LINE
-                     ? setup_line(&shape, v, stipple)
-                     : wide.fill == MYGPU_FILL_POINT && setup_point(&shape, v));
-      shape.prim.depth.at_origin += wide.depth_offset;
-      if (live && draw->sieve)
-         live = !is_sieved_out(draw->sieve, &shape, number_in_draw(draw, slot));
-      if (live)
-         box = store_shape(pass, slot, &shape);
-   }
-
-   return box;
 }
 
 /* Reads what the provoking vertex decides for the whole primitive. */
@@ -315,8 +173,9 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk,
    const struct source source =
       amplified && !plain && draw->state.gs
          ? emitted_source(draw, pass->arena, prim)
-         : shade_source(draw, pass->arena, first_slot, prim, t.corners,
-                        amplified, table);
+         : shade_source(draw, pass->arena,
+                        room_of_chunk(pass, draw, chunk, first_slot), prim,
+                        t.corners, amplified, table);
    struct shaded v = {state, state->viewports, pass->arena, source.at};
 
    if (!plain && source.live && edge == 0 &&
@@ -328,7 +187,7 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk,
 
    struct shape shape = new_shape(state);
    shape.prim.draw = index - draw->alike_before;
-   shape.prim.extra = extra_offset(draw, slot);
+   shape.prim.extra = plain ? 0 : extra_offset(draw, slot);
    global struct mygpu_stipple *extra =
       (global struct mygpu_stipple *)(pass->arena + shape.prim.extra);
    struct mygpu_stipple stipple = {0};
@@ -338,9 +197,9 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk,
    if (mygpu_any(live)) {
       choose_target(&shape, &v, pick(v.at, source.assembly.provoking));
       *layer = shape.prim.layer;
-      box =
-         setup_slot(pass, draw, chunk * MYGPU_CHUNK_SLOTS + mygpu_lane(), shape,
-                    v, t, source.assembly, edge, live, &stipple, polygon);
+      box = setup_slot(pass, draw, chunk * MYGPU_CHUNK_SLOTS + mygpu_lane(),
+                       shape, v, source.positions, t, source.assembly, edge,
+                       live, &stipple, polygon);
    }
 
    if (!plain && (state->flags & MYGPU_SETUP_LINE_STIPPLE) &&
@@ -351,18 +210,23 @@ process_chunk(constant struct mygpu_pass *pass, uint chunk,
 
 /* Its variants are the masks of mygpu_geometry_kind. */
 KERNEL(MYGPU_CALLER_THREADS)
-mygpu_geometry(constant struct mygpu_joined_passes *passes, uint kind__4)
+mygpu_geometry(constant struct mygpu_joined_passes *passes,
+               constant struct mygpu_fetch *fetch, uint kind__4)
 {
    constant struct mygpu_pass *pass = &passes->rows[(uint)get_group_id(1)];
    local struct vertex_table tables[MYGPU_GROUP_CHUNKS];
    local union polygon polygons[MYGPU_GROUP_CHUNKS];
    /* Two sets, so that a warp may go on to its next group at once. */
    local struct group_bounds bounds[2];
+   local uint last_fetch;
+
+   fetch_uploads(fetch, &last_fetch);
+
    const uint warp = mygpu_warp();
    const uint chunks = pass->progress[MYGPU_BACK].chunks;
 
-   for (uint i = get_group_id(0), set = 0; i * MYGPU_GROUP_CHUNKS < chunks;
-        i += get_num_groups(0), set ^= 1) {
+   for (uint i = get_group_id(0), turn = 0; i * MYGPU_GROUP_CHUNKS < chunks;
+        i += get_num_groups(0), turn++) {
       const uint group = (kind__4 & MYGPU_GEOMETRY_GENERAL) && pass->backwards
                             ? (chunks - 1) / MYGPU_GROUP_CHUNKS - i
                             : i;
@@ -373,6 +237,6 @@ mygpu_geometry(constant struct mygpu_joined_passes *passes, uint kind__4)
                                           &polygons[warp], &layer)
                           : NO_BOX;
 
-      bin_group(pass, group, box, layer, &bounds[set]);
+      bin_group(pass, group, box, layer, &bounds[turn % 2]);
    }
 }

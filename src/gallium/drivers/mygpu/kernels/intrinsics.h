@@ -170,6 +170,7 @@ mygpu_rank(uint lanes)
 DEFINE_EXCHANGE(mygpu_read_first, nir_read_first_invocation, VALUE)
 DEFINE_EXCHANGE(mygpu_read_lane, nir_read_invocation, VALUE_AND_LANE, lane)
 
+/* This one takes its lane modulo the size of a warp. */
 DEFINE_EXCHANGE(mygpu_shuffle, nir_shuffle, VALUE_AND_LANE, lane)
 DEFINE_EXCHANGE(mygpu_shuffle_xor, nir_shuffle_xor, VALUE_AND_LANE, lane)
 DEFINE_EXCHANGE(mygpu_shuffle_up, nir_shuffle_up, VALUE_AND_LANE, lane)

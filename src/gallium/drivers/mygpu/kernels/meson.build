@@ -22,8 +22,8 @@ mygpu_cl_files = files(
 
 # These define the structs that kernels take as arguments.
 mygpu_kernel_headers = [
-  'abi/copy.h', 'abi/cull.h', 'abi/gather.h', 'abi/pipeline.h',
-  'abi/texture_decode.h',
+  'abi/copy.h', 'abi/cull.h', 'abi/fetch.h', 'abi/gather.h',
+  'abi/pipeline.h', 'abi/texture_decode.h',
 ]
 
 mygpu_spv = custom_target(

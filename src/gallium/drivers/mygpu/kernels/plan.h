@@ -30,7 +30,8 @@ back_demand(constant struct mygpu_pass *pass,
    const uint prims = draw->prims, instances = instances_in_round(pass, draw);
    struct mygpu_cost cost = state->cost;
 
-   cost.bytes -= state->extra_size * !has_extra_bytes(draw);
+   cost.bytes -= state->extra_size * !has_extra_bytes(draw) +
+                 3 * MYGPU_POSITION_SIZE * survivors.drops_positions;
    return (struct demand){cost, survivors.lots ? survivors.count : prims,
                           survivors.lots ? 1 : instances};
 }
@@ -60,7 +61,7 @@ demand_of(constant struct mygpu_pass *pass,
 static inline uint
 items_that_fit(struct mygpu_cost cost, ulong items, uint bytes, uint chunks)
 {
-   uint room = bytes / cost.bytes;
+   uint room = cost.bytes ? bytes / cost.bytes : UINT_MAX;
 
    if (cost.slots)
       room = min(room, chunks * MYGPU_CHUNK_SLOTS / cost.slots);

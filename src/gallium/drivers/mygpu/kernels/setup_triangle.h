@@ -101,9 +101,7 @@ static_assert(sizeof(struct clipped_outline) <= sizeof(struct mygpu_prim),
 /* Where a slot keeps its clipped polygon. */
 struct clip_memory {
    global struct clipped_outline *outline;
-   /* These stay, for the tiles. They are null if culling saw nothing to clip,
-    * which only memory that has changed since can belie.
-    */
+   /* These stay, for the tiles. */
    global int2 *corners;
 };
 
@@ -111,22 +109,25 @@ static inline void
 store_polygon(struct clip_memory to, const local struct window_point *polygon,
               uint count)
 {
-   int2 low = polygon[0].xy, high = low;
-   float max_z = polygon[0].z;
+   const int2 hub = polygon[0].xy;
+   int2 last = polygon[1].xy, low = min(hub, last), high = max(hub, last);
+   float max_z = fmax(polygon[0].z, polygon[1].z);
    long largest = -1;
    uint third = 2;
 
-   for (uint i = 0; i < count; i++) {
-      const int2 xy = polygon[i].xy;
-      const long area =
-         abs(triangle_area(polygon[0].xy, polygon[max(i, 1u) - 1].xy, xy));
+   to.corners[0] = hub;
+   to.corners[1] = last;
 
-      if (i >= 2 && area > largest) {
+   for (uint i = 2; i < count; i++) {
+      const int2 xy = polygon[i].xy;
+      const long area = abs(triangle_area(hub, last, xy));
+
+      if (area > largest) {
          largest = area;
          third = i;
       }
 
-      to.corners[i] = xy;
+      to.corners[i] = last = xy;
       low = min(low, xy);
       high = max(high, xy);
       max_z = fmax(max_z, polygon[i].z);
@@ -156,47 +157,67 @@ load_polygon(struct outline *o, struct clip_memory from)
    };
 }
 
-/* Whether a vertex is so far inside that no plane of the frustum need be looked
- * at. A filled triangle outside the view is then dropped for its empty box.
+/* Whether a triangle is so far inside that no plane of the frustum need be
+ * looked at. A filled one outside the view is then dropped for its empty box.
  */
 static inline bool
-is_well_inside(struct shaded v, float4 p)
+is_well_inside(struct shaded v)
 {
-   const float reach = v.viewport->safe_reach * p.w;
-   const float near = v.state->flags & MYGPU_SETUP_HALF_Z ? 0.0f : -p.w;
-
-   return (fabs(p.x) < reach) & (fabs(p.y) < reach) & (p.z >= near) &
-          (p.z <= p.w) & (p.w < HUGE_W);
-}
-
-enum visibility {
-   HIDDEN,
-   WHOLE,
-   CLIPPED,
-};
-
-/* The whole warp must call this. */
-static inline enum visibility
-clip_triangles(struct shaded v, bool live, bool inside,
-               struct clip_memory memory, local union polygon *polygon)
-{
-   const global struct mygpu_setup_state *state = v.state;
-   uint all_outside = ~0u, planes = 0;
+   const float near = v.state->flags & MYGPU_SETUP_HALF_Z ? 0.0f : -INFINITY;
+   const float4 a = shaded_point(v, 0).position,
+                b = shaded_point(v, 1).position,
+                c = shaded_point(v, 2).position;
+   bool inside = (fmin(a.z, fmin(b.z, c.z)) >= near) &
+                 (fmax(a.w, fmax(b.w, c.w)) < HUGE_W);
 
    for (uint i = 0; i < 3; i++) {
-      const float4 position = shaded_point(v, i).position;
-      const uint user = user_outcode(v, pick(v.at, i), state->planes);
+      const float4 p = shaded_point(v, i).position;
+      const float reach = v.viewport->safe_reach * p.w;
 
-      live &= position_is_finite(position);
-      all_outside &= frustum_outcode(v, position, v.viewport->view) | user;
-      planes |= frustum_outcode(v, position, v.viewport->guard) | user;
+      inside &= (fabs(p.x) < reach) & (fabs(p.y) < reach) & (fabs(p.z) <= p.w);
    }
-   live &= inside || (!all_outside && (memory.corners || !planes));
 
-   enum visibility result = live && !planes ? WHOLE : HIDDEN;
+   return inside;
+}
 
-   planes = live ? planes : 0;
+/* Returns the planes that a live triangle must be clipped to, and ends its life
+ * if it is hidden. It has no room to be clipped if culling saw no need, which
+ * only memory that has changed since can belie. The whole warp must call this.
+ */
+static inline uint
+cutting_planes(struct shaded v, bool filled, bool has_room, bool *live)
+{
+   const bool is_plain = filled & !has_user_planes(v.state);
+   const bool inside = is_plain & is_well_inside(v);
+   uint planes = 0;
 
+   if (!mygpu_all(inside | !*live)) {
+      uint all_outside = ~0u;
+
+      for (uint i = 0; i < 3; i++) {
+         const float4 position = shaded_point(v, i).position;
+         const uint user = user_outcode(v, pick(v.at, i), v.state->planes);
+
+         *live &= position_is_finite(position);
+         all_outside &= frustum_outcode(v, position, v.viewport->view) | user;
+         planes |= frustum_outcode(v, position, v.viewport->guard) | user;
+      }
+      *live &= (inside | !all_outside) & (has_room | !planes);
+      planes = *live ? planes : 0;
+   }
+
+   return planes;
+}
+
+/* Returns whether a polygon is left of a triangle that has planes. The whole
+ * warp must call this.
+ */
+static inline bool
+clip_triangles(struct shaded v, uint planes, struct clip_memory memory,
+               local union polygon *polygon)
+{
+   const global struct mygpu_setup_state *state = v.state;
+   bool result = false;
    const uint size = mygpu_any(3 + mygpu_bit_count(planes) > SMALL_TEAM)
                         ? MYGPU_WARP_SIZE
                         : SMALL_TEAM;
@@ -230,7 +251,7 @@ clip_triangles(struct shaded v, bool live, bool inside,
          planes = 0;
          if (count >= 3) {
             store_polygon(memory, &polygon->projected[clipped_at], count);
-            result = CLIPPED;
+            result = true;
          }
       }
    }
@@ -238,26 +259,12 @@ clip_triangles(struct shaded v, bool live, bool inside,
    return result;
 }
 
-/* Returns whether any of it is visible. The whole warp must call this. */
-static inline bool
-find_outline(struct outline *o, struct shaded v, bool live, bool filled,
-             struct clip_memory memory, local union polygon *polygon)
+static inline void
+outline_whole(struct outline *o, struct shaded v)
 {
-   bool inside = filled & !has_user_planes(v.state);
-   enum visibility visibility = live ? WHOLE : HIDDEN;
-
-   for (uint i = 0; i < 3; i++)
-      inside &= is_well_inside(v, shaded_point(v, i).position);
-   if (!mygpu_all(inside || !live))
-      visibility = clip_triangles(v, live, inside, memory, polygon);
-
    outline_triangle(o, project(v.viewport, shaded_point(v, 0)),
                     project(v.viewport, shaded_point(v, 1)),
                     project(v.viewport, shaded_point(v, 2)));
-   if (visibility == CLIPPED)
-      load_polygon(o, memory);
-
-   return visibility != HIDDEN;
 }
 
 static inline void
@@ -334,15 +341,33 @@ quad_is_convex(const struct shape *shape)
    return convex;
 }
 
+/* Whether any centre of a square of pixels is inside the edges. */
 static inline bool
-test_samples(const int2 corners[3], int2 last, int slack, uint samples)
+hits_square(const edge_function edges[3], int side)
+{
+   bool hit = false;
+
+   for (int y = 0; y < side; y++) {
+      int outside[SMALL_TRIANGLE] = {0};
+
+      for (uint i = 0; i < 3; i++)
+         apply_edge(outside, edges[i], (int2)(0, y), 1, side);
+      hit |= any_inside(outside, side);
+   }
+
+   return hit;
+}
+
+static inline bool
+test_samples(const int2 corners[3], int2 first, int2 last, int slack,
+             uint samples)
 {
    const int shift = grid_shift(samples);
+   const int2 origin = first * PIXEL + grid_start(samples);
    edge_function edges[3];
 
    for (uint i = 0; i < 3; i++) {
-      const int2 from = corners[i] - grid_start(samples);
-      const int2 to = corners[(i + 1) % 3] - grid_start(samples);
+      const int2 from = corners[i] - origin, to = corners[(i + 1) % 3] - origin;
 
       edges[i] = (int3)(from.y - to.y, to.x - from.x,
                         (uint)from.x * to.y - (uint)from.y * to.x);
@@ -355,18 +380,24 @@ test_samples(const int2 corners[3], int2 last, int slack, uint samples)
    for (uint i = 0; i < 3; i++)
       edges[i].z >>= shift;
 
-   bool hit = false;
+   /* With no loop, and maybe some pixels outside the box. */
+   if (samples == 1) {
+      return mygpu_any(max(last.x, last.y) > 1)
+                ? hits_square(edges, SMALL_TRIANGLE)
+                : hits_square(edges, 2);
+   }
 
-   for (int2 pixel = 0; pixel.y <= last.y && !hit;) {
+   int2 pixel = 0;
+   bool hit;
+
+   do {
       int outside[MYGPU_MAX_SAMPLES] = {0};
 
       for (uint i = 0; i < 3; i++)
          apply_edge(outside, edges[i], pixel, samples, 1);
       hit = any_inside(outside, samples);
-
-      pixel = pixel.x < last.x ? (int2)(pixel.x + 1, pixel.y)
-                               : (int2)(0, pixel.y + 1);
-   }
+      pixel = next_in_box(pixel, (int4)(0, 0, last));
+   } while (!hit & (pixel.y <= last.y));
 
    return hit;
 }
@@ -380,15 +411,15 @@ static inline bool
 may_hit_a_sample(int2 a, int2 b, int2 c, int2 low, int2 high, int slack,
                  uint samples)
 {
-   const int2 corners[3] = {a - low * PIXEL, b - low * PIXEL, c - low * PIXEL};
+   const int2 corners[3] = {a, b, c};
    const int2 last = high - low;
    bool hit = true;
 
    if (max(last.x, last.y) < SMALL_TRIANGLE) {
       if (samples == 1)
-         hit = test_samples(corners, last, slack, 1);
+         hit = test_samples(corners, low, last, slack, 1);
       else if (samples == 4)
-         hit = test_samples(corners, last, slack, 4);
+         hit = test_samples(corners, low, last, slack, 4);
    }
 
    return hit;
@@ -417,9 +448,7 @@ static inline bool
 setup_solid(struct shape *shape, struct shaded v, const struct outline *o,
             long area, bool live)
 {
-   if (v.state->flags & MYGPU_SETUP_POLYGON_STIPPLE)
-      shape->prim.flags |= MYGPU_PRIM_POLYGON_STIPPLE;
-
+   shape->prim.flags |= v.state->flags & MYGPU_SETUP_POLYGON_STIPPLE;
    live &= bound_solid(shape, v, o, area) & (area != 0);
 
    if (o->count != 3) {

@@ -104,15 +104,26 @@ list_vertices(uint3 ids, uint input, uint corners,
    return count;
 }
 
-/* Returns where in the arena, from the base on, each corner's vertex is. A lane
- * without a primitive has no corners.
+/* Where in the arena a chunk's vertices go, in x, and their positions, in y. */
+struct vertex_room {
+   uint2 start, stride;
+};
+
+static inline struct vertex_room
+whole_vertices(const global struct mygpu_draw *draw, uint start)
+{
+   return (struct vertex_room){start, draw->state.setup->input_size};
+}
+
+/* Returns each corner's place in the room. A lane without a primitive has no
+ * corners.
  */
 static inline uint3
 shade_vertices(const global struct mygpu_draw *draw, global uchar *arena,
-               uint3 ids, uint input, uint corners, uint base,
+               uint3 ids, uint input, uint corners, struct vertex_room room,
                local struct vertex_table *table)
 {
-   const global struct mygpu_setup_state *state = draw->state.setup;
+   const uint64_t shader = draw->state.setup->input_shader;
    uint3 places;
    const uint count = list_vertices(ids, input, corners, table, &places);
 
@@ -123,12 +134,35 @@ shade_vertices(const global struct mygpu_draw *draw, global uchar *arena,
    for (uint first = 0; first < count; first += MYGPU_WARP_SIZE) {
       const uint i = first + mygpu_lane();
       const uint2 key = table->keys[table->unique[min(i, count - 1)]];
+      const uint2 output = room.start + i * room.stride;
 
-      call_vertex_stage(state->input_shader, draw, arena, key.x, key.y,
-                        i < count ? base + i * state->input_size
-                                  : MYGPU_IDLE_LANE);
+      call_vertex_stage(
+         shader, draw, arena, key.x, key.y,
+         (uint2)(i < count ? output.x : MYGPU_IDLE_LANE, output.y));
    }
    mygpu_warp_barrier();
 
-   return base + places * state->input_size;
+   return places;
+}
+
+/* The same for triangles, with no search for shared vertices. The live lanes
+ * are the first, and nothing may count the shader's invocations.
+ */
+static inline uint3
+shade_corners(const global struct mygpu_draw *draw, global uchar *arena,
+              uint3 ids, uint input, bool live, struct vertex_room room)
+{
+   const uint64_t shader = draw->state.setup->input_shader;
+   const uint3 places =
+      mygpu_lane() + mygpu_bit_count(mygpu_ballot(live)) * (uint3)(0, 1, 2);
+
+   for (uint k = 0; k < 3; k++) {
+      const uint2 output = room.start + pick(places, k) * room.stride;
+
+      call_vertex_stage(shader, draw, arena, pick(ids, k), input,
+                        (uint2)(live ? output.x : MYGPU_IDLE_LANE, output.y));
+   }
+   mygpu_warp_barrier();
+
+   return live ? places : 0;
 }

@@ -17,13 +17,18 @@ struct shape {
    uint samples;
 };
 
+static_assert((uint)MYGPU_SETUP_MULTISAMPLE == MYGPU_PRIM_MULTISAMPLE &&
+                 (uint)MYGPU_SETUP_BOTTOM_EDGE == MYGPU_PRIM_BOTTOM_EDGE &&
+                 (uint)MYGPU_SETUP_POLYGON_STIPPLE ==
+                    MYGPU_PRIM_POLYGON_STIPPLE,
+              "primitives take these flags as they are");
+
 static inline struct shape
 new_shape(const global struct mygpu_setup_state *state)
 {
    return (struct shape){
       .prim.flags =
-         (state->flags & MYGPU_SETUP_MULTISAMPLE ? MYGPU_PRIM_MULTISAMPLE : 0) |
-         (state->flags & MYGPU_SETUP_BOTTOM_EDGE ? MYGPU_PRIM_BOTTOM_EDGE : 0),
+         state->flags & (MYGPU_SETUP_MULTISAMPLE | MYGPU_SETUP_BOTTOM_EDGE),
       .samples = state->samples,
    };
 }

@@ -12,6 +12,10 @@
 /* In subpixels. The search for spans is exact only up to this extent. */
 #define MAX_SPLAT_EXTENT (127 * PIXEL)
 
+/* The most tiles that one reaches each way. */
+#define MAX_SPLAT_TILES                                                        \
+   ((MAX_SPLAT_EXTENT / PIXEL >> MYGPU_DEPTH_TILE_SHIFT) + 2)
+
 /* The first and last pixel whose centres lie in a triangle's box. */
 static inline int4
 splat_box(int2 a, int2 b, int2 c)
@@ -26,9 +30,17 @@ mark_splatted(constant struct mygpu_depth_pass *pass, int4 box, uint layer)
 {
    box >>= MYGPU_DEPTH_TILE_SHIFT;
 
-   for (int2 tile = box.xy; tile.y <= box.w; tile = next_in_box(tile, box))
-      pass->splatted[(layer * pass->rows + tile.y) * pass->columns + tile.x] =
-         true;
+   const uint columns = pass->columns;
+   global uchar *row =
+      &pass->splatted[(layer * pass->rows + box.y) * columns + box.x];
+
+   do {
+      for (int x = 0; x < MAX_SPLAT_TILES; x++) {
+         if (x == 0 || x <= box.z - box.x)
+            row[x] = true;
+      }
+      row += columns;
+   } while (box.y++ < box.w);
 }
 
 /* A larger one is listed in pieces, or one warp would keep all others waiting.
@@ -72,14 +84,18 @@ emit_splat(constant struct mygpu_pass *pass, int2 a, int2 b, int2 c,
 
    if (live && fit) {
       global uint4 *splat = (global uint4 *)&pass->depth.splats[index];
-      uint piece = 0;
+      const uint4 corners = (uint4)(as_uint2(a), (u.x & 0xffff) | u.y << 16,
+                                    (v.x & 0xffff) | v.y << 16);
+      uint4 rest =
+         (uint4)(as_uint3(depth), layer | (flags & 0xff) << 16 | shift << 24);
+      uint left = fit;
 
       do {
-         *splat++ = (uint4)(as_uint2(a), (u.x & 0xffff) | u.y << 16,
-                            (v.x & 0xffff) | v.y << 16);
-         *splat++ = (uint4)(as_uint3(depth), layer | (flags & 0xff) << 16 |
-                                                (shift | piece << 2) << 24);
-      } while (++piece < fit);
+         *splat++ = corners;
+         *splat++ = rest;
+         /* The piece's number is in the top bits. */
+         rest.w += 1 << 26;
+      } while (--left);
 
       mark_splatted(&pass->depth, splat_box(a, b, c), layer);
    }

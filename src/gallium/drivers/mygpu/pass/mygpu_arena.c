@@ -21,15 +21,16 @@
 #define SURE_SIZE (16u << 20)
 
 /* Smaller arenas are powers of two, so that passes which come one after another
- * can share one.
+ * can share one. Passes that start together only need room to grow a little.
  */
-#define ROUNDED_SIZE (8u << 20)
+#define ROUNDED_SIZE        (8u << 20)
+#define JOINED_ROUNDED_SIZE (1u << 20)
 
 /* Rounds cost a planned pass little, so past these sizes it takes only a part
  * of the limit. The first is for one that is culled.
  */
-#define CULLED_SIZE  (96u << 20)
-#define CULLED_PART  8
+#define CULLED_SIZE  (160u << 20)
+#define CULLED_PART  5
 #define UNKNOWN_SIZE (256u << 20)
 #define UNKNOWN_PART 3
 
@@ -37,7 +38,12 @@
  * survives culling, or else one for so many samples, but no more than half.
  */
 #define TRIANGLES_PER_SURVIVOR 64
-#define SAMPLES_PER_SURVIVOR   4
+#define SAMPLES_PER_SURVIVOR   3
+
+/* What a survivor that is not clipped saves of its cost: its positions, and a
+ * stipple counter and the corners that six planes can make.
+ */
+#define UNCLIPPED_SAVING (3 * MYGPU_POSITION_SIZE + 10 * sizeof(int32_t[2]))
 
 /* The same in a depth pass, whose small triangles take no slots. */
 #define TRIANGLES_PER_DEPTH_SLOT 256
@@ -47,6 +53,9 @@
 
 /* On a nearly full GPU, a planned pass makes do with as little as this. */
 #define LEAST_SIZE (64u << 10)
+
+/* A vertex that has no position starts this far before its outputs. */
+#define FIRST_VERTEX MYGPU_POSITION_SIZE
 
 /* For when the target's bands are not yet chosen. */
 #define MOST_BANDS (2 * MYGPU_MAX_BANDS + MYGPU_LAYER_BANDS)
@@ -216,10 +225,17 @@ likely_survivors(const struct mygpu_batch *batch)
    const double visible =
       pass->seen->room.chunks ? 0 : samples / SAMPLES_PER_SURVIVOR / triangles;
 
-   struct mygpu_room room = scale_room(
-      pass->culled, mygpu_pass_only_keeps_depth(batch)
-                       ? 1.0 / TRIANGLES_PER_DEPTH_SLOT
-                       : CLAMP(visible, 1.0 / TRIANGLES_PER_SURVIVOR, 0.5));
+   /* Few of those are clipped. */
+   const struct mygpu_room unclipped = {
+      pass->culled.bytes -
+         MIN2(pass->culled.bytes, triangles * UNCLIPPED_SAVING),
+      pass->culled.chunks,
+   };
+   struct mygpu_room room =
+      mygpu_pass_only_keeps_depth(batch)
+         ? scale_room(pass->culled, 1.0 / TRIANGLES_PER_DEPTH_SLOT)
+         : larger_room(scale_room(pass->culled, 1.0 / TRIANGLES_PER_SURVIVOR),
+                       scale_room(unclipped, MIN2(visible, 0.5)));
 
    /* Each draw's survivors start a chunk, however few they are. */
    room.chunks +=
@@ -273,7 +289,7 @@ plan_budgets(struct mygpu_budget budgets[MYGPU_LEVELS],
       .chunks = MAX_FRONT_CHUNKS,
    };
    budgets[MYGPU_BACK] = (struct mygpu_budget){
-      .memory = budgets[MYGPU_FRONT].bytes,
+      .memory = budgets[MYGPU_FRONT].bytes + FIRST_VERTEX,
       .bytes = room.bytes,
       .chunks = room.chunks,
    };
@@ -296,9 +312,10 @@ lay_out(struct mygpu_arena *arena, struct mygpu_batch *batch,
    const size_t lists =
       group_boxes + ALIGN_POT(groups, 4) * sizeof(struct mygpu_group_box);
    const size_t needed = lists + culling_size;
-   const size_t size = MAX2(needed, MIN3(util_next_power_of_two64(needed),
-                                         batch->waiting ? 0 : ROUNDED_SIZE,
-                                         shared->arena_limit));
+   const size_t size =
+      MAX2(needed, MIN3(util_next_power_of_two64(needed),
+                        batch->waiting ? JOINED_ROUNDED_SIZE : ROUNDED_SIZE,
+                        shared->arena_limit));
 
    assert(slots <= 1u << MYGPU_SLOT_BITS && lists % 16 == 0);
 
@@ -336,8 +353,8 @@ mygpu_arena_borrow(struct mygpu_arena *arena, struct mygpu_batch *batch,
    /* A plan would give the draws' reserved runs away. */
    if (!recording->has_unknown_sizes && !(culls && has_front) &&
        size_of(known, bands) <= (culls ? MIN2(SURE_SIZE, limit) : limit)) {
-      arena->budgets[MYGPU_BACK] =
-         (struct mygpu_budget){0, known.bytes, known.chunks};
+      arena->budgets[MYGPU_BACK] = (struct mygpu_budget){
+         culls ? FIRST_VERTEX : 0, known.bytes, known.chunks};
       arena->planned = culls;
       arena->may_overflow = false;
       pass->room_for_runs = known.bytes;
@@ -374,7 +391,7 @@ mygpu_arena_note_overflow(const struct mygpu_arena *arena,
    const uint32_t limit = shared->arena_limit;
 
    /* The slack keeps a scene that grows slowly from overflowing each frame. */
-   const double slack = 1.125;
+   const double slack = 1.0625;
    double bytes = report->bytes * slack, chunks = report->chunks * slack;
 
    /* The front level's share is in proportion to the back's. */

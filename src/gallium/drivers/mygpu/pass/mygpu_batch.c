@@ -40,6 +40,11 @@ mygpu_batch_finish(struct mygpu_batch *batch)
    mygpu_batch_reset(batch);
    util_dynarray_fini(&batch->blocks);
 
+   if (batch->fetch_state) {
+      mygpu_mem_note_use(batch->fetch_state, batch->timeline->last_point, true);
+      mygpu_mem_reference(&batch->fetch_state, NULL);
+   }
+
    for (unsigned i = 0; i < MYGPU_JOINED_PASSES; i++) {
       struct mygpu_recording *pass = batch->passes[i];
 
@@ -318,23 +323,70 @@ mygpu_batch_enter_pass(struct mygpu_batch *batch, struct mygpu_recording *pass,
       pass->draws = room;
 }
 
-void
-mygpu_queue_uploads(struct mygpu_batch *batch)
+/* The fetch, if there is one, takes the first block that it can. */
+static void
+send_uploads(struct mygpu_batch *batch, struct mygpu_fetch *fetch)
 {
+   batch->owes_uploads = false;
    close_block(batch);
    batch->usual.bytes =
       follow(batch->usual.bytes, bytes_to_copy(batch), MAX_BLOCK_SIZE);
 
    util_dynarray_foreach(&batch->blocks, struct mygpu_upload_block, block) {
-      const size_t size = block->end - block->start;
+      const size_t size = block->device ? block->end - block->start : 0;
+      const uint64_t to = block_address(block) + block->start;
+      const uint64_t from = block->host->va + block->start;
 
-      assert(block->end <= block->host->size);
-      if (block->device)
-         mygpu_queue_copy(batch->timeline->queue,
-                          block->device->va + block->start,
-                          block->host->va + block->start, size);
+      assert(block->end <= block->host->size && (to | from | size) % 16 == 0);
+      if (size && size <= MYGPU_MAX_FETCH && fetch && !fetch->size) {
+         *fetch = (struct mygpu_fetch){to, from, batch->fetch_state->va, size,
+                                       ++batch->fetches};
+      } else if (size) {
+         mygpu_queue_copy(batch->timeline->queue, to, from, size);
+      }
       block->end = block->start;
    }
+}
+
+void
+mygpu_queue_uploads(struct mygpu_batch *batch)
+{
+   send_uploads(batch, NULL);
+}
+
+/* Its zeros come from the batch's uploads, if there is room for them. */
+static bool
+has_fetch_state(struct mygpu_batch *batch)
+{
+   const size_t size = sizeof(struct mygpu_fetch_state);
+
+   if (batch->fetch_state || batch->room.size < size)
+      return batch->fetch_state;
+
+   batch->fetch_state =
+      mygpu_mem_create(mygpu_batch_shared(batch)->dev, MYGPU_HEAP_DEVICE, size);
+   if (!batch->fetch_state)
+      return false;
+
+   const struct mygpu_upload_block *block =
+      util_dynarray_top_ptr(&batch->blocks, struct mygpu_upload_block);
+
+   mygpu_batch_upload_padded(batch, NULL, 0, size);
+   mygpu_queue_copy(batch->timeline->queue, batch->fetch_state->va,
+                    block->host->va + batch->room.size, size);
+   return true;
+}
+
+struct mygpu_fetch
+mygpu_fetch_uploads(struct mygpu_batch *batch)
+{
+   const bool fetches =
+      !(mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_NO_FETCH) &&
+      has_fetch_state(batch);
+   struct mygpu_fetch fetch = {0};
+
+   send_uploads(batch, fetches ? &fetch : NULL);
+   return fetch;
 }
 
 void

@@ -10,6 +10,7 @@
 
 #pragma once
 
+#include "abi/fetch.h"
 #include "abi/pipeline.h"
 #include "queue/mygpu_resource.h"
 #include "queue/mygpu_uses.h"
@@ -187,6 +188,11 @@ struct mygpu_batch {
    struct mygpu_seen seen[MYGPU_JOINED_PASSES][2];
    /* Whether any pass has been large enough to think of culling. */
    bool has_large_passes;
+   /* A mygpu_fetch_state, or NULL before the first, and the last's number. */
+   struct mygpu_mem *fetch_state;
+   uint32_t fetches;
+   /* Passes are starting, and their next launch needs the uploads. */
+   bool owes_uploads;
    /* The last passes' launches. NULL before the first. */
    struct mygpu_launcher *launcher;
 
@@ -364,6 +370,9 @@ uint64_t mygpu_batch_upload_watchdog(struct mygpu_batch *batch);
 
 /* Queues the copy of all that is uploaded and not yet copied. */
 void mygpu_queue_uploads(struct mygpu_batch *batch);
+
+/* The same, but leaves it to the next launch if there is little. */
+struct mygpu_fetch mygpu_fetch_uploads(struct mygpu_batch *batch);
 
 /* Notes that work up to a point uses an array of upload blocks. */
 void mygpu_note_uploads(const struct util_dynarray *blocks, mygpu_point point);

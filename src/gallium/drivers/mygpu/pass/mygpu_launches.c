@@ -169,7 +169,7 @@ group_blocks(const struct submission *s)
    const unsigned groups = mygpu_arena_groups(&s->rounds->arena);
 
    /* Blocks that find nothing to do are not free. */
-   return s->batch->pass->has_unknown_sizes || s->culling.lot_count
+   return s->batch->pass->has_unknown_sizes
              ? MIN2(groups, BLOCKS_PER_SM * mygpu_device_info(dev)->sm_count)
              : groups;
 }
@@ -195,7 +195,6 @@ add_culling(struct submission *s)
    job->params.cull.culling = s->culling;
    job->params.cull.culling.end =
       mygpu_batch_upload(s->batch, &end, sizeof(end));
-   job->launch.params_size = sizeof(job->params.cull);
    provide_for_callees(s, job, MYGPU_CALLER_CULL);
 }
 
@@ -233,8 +232,6 @@ add_geometry(struct submission *s)
    struct mygpu_job *job =
       add_job(s, MYGPU_STEP_BACK, MYGPU_GEOMETRY(kind), group_blocks(s));
 
-   if (job)
-      job->launch.params_size = sizeof(job->params.pass);
    provide_for_callees(s, job, MYGPU_CALLER_GEOMETRY);
 }
 

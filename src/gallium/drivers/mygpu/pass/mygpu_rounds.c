@@ -7,6 +7,9 @@
 
 #include "util/os_time.h"
 
+/* Each block of a launch that fetches asks whether that is done. */
+#define MAX_FETCHING_BLOCKS_PER_SM 4
+
 void
 mygpu_rounds_begin(struct mygpu_rounds *rounds, struct mygpu_batch *batch)
 {
@@ -68,66 +71,111 @@ end_work(const struct mygpu_rounds *rounds)
 }
 
 static void
+launch_after_uploads(struct mygpu_batch *batch,
+                     const struct mygpu_launch *launch)
+{
+   if (batch->owes_uploads)
+      mygpu_queue_uploads(batch);
+   mygpu_timeline_launch(batch->timeline, launch);
+}
+
+static bool
+has_rows(const struct mygpu_job *job)
+{
+   return job->kernel == MYGPU_CULL ||
+          (job->kernel >= MYGPU_GEOMETRY(MYGPU_GEOMETRY_PLAIN) &&
+           job->kernel <= MYGPU_GEOMETRY(MYGPU_GEOMETRY_GENERAL |
+                                         MYGPU_GEOMETRY_AMPLIFIED));
+}
+
+/* Gives each job a row of one grid. Of the geometry kernel's variants, the
+ * later also does the earlier's work.
+ */
+static void
+launch_rows(struct mygpu_batch *batch, const struct mygpu_job *const *jobs,
+            unsigned rows)
+{
+   union {
+      struct mygpu_cull_args cull;
+      struct mygpu_geometry_args geometry;
+   } args = {0};
+   const bool culls = jobs[0]->kernel == MYGPU_CULL;
+   const struct mygpu_job *chosen = jobs[0];
+   unsigned blocks = 0, registers = 0;
+
+   assert(rows && rows <= MYGPU_JOINED_PASSES);
+   for (unsigned i = 0; i < rows; i++) {
+      assert(has_rows(jobs[i]) && (jobs[i]->kernel == MYGPU_CULL) == culls);
+      assert(rows == 1 ||
+             (!jobs[i]->launch.scratch_size &&
+              jobs[i]->kernel != MYGPU_GEOMETRY(MYGPU_GEOMETRY_AMPLIFIED)));
+
+      if (culls)
+         args.cull.passes.rows[i] = jobs[i]->params.cull;
+      else
+         args.geometry.passes.rows[i] = jobs[i]->params.pass;
+      blocks = MAX2(blocks, jobs[i]->launch.grid[0]);
+      registers = MAX2(registers, jobs[i]->launch.registers);
+      chosen = chosen->kernel > jobs[i]->kernel ? chosen : jobs[i];
+   }
+
+   const unsigned sms =
+      mygpu_device_info(mygpu_batch_shared(batch)->dev)->sm_count;
+   struct mygpu_launch launch = chosen->launch;
+
+   if (batch->owes_uploads && blocks * rows <= MAX_FETCHING_BLOCKS_PER_SM * sms)
+      *(culls ? &args.cull.fetch : &args.geometry.fetch) =
+         mygpu_fetch_uploads(batch);
+
+   launch.params = &args;
+   launch.registers = registers;
+   launch.grid[0] = blocks;
+   launch.grid[1] = rows;
+   launch_after_uploads(batch, &launch);
+}
+
+static void
 launch_steps(struct mygpu_rounds *rounds, enum mygpu_step first,
              enum mygpu_step last, bool is_first_round)
 {
    for (unsigned i = 0; i < rounds->job_count; i++) {
-      struct mygpu_job *job = &rounds->jobs[i];
+      const struct mygpu_job *job = &rounds->jobs[i];
 
       if (job->step < first || job->step > last ||
           (job->only_later_rounds && is_first_round))
          continue;
 
-      mygpu_timeline_launch(rounds->batch->timeline, &job->launch);
+      if (has_rows(job))
+         launch_rows(rounds->batch, &job, 1);
+      else
+         launch_after_uploads(rounds->batch, &job->launch);
 
       /* Later rounds draw over this one. */
       if (job->step == MYGPU_STEP_TILES)
-         job->params.pass.cleared = 0;
+         rounds->jobs[i].params.pass.cleared = 0;
    }
 }
 
-/* Each pass has at most one job in the step, which gets a row of the grid. Of
- * the geometry kernel's variants, the later also does the earlier's work.
- */
+/* Each pass has at most one job in the step. */
 static void
 launch_joined(const struct mygpu_rounds *all, unsigned count,
               enum mygpu_step step)
 {
-   alignas(8) uint8_t params[MYGPU_MAX_PARAM_SIZE];
-   const struct mygpu_job *chosen = NULL;
-   unsigned rows = 0, blocks = 0, registers = 0;
+   const struct mygpu_job *jobs[MYGPU_JOINED_PASSES];
+   unsigned rows = 0;
 
    for (const struct mygpu_rounds *rounds = all; rounds < all + count;
         rounds++) {
       for (unsigned i = 0; i < rounds->job_count; i++) {
-         const struct mygpu_job *job = &rounds->jobs[i];
-         const unsigned size = job->launch.params_size;
-
-         if (job->step != step)
-            continue;
-
-         assert(job->kernel == MYGPU_CULL ||
-                job->kernel == MYGPU_GEOMETRY(MYGPU_GEOMETRY_PLAIN) ||
-                job->kernel == MYGPU_GEOMETRY(MYGPU_GEOMETRY_GENERAL));
-         assert(rows < count && !job->launch.scratch_size);
-
-         memcpy(params + rows++ * size, &job->params, size);
-         blocks = MAX2(blocks, job->launch.grid[0]);
-         registers = MAX2(registers, job->launch.registers);
-         chosen = chosen && chosen->kernel > job->kernel ? chosen : job;
+         if (rounds->jobs[i].step == step) {
+            assert(rows < count);
+            jobs[rows++] = &rounds->jobs[i];
+         }
       }
    }
 
-   if (chosen) {
-      struct mygpu_launch launch = chosen->launch;
-
-      launch.params = params;
-      launch.params_size *= rows;
-      launch.registers = registers;
-      launch.grid[0] = blocks;
-      launch.grid[1] = rows;
-      mygpu_timeline_launch(all->batch->timeline, &launch);
-   }
+   if (rows)
+      launch_rows(all->batch, jobs, rows);
 }
 
 static void
@@ -155,7 +203,7 @@ mygpu_rounds_start(struct mygpu_rounds *all, unsigned count)
       has_report |= all[i].report != NULL;
    }
 
-   mygpu_queue_uploads(all->batch);
+   all->batch->owes_uploads = true;
    for (enum mygpu_step step = 0; step <= MYGPU_STEP_PLAN_BACK; step++)
       start_step(all, count, step);
 
@@ -169,6 +217,8 @@ mygpu_rounds_start(struct mygpu_rounds *all, unsigned count)
    }
 
    start_step(all, count, MYGPU_STEP_BACK);
+   if (all->batch->owes_uploads)
+      mygpu_queue_uploads(all->batch);
 }
 
 void

@@ -71,7 +71,7 @@ void mygpu_rounds_begin(struct mygpu_rounds *rounds, struct mygpu_batch *batch);
 /* Returns the report's address, or 0 if memory runs out. */
 uint64_t mygpu_rounds_add_report(struct mygpu_rounds *rounds);
 
-/* Copies the uploads, and starts the first rounds of passes that can join, or
+/* Sends the uploads, and starts the first rounds of passes that can join, or
  * of any one. The first's next function must follow at once.
  */
 void mygpu_rounds_start(struct mygpu_rounds *all, unsigned count);

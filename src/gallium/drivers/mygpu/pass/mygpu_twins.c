@@ -34,10 +34,13 @@ hash_draw(const struct mygpu_batch *batch, const struct mygpu_draw *draw,
        (recipe->range_count && !uniforms))
       return 0;
 
+   const uint32_t flags =
+      setup->flags & ~(MYGPU_SETUP_KEEP_POSITIONS | MYGPU_SETUP_SHORT_SHADER);
+
    XXH64_reset(&state, recipe->hash);
    ADD_MEMBERS(&state, draw, mode, base_instance);
    ADD_MEMBERS(&state, draw, indices, index_size);
-   ADD_MEMBERS(&state, setup, flags, flags);
+   XXH64_update(&state, &flags, sizeof(flags));
    ADD_MEMBERS(&state, setup, samples, line_width);
    ADD_MEMBERS(&state, setup->viewports, scale, scissored_view);
 

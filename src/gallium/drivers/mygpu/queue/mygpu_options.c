@@ -15,6 +15,7 @@ static const struct debug_named_value debug_options[] = {
     "Also wait for each launch and print its time"},
    {"nomerge", MYGPU_DEBUG_NO_MERGE, "Give each framebuffer its own pass"},
    {"nojoin", MYGPU_DEBUG_NO_JOIN, "Submit each pass as it ends"},
+   {"nofetch", MYGPU_DEBUG_NO_FETCH, "Copy even a few uploads by a command"},
    {"noresolve", MYGPU_DEBUG_NO_RESOLVE, "Resolve in a launch of its own"},
    {"noalike", MYGPU_DEBUG_NO_ALIKE, "Never shade two draws in one call"},
    {"quads", MYGPU_DEBUG_QUADS, "Shade whole quads, even with no derivatives"},

@@ -30,6 +30,7 @@ enum mygpu_debug {
    MYGPU_DEBUG_NO_TWINS = BITFIELD_BIT(15),
    MYGPU_DEBUG_QUADS = BITFIELD_BIT(16),
    MYGPU_DEBUG_NO_SIEVE = BITFIELD_BIT(17),
+   MYGPU_DEBUG_NO_FETCH = BITFIELD_BIT(18),
 };
 
 uint64_t mygpu_debug_option(void);

@@ -59,17 +59,24 @@ mygpu_nir_capture_outputs(nir_shader *nir, struct mygpu_outputs *outputs)
             nir_metadata_control_flow, outputs);
 }
 
-void
-mygpu_store_vertex(nir_builder *b, const struct mygpu_outputs *outputs,
-                   uint64_t slots, nir_def *address)
+static void
+store_slots(nir_builder *b, const struct mygpu_outputs *outputs, uint64_t slots,
+            uint64_t stored, nir_def *address)
 {
-   u_foreach_bit64(slot, slots) {
+   u_foreach_bit64(slot, stored) {
       nir_variable *var = outputs->slots[slot];
 
       nir_store_global(b, var ? nir_load_var(b, var) : mygpu_unwritten_slot(b),
                        nir_iadd_imm(b, address, mygpu_slot_offset(slots, slot)),
                        .align_mul = 16);
    }
+}
+
+void
+mygpu_store_vertex(nir_builder *b, const struct mygpu_outputs *outputs,
+                   uint64_t slots, nir_def *address)
+{
+   store_slots(b, outputs, slots, slots, address);
 }
 
 /* Passes that draw the same geometry again rely on equal depths. */
@@ -91,8 +98,10 @@ mygpu_nir_lower_vertex_outputs(nir_shader *nir, uint64_t slots)
 
    nir_builder b =
       nir_builder_at(nir_after_impl(nir_shader_get_entrypoint(nir)));
-   mygpu_store_vertex(&b, &outputs, slots,
-                      mygpu_in_arena(&b, mygpu_argument(&b, MYGPU_ARG_OUTPUT)));
+   store_slots(&b, &outputs, slots, slots & VARYING_BIT_POS,
+               mygpu_in_arena(&b, mygpu_argument(&b, MYGPU_ARG_POSITION)));
+   store_slots(&b, &outputs, slots, slots & ~VARYING_BIT_POS,
+               mygpu_in_arena(&b, mygpu_argument(&b, MYGPU_ARG_OUTPUT)));
    nir_progress(true, b.impl, nir_metadata_control_flow);
 
    mygpu_nir_keep_position_exact(nir, &outputs);
