@@ -10,7 +10,6 @@ simulator skips the GPU's work, but its handling of ioctls is in the count.
 
 import argparse
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -36,7 +35,10 @@ def profile(case: Case, result: Path) -> None:
         Driver("callgrind", launcher, Path(folder)).run(
             case, FRAMES, MYGPU_SIM_SKIP="1"
         )
-        shutil.copy(f"{folder}/frame.{FRAMES}", result)
+
+        # callgrind_annotate charges a call that began before the frame to its caller.
+        text = Path(f"{folder}/frame.{FRAMES}").read_text()
+        result.write_text(text.replace("calls=0 ", "calls=1 "))
 
 
 def instructions(result: Path) -> int:
