@@ -204,6 +204,16 @@ try_culling(struct mygpu_drawer *drawer, const struct mygpu_draw *draw)
    return variant;
 }
 
+static bool
+are_alike(const struct mygpu_draw *a, const struct mygpu_draw *b)
+{
+   return a->state.fragment == b->state.fragment &&
+          a->state.setup == b->state.setup &&
+          a->opaque_series == b->opaque_series &&
+          !memcmp(&a->state.fragment_bindings, &b->state.fragment_bindings,
+                  sizeof(a->state.fragment_bindings));
+}
+
 /* Returns false if memory runs out. */
 static bool
 draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
@@ -266,7 +276,8 @@ draw_once(struct mygpu_drawer *drawer, const struct mygpu_call *call)
    draw->opaque_series = opaque_series(batch->pass, &drawer->bound, pipeline,
                                        draw->state.fragment);
    draw->can_be_hidden = pipeline->can_be_hidden;
-   mygpu_note_alike(batch, draw);
+   mygpu_note_alike(batch, draw,
+                    mygpu_batch_draw_count(batch) && are_alike(draw - 1, draw));
    if (pipeline->setup.corners == 1)
       mygpu_add_sieve(batch, pipeline, draw);
    mygpu_arena_reserve(batch, draw, &demand);

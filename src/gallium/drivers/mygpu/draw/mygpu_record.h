@@ -48,21 +48,17 @@ mygpu_check_recorded(struct mygpu_recorded *recorded,
    recorded->renames = renames;
 }
 
-/* Takes a draw that has a state, and follows the pass's last. */
+/* Takes a draw that follows the pass's last, and whether it has that one's
+ * state for fragments.
+ */
 static inline void
-mygpu_note_alike(const struct mygpu_batch *batch, struct mygpu_draw *draw)
+mygpu_note_alike(const struct mygpu_batch *batch, struct mygpu_draw *draw,
+                 bool is_alike)
 {
-   const struct mygpu_draw *last = draw - 1;
-   const bool is_alike =
-      mygpu_batch_draw_count(batch) && last->alike_before < UINT16_MAX &&
-      last->state.fragment == draw->state.fragment &&
-      last->state.setup == draw->state.setup &&
-      last->opaque_series == draw->opaque_series &&
-      !memcmp(&last->state.fragment_bindings, &draw->state.fragment_bindings,
-              sizeof(draw->state.fragment_bindings)) &&
-      !(mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_NO_ALIKE);
+   is_alike &= !(mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_NO_ALIKE);
 
-   draw->alike_before = is_alike ? last->alike_before + 1 : 0;
+   /* The count may wrap, which only starts anew. */
+   draw->alike_before = is_alike ? draw[-1].alike_before + 1 : 0;
 }
 
 /* Records all that has changed and that the current pipeline needs. */

@@ -153,12 +153,15 @@ mygpu_try_repeat(struct mygpu_drawer *drawer, const struct pipe_draw_info *info,
    draw->prims = prims;
 
    struct mygpu_draw_state *state = &drawer->recorded.state;
+   const struct mygpu_range before = state->fragment_bindings.uniforms;
    bool culled = false;
 
    record_uniforms(drawer, MESA_SHADER_VERTEX, &state->vertex_bindings);
    record_uniforms(drawer, MESA_SHADER_FRAGMENT, &state->fragment_bindings);
    draw->state = *state;
-   mygpu_note_alike(batch, draw);
+   mygpu_note_alike(
+      batch, draw,
+      !memcmp(&before, &state->fragment_bindings.uniforms, sizeof(before)));
 
    if (pipeline->can_cull) {
       const struct mygpu_variant *variant =
