@@ -69,10 +69,12 @@ mygpu_should_cull(struct mygpu_batch *batch, const struct mygpu_draw *draw)
    if (!lists_fit(batch, batch->pass->short_lots + lots, MYGPU_MIN_LOT_SHIFT))
       return false;
 
-   batch->has_large_passes = batch->has_large_passes || forced ||
-                             batch->pass->whole.chunks * MYGPU_CHUNK_SLOTS +
-                                   (lots << MYGPU_MIN_LOT_SHIFT) >=
-                                MIN_COMPILED;
+   if (unlikely(!batch->has_large_passes)) {
+      batch->has_large_passes =
+         forced || batch->pass->whole.chunks * MYGPU_CHUNK_SLOTS +
+                         (lots << MYGPU_MIN_LOT_SHIFT) >=
+                      MIN_COMPILED;
+   }
    return batch->has_large_passes;
 }
 

@@ -10,15 +10,16 @@
 
 #include "abi/cull.h"
 
-/* The members of a record from one to another. */
-#define ADD_MEMBERS(state, record, first, last)                                \
-   XXH64_update(state, &(record)->first,                                       \
-                (const uint8_t *)(&(record)->last + 1) -                       \
-                   (const uint8_t *)&(record)->first)
+/* Takes in the members of a record from one to another. */
+#define HASH_MEMBERS(hash, record, first, last)                                \
+   XXH64(&(record)->first,                                                     \
+         (const uint8_t *)(&(record)->last + 1) -                              \
+            (const uint8_t *)&(record)->first,                                 \
+         hash)
 
 /* Of all that the cull kernel reads for the draw, or 0 if the host lacks some.
  */
-static uint64_t
+static FLATTEN uint64_t
 hash_draw(const struct mygpu_batch *batch, const struct mygpu_draw *draw,
           const struct mygpu_recipe *recipe)
 {
@@ -28,7 +29,6 @@ hash_draw(const struct mygpu_batch *batch, const struct mygpu_draw *draw,
       mygpu_batch_find_upload(batch, draw->state.attribs);
    const uint8_t *uniforms = mygpu_batch_find_upload(
       batch, draw->state.vertex_bindings.uniforms.address);
-   XXH64_state_t state;
 
    if (!setup || (recipe->attribs && !attribs) ||
        (recipe->range_count && !uniforms))
@@ -36,21 +36,20 @@ hash_draw(const struct mygpu_batch *batch, const struct mygpu_draw *draw,
 
    const uint32_t flags =
       setup->flags & ~(MYGPU_SETUP_KEEP_POSITIONS | MYGPU_SETUP_SHORT_SHADER);
+   uint64_t hash = XXH64(&flags, sizeof(flags), recipe->hash);
 
-   XXH64_reset(&state, recipe->hash);
-   ADD_MEMBERS(&state, draw, mode, base_instance);
-   ADD_MEMBERS(&state, draw, indices, index_size);
-   XXH64_update(&state, &flags, sizeof(flags));
-   ADD_MEMBERS(&state, setup, samples, line_width);
-   ADD_MEMBERS(&state, setup->viewports, scale, scissored_view);
+   hash = HASH_MEMBERS(hash, draw, mode, base_instance);
+   hash = HASH_MEMBERS(hash, draw, indices, index_size);
+   hash = HASH_MEMBERS(hash, setup, samples, line_width);
+   hash = HASH_MEMBERS(hash, setup->viewports, scale, scissored_view);
 
    u_foreach_bit(i, recipe->attribs)
-      ADD_MEMBERS(&state, &attribs[i], address, first);
+      hash = HASH_MEMBERS(hash, &attribs[i], address, first);
    for (unsigned i = 0; i < recipe->range_count; i++)
-      XXH64_update(&state, uniforms + recipe->ranges[i].offset,
-                   recipe->ranges[i].size);
+      hash = XXH64(uniforms + recipe->ranges[i].offset, recipe->ranges[i].size,
+                   hash);
 
-   return XXH64_digest(&state);
+   return hash;
 }
 
 bool
