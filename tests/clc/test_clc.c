@@ -159,7 +159,7 @@ check_call(void)
    nir_store_shared(b, nir_imul_imm(b, nir_load_shared(b, 1, 32, address), 2),
                     address);
    nir_return_mygpu(b, nir_load_argument_mygpu(b, .base = 0));
-   mygpu_preprocess_nir(b->shader);
+   mygpu_preprocess_nir(b->shader, true);
    mygpu_compile_nir(b->shader, MYGPU_ENTRY_FUNCTION, &binary);
    ralloc_free(b->shader);
 

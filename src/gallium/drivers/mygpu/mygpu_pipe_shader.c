@@ -8,6 +8,7 @@
 #include "nir/tgsi_to_nir.h"
 
 #include "draw/mygpu_guess.h"
+#include "shader/mygpu_live_shaders.h"
 #include "shader/mygpu_statistics.h"
 #include "mygpu_context.h"
 #include "mygpu_screen.h"
@@ -26,7 +27,7 @@ create_shader(struct pipe_context *pipe, enum pipe_shader_ir type,
       nir_shader_gather_info(nir, nir_shader_get_entrypoint(nir));
 
    struct mygpu_shader *shader =
-      mygpu_shader_create(&mygpu_screen(pipe->screen)->shared.programs, nir);
+      mygpu_get_shader(&mygpu_screen(pipe->screen)->shared.programs, nir);
 
    if (shader)
       mygpu_report_statistics(&pipe->debug, shader);
@@ -75,10 +76,8 @@ create_compute_state(struct pipe_context *pipe,
 static void
 delete_shader_state(struct pipe_context *pipe, void *cso)
 {
-   if (cso) {
-      mygpu_drop_variants(cso);
-      mygpu_shader_destroy(cso);
-   }
+   if (cso)
+      mygpu_release_shader(cso);
 }
 
 /* A program that asks for statistics has had its shaders compiled for those,

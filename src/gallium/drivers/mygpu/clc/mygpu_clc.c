@@ -88,7 +88,7 @@ print_variant(FILE *out, char **table, const nir_shader *library,
    /* Launches add shared memory, and the kernels keep within it. */
    nir->info.cs.has_variable_shared_mem = true;
 
-   mygpu_preprocess_nir(nir);
+   mygpu_preprocess_nir(nir, true);
 
    const size_t nir_size = print_nir(out, nir, kernel->name, variant);
 

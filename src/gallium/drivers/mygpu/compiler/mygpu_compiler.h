@@ -61,10 +61,11 @@ struct mygpu_binary {
 
 bool mygpu_nir_is_too_large(const nir_shader *nir);
 
-/* Lowers and optimises what does not depend on pipeline state. Accepts any
- * stage, and leaves I/O, texture and buffer intrinsics in place.
+/* Lowers what does not depend on pipeline state, and optimises if asked to or
+ * if there are loops. Accepts any stage, and leaves I/O, texture and buffer
+ * intrinsics in place.
  */
-void mygpu_preprocess_nir(nir_shader *nir);
+void mygpu_preprocess_nir(nir_shader *nir, bool optimize);
 
 /* Compiles the entry point, which it changes. A kernel's register limit comes
  * from info.workgroup_size, and its shared accesses are clamped to

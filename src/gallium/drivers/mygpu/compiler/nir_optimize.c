@@ -220,19 +220,13 @@ has_loops(nir_shader *nir)
 }
 
 void
-mygpu_preprocess_nir(nir_shader *nir)
+mygpu_preprocess_nir(nir_shader *nir, bool optimize)
 {
    mgc_nir_lower_variables(nir);
    NIR_PASS(_, nir, nir_lower_flrp, 16 | 32 | 64, false);
    NIR_PASS(_, nir, nir_lower_frexp);
 
-   /* The driver needs this for its loops' bounds, to merge storage accesses,
-    * and before it makes positions exact. Otherwise it needs only uniforms'
-    * offsets.
-    */
-   if (nir->info.stage != MESA_SHADER_FRAGMENT || nir->info.num_ssbos ||
-       has_loops(nir))
+   /* The driver needs its loops' bounds. */
+   if (optimize || has_loops(nir))
       mgc_nir_optimize(nir, mesa_shader_stage_is_compute(nir->info.stage));
-   else
-      NIR_PASS(_, nir, nir_opt_constant_folding);
 }

@@ -120,8 +120,7 @@ expect_other_variants(const struct mygpu_derived *derived,
        p_atomic_read(&vertex->shader->programs->has_culled)) {
       mygpu_state_key(pipeline, &derived->attribs.key, MESA_SHADER_VERTEX,
                       &key);
-      mygpu_make_culling_key(&key);
-      mygpu_expect_variant(vertex, &key);
+      mygpu_expect_culling(vertex, &key);
    }
 }
 

@@ -99,6 +99,13 @@ mygpu_expect_variant(const struct mygpu_stage *stage, struct mygpu_key *key)
    mygpu_start_variant(stage->shader, key);
 }
 
+void
+mygpu_expect_culling(const struct mygpu_stage *stage, struct mygpu_key *key)
+{
+   complete_key(stage, key);
+   mygpu_start_culling_variant(stage->shader, key);
+}
+
 const struct mygpu_variant *
 mygpu_find_variant(const struct mygpu_stage *stage, struct mygpu_key *key)
 {

@@ -23,6 +23,10 @@ const struct mygpu_variant *mygpu_find_variant(const struct mygpu_stage *stage,
 void mygpu_expect_variant(const struct mygpu_stage *stage,
                           struct mygpu_key *key);
 
+/* The same for the variant that culls what that one shades. */
+void mygpu_expect_culling(const struct mygpu_stage *stage,
+                          struct mygpu_key *key);
+
 /* Whether a variant of the stage's shader is right for its bindings. */
 bool mygpu_variant_fits(const struct mygpu_variant *variant,
                         const struct mygpu_stage *stage);

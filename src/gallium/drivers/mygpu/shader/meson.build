@@ -8,6 +8,7 @@ mygpu_files += files(
   'mygpu_format_compressed.c',
   'mygpu_format_convert.c',
   'mygpu_format_general.c',
+  'mygpu_live_shaders.c',
   'mygpu_lookup.c',
   'mygpu_nir_bindings.c',
   'mygpu_nir_common.c',

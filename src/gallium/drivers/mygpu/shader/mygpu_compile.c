@@ -15,6 +15,29 @@
 #include "shader/mygpu_nir_vertex.h"
 #include "shader/mygpu_nir_watchdog.h"
 
+/* Storage accesses are merged before they get their bounds checks. A position
+ * with no recipe becomes exact in lowering, and until then the variant that
+ * culls must take the same steps as the one that shades.
+ */
+static bool
+needs_early_optimization(const struct mygpu_shader *shader)
+{
+   return shader->nir->info.num_ssbos ||
+          (shader->nir->info.stage != MESA_SHADER_FRAGMENT &&
+           !shader->recipe.hash);
+}
+
+/* Culling reads all the ingredients, even those that shading does without. */
+static unsigned
+recipe_extent(const struct mygpu_recipe *recipe)
+{
+   unsigned end = 0;
+
+   for (unsigned i = 0; i < recipe->range_count; i++)
+      end = MAX2(end, recipe->ranges[i].offset + recipe->ranges[i].size);
+   return end;
+}
+
 void
 mygpu_compile_shader(const struct mygpu_shader *shader,
                      const struct mygpu_key *key, struct mygpu_compiled *out)
@@ -24,11 +47,9 @@ mygpu_compile_shader(const struct mygpu_shader *shader,
                                      ? MYGPU_ENTRY_KERNEL
                                      : MYGPU_ENTRY_FUNCTION;
 
-   out->recipe = (struct mygpu_recipe){0};
-
    /* The kernels write transform feedback, from the vertices in memory. */
    nir->xfb_info = NULL;
-   mygpu_preprocess_nir(nir);
+   mygpu_preprocess_nir(nir, needs_early_optimization(shader));
 
    /* Before each access gets its own bounds check. */
    if (shader->ssbo_count)
@@ -44,7 +65,7 @@ mygpu_compile_shader(const struct mygpu_shader *shader,
    switch (nir->info.stage) {
    case MESA_SHADER_VERTEX:
       if (key->culls)
-         out->recipe = mygpu_nir_lower_culling(nir, &key->vertex);
+         mygpu_nir_lower_culling(nir, &key->vertex);
       else
          mygpu_nir_lower_vertex(nir, &key->vertex, shader->slots);
       break;
@@ -66,7 +87,9 @@ mygpu_compile_shader(const struct mygpu_shader *shader,
    }
    nir_validate_shader(nir, "after lowering the stage");
 
-   out->extents = (struct mygpu_ubo_extents){0};
+   out->extents = (struct mygpu_ubo_extents){
+      .bytes[0] = recipe_extent(&shader->recipe),
+   };
    mygpu_nir_lower_bindings(nir, key, &out->extents);
    NIR_PASS(_, nir, nir_lower_vars_to_ssa);
 
@@ -83,7 +106,6 @@ mygpu_compile_shader(const struct mygpu_shader *shader,
 struct cached_variant {
    struct mygpu_shader_info info;
    struct mygpu_ubo_extents extents;
-   struct mygpu_recipe recipe;
    uint32_t reads_neighbours;
 };
 
@@ -98,7 +120,6 @@ load_cached(struct disk_cache *cache, const cache_key id,
       return false;
 
    out->extents = cached->extents;
-   out->recipe = cached->recipe;
    out->reads_neighbours = cached->reads_neighbours;
    out->binary.info = cached->info;
    out->binary.code = memmove(cached, cached + 1, size - sizeof(*cached));
@@ -111,7 +132,6 @@ store_cached(struct disk_cache *cache, const cache_key id,
 {
    const struct mygpu_binary *binary = &compiled->binary;
    const struct cached_variant header = {binary->info, compiled->extents,
-                                         compiled->recipe,
                                          compiled->reads_neighbours};
    struct blob blob;
 

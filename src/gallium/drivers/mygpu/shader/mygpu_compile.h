@@ -8,14 +8,11 @@
 #pragma once
 
 #include "shader/mygpu_nir_bindings.h"
-#include "shader/mygpu_recipe.h"
 #include "shader/mygpu_shader.h"
 
 struct mygpu_compiled {
    struct mygpu_binary binary;
    struct mygpu_ubo_extents extents;
-   /* Only a culling variant has one. */
-   struct mygpu_recipe recipe;
    /* Whether a fragment shader needs whole quads. */
    bool reads_neighbours;
 };

@@ -84,14 +84,6 @@ struct mygpu_key {
 /* The part of a key that does not follow from textures and images. */
 #define MYGPU_KEY_STATE_SIZE offsetof(struct mygpu_key, textures)
 
-/* From the key of a vertex shader that shades. */
-static inline void
-mygpu_make_culling_key(struct mygpu_key *key)
-{
-   key->culls = true;
-   key->clamp_vertex_color = false;
-}
-
 /* A compute shader's launch parameters. */
 struct mygpu_compute_params {
    struct mygpu_bindings bindings;

@@ -105,7 +105,7 @@ keep_only_position(nir_builder *b, nir_intrinsic_instr *intr, void *data)
    return true;
 }
 
-struct mygpu_recipe
+void
 mygpu_nir_lower_culling(nir_shader *nir, const struct mygpu_vertex_key *key)
 {
    nir_variable *id = nir_local_variable_create(nir_shader_get_entrypoint(nir),
@@ -118,8 +118,6 @@ mygpu_nir_lower_culling(nir_shader *nir, const struct mygpu_vertex_key *key)
    NIR_PASS(_, nir, nir_shader_intrinsics_pass, keep_only_position,
             nir_metadata_control_flow, NULL);
    NIR_PASS(_, nir, nir_opt_dce);
-
-   const struct mygpu_recipe recipe = mygpu_find_recipe(nir, key);
 
    /* The same steps as above, so that the position is the same to the bit. */
    mygpu_nir_replace_values(nir, input_value, key);
@@ -155,5 +153,4 @@ mygpu_nir_lower_culling(nir_shader *nir, const struct mygpu_vertex_key *key)
                                  nir_channel(&b, staged, 3), corners[0],
                                  corners[1], corners[2]));
    nir_progress(true, b.impl, nir_metadata_none);
-   return recipe;
 }

@@ -42,6 +42,7 @@ mygpu_programs_init(struct mygpu_programs *programs, struct mygpu_device *dev,
    *programs = (struct mygpu_programs){.dev = dev, .disk_cache = cache};
    programs->caches_code = cache && disk_cache_enabled();
    simple_mtx_init(&programs->lock, mtx_plain);
+   simple_mtx_init(&programs->shaders_lock, mtx_plain);
    mygpu_routines_init(&programs->routines);
    mygpu_workers_init(&programs->workers);
    programs->built =
@@ -56,6 +57,8 @@ mygpu_programs_finish(struct mygpu_programs *programs)
 {
    mygpu_workers_finish(&programs->workers);
    ralloc_free(programs->built);
+   ralloc_free(programs->shaders);
+   simple_mtx_destroy(&programs->shaders_lock);
    mygpu_routines_finish(&programs->routines);
    disk_cache_destroy(programs->disk_cache);
    simple_mtx_destroy(&programs->lock);

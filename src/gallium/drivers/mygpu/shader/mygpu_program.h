@@ -34,6 +34,10 @@ struct mygpu_programs {
    struct mygpu_routines routines;
    struct mygpu_workers workers;
 
+   /* See mygpu_live_shaders.h. */
+   simple_mtx_t shaders_lock;
+   struct hash_table *shaders;
+
    simple_mtx_t lock;
    struct mygpu_loaded *kernels;
    struct hash_table *built;

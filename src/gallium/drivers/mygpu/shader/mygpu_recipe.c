@@ -7,13 +7,13 @@
 
 #define XXH_INLINE_ALL
 #include "util/xxhash.h"
+#include "nir_builder.h"
 
 struct finding {
    struct mygpu_recipe recipe;
-   const struct mygpu_vertex_key *key;
    XXH64_state_t state;
    /* Constants have no numbers, since offsets are among them. */
-   unsigned values;
+   unsigned values, *numbers;
 };
 
 static void
@@ -27,15 +27,21 @@ add_source(struct finding *f, nir_scalar source)
 {
    const bool is_const = nir_scalar_is_const(source);
 
-   add_word(f, is_const ? UINT64_MAX : source.def->index);
+   add_word(f, is_const ? UINT64_MAX : f->numbers[source.def->index]);
    add_word(f, is_const ? nir_scalar_as_uint(source) : source.comp);
+}
+
+static unsigned
+exact_control(const nir_alu_instr *alu)
+{
+   return alu->fp_math_ctrl | nir_op_valid_fp_math_ctrl(alu->op, nir_fp_exact);
 }
 
 static void
 add_alu(struct finding *f, const nir_alu_instr *alu)
 {
    add_word(f, alu->op);
-   add_word(f, alu->fp_math_ctrl);
+   add_word(f, exact_control(alu));
    for (unsigned i = 0; i < nir_op_infos[alu->op].num_inputs; i++) {
       for (unsigned c = 0; c < nir_ssa_alu_instr_src_components(alu, i); c++)
          add_source(
@@ -85,18 +91,16 @@ add_intrinsic(struct finding *f, const nir_intrinsic_instr *intr)
       const unsigned i =
          nir_intrinsic_base(intr) + nir_src_as_uint(intr->src[0]);
 
-      if (i >= MYGPU_MAX_ATTRIBS || !f->key->attribs[i].format)
+      if (i >= MYGPU_MAX_ATTRIBS)
          return false;
 
       f->recipe.attribs |= BITFIELD_BIT(i);
       add_word(f, i);
       add_word(f, nir_intrinsic_component(intr));
-      XXH64_update(&f->state, &f->key->attribs[i], sizeof(f->key->attribs[i]));
       return true;
    }
 
    case nir_intrinsic_store_output:
-      add_word(f, nir_intrinsic_io_semantics(intr).location);
       add_word(f, nir_intrinsic_component(intr));
       add_word(f, nir_intrinsic_write_mask(intr));
       u_foreach_bit(c, nir_intrinsic_write_mask(intr))
@@ -109,33 +113,138 @@ add_intrinsic(struct finding *f, const nir_intrinsic_instr *intr)
    }
 }
 
-struct mygpu_recipe
-mygpu_find_recipe(nir_shader *nir, const struct mygpu_vertex_key *key)
+static bool
+stores_position(const nir_instr *instr)
 {
-   nir_function_impl *impl = nir_shader_get_entrypoint(nir);
-   struct finding f = {.key = key};
-   bool is_plain = exec_list_is_singular(&impl->body);
+   return instr->type == nir_instr_type_intrinsic &&
+          nir_instr_as_intrinsic(instr)->intrinsic ==
+             nir_intrinsic_store_output &&
+          nir_intrinsic_io_semantics(nir_instr_as_intrinsic(instr)).location ==
+             VARYING_SLOT_POS;
+}
 
-   XXH64_reset(&f.state, 0);
-   nir_foreach_instr(instr, nir_start_block(impl)) {
-      nir_def *def = nir_instr_def(instr);
+static bool
+mark_source(nir_src *src, void *needed)
+{
+   BITSET_SET((BITSET_WORD *)needed, src->ssa->index);
+   return true;
+}
 
-      if (instr->type == nir_instr_type_load_const)
-         continue;
+/* Lists the instructions that the position takes, from the last to the first.
+ * Returns false if any is under control flow. It only reads the shader.
+ */
+static bool
+list_steps(nir_function_impl *impl, struct util_dynarray *steps)
+{
+   BITSET_WORD *needed = BITSET_CALLOC(impl->ssa_alloc);
+   bool is_straight = true;
 
-      if (instr->type == nir_instr_type_alu)
-         add_alu(&f, nir_instr_as_alu(instr));
-      else
-         is_plain &= instr->type == nir_instr_type_intrinsic &&
-                     add_intrinsic(&f, nir_instr_as_intrinsic(instr));
+   nir_foreach_block_reverse(block, impl) {
+      nir_foreach_instr_reverse(instr, block) {
+         const nir_def *def = nir_instr_def(instr);
 
-      if (def) {
-         def->index = f.values++;
-         add_word(&f, def->num_components << 8 | def->bit_size);
+         if (instr->type == nir_instr_type_jump)
+            is_straight &= nir_instr_as_jump(instr)->type == nir_jump_break ||
+                           nir_instr_as_jump(instr)->type == nir_jump_continue;
+         if (!(def ? BITSET_TEST(needed, def->index) : stores_position(instr)))
+            continue;
+
+         is_straight &= block->cf_node.parent == &impl->cf_node;
+         nir_foreach_src(instr, mark_source, needed);
+         util_dynarray_append(steps, instr);
       }
    }
 
-   nir_index_ssa_defs(impl);
+   free(needed);
+   return is_straight && steps->size;
+}
+
+static bool
+add_step(struct finding *f, nir_instr *instr)
+{
+   const nir_def *def = nir_instr_def(instr);
+
+   if (instr->type == nir_instr_type_load_const)
+      return true;
+
+   if (def) {
+      f->numbers[def->index] = f->values++;
+      add_word(f, def->num_components << 8 | def->bit_size);
+   }
+
+   if (instr->type == nir_instr_type_alu) {
+      add_alu(f, nir_instr_as_alu(instr));
+      return true;
+   }
+
+   return instr->type == nir_instr_type_intrinsic &&
+          add_intrinsic(f, nir_instr_as_intrinsic(instr));
+}
+
+struct mygpu_recipe
+mygpu_fix_recipe(nir_shader *nir)
+{
+   nir_function_impl *impl = nir_shader_get_entrypoint(nir);
+   struct util_dynarray steps = UTIL_DYNARRAY_INIT;
+   struct finding f = {.numbers = malloc(impl->ssa_alloc * sizeof(*f.numbers))};
+   bool is_plain = list_steps(impl, &steps);
+
+   assert(nir->info.stage == MESA_SHADER_VERTEX);
+   XXH64_reset(&f.state, 0);
+   util_dynarray_foreach_reverse(&steps, nir_instr *, step)
+      is_plain = is_plain && add_step(&f, *step);
+
+   util_dynarray_foreach(&steps, nir_instr *, step) {
+      if (is_plain && (*step)->type == nir_instr_type_alu)
+         nir_instr_as_alu(*step)->fp_math_ctrl =
+            exact_control(nir_instr_as_alu(*step));
+   }
+
+   util_dynarray_fini(&steps);
+   free(f.numbers);
    f.recipe.hash = XXH64_digest(&f.state) | 1;
    return is_plain ? f.recipe : (struct mygpu_recipe){0};
+}
+
+nir_shader *
+mygpu_position_nir(nir_shader *nir)
+{
+   nir_builder b = nir_builder_init_simple_shader(MESA_SHADER_VERTEX,
+                                                  nir->options, "position");
+   struct hash_table *copies = _mesa_pointer_hash_table_create(NULL);
+   struct util_dynarray steps = UTIL_DYNARRAY_INIT;
+   ASSERTED const bool is_straight =
+      list_steps(nir_shader_get_entrypoint(nir), &steps);
+
+   assert(is_straight);
+   util_dynarray_foreach_reverse(&steps, nir_instr *, step)
+      nir_builder_instr_insert(&b,
+                               nir_instr_clone_deep(b.shader, *step, copies));
+
+   util_dynarray_fini(&steps);
+   ralloc_free(copies);
+
+   b.shader->info.io_lowered = true;
+   b.shader->info.num_ubos = 1;
+   b.shader->info.outputs_written = VARYING_BIT_POS;
+   b.shader->info.float_controls_execution_mode =
+      nir->info.float_controls_execution_mode;
+   return b.shader;
+}
+
+struct mygpu_recipe
+mygpu_keyed_recipe(const struct mygpu_recipe *recipe,
+                   const struct mygpu_vertex_key *key)
+{
+   struct mygpu_recipe keyed = *recipe;
+
+   u_foreach_bit(i, recipe->attribs) {
+      if (!key->attribs[i].format)
+         return (struct mygpu_recipe){0};
+
+      keyed.hash =
+         XXH64(&key->attribs[i], sizeof(key->attribs[i]), keyed.hash) | 1;
+   }
+
+   return keyed;
 }

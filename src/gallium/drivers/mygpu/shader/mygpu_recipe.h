@@ -16,7 +16,6 @@
 
 #define MYGPU_RECIPE_RANGES 16
 
-/* Plain data, so that it can be cached. */
 struct mygpu_recipe {
    /* 0 if the position takes more than arithmetic on the ingredients. */
    uint64_t hash;
@@ -28,6 +27,14 @@ struct mygpu_recipe {
    } ranges[MYGPU_RECIPE_RANGES];
 };
 
-/* Takes a shader of which only the position is left. */
-struct mygpu_recipe mygpu_find_recipe(nir_shader *nir,
-                                      const struct mygpu_vertex_key *key);
+/* If there is one, its arithmetic becomes exact. No optimisation then changes
+ * the position, whatever else the shader does.
+ */
+struct mygpu_recipe mygpu_fix_recipe(nir_shader *nir);
+
+/* Takes a shader that has one, and makes a shader of that alone. */
+nir_shader *mygpu_position_nir(nir_shader *nir);
+
+/* A shader's recipe with the formats of its attributes mixed in. */
+struct mygpu_recipe mygpu_keyed_recipe(const struct mygpu_recipe *recipe,
+                                       const struct mygpu_vertex_key *key);

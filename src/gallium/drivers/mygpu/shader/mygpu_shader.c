@@ -5,8 +5,6 @@
 
 #include "mygpu_shader.h"
 
-#include "util/blob.h"
-#include "nir_serialize.h"
 #include "nir_xfb_info.h"
 
 #include "shader/mygpu_nir_division.h"
@@ -95,15 +93,9 @@ note_handle(nir_builder *b, nir_instr *instr, void *data)
 }
 
 static bool
-hash_shader(struct mygpu_shader *shader)
+holds_state(nir_variable *var, void *data)
 {
-   struct blob blob;
-
-   blob_init(&blob);
-   nir_serialize(&blob, shader->nir, true);
-   _mesa_blake3_compute(blob.data, blob.size, shader->hash);
-   blob_finish(&blob);
-   return !blob.out_of_memory;
+   return var->num_state_slots;
 }
 
 static bool
@@ -162,6 +154,16 @@ mygpu_shader_create(struct mygpu_programs *programs, nir_shader *nir)
    shader->ssbo_count = nir->info.num_ssbos;
    NIR_PASS(_, nir, nir_ext_lower_atomic_counters, shader->ssbo_count);
 
+   /* Fixed-function shaders may differ only in these, as for two lights. */
+   const nir_remove_dead_variables_options state = {holds_state};
+
+   NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_uniform, &state);
+
+   /* The offsets of uniforms are still sums and products. */
+   NIR_PASS(_, nir, nir_opt_constant_folding);
+   if (nir->info.stage == MESA_SHADER_VERTEX)
+      shader->recipe = mygpu_fix_recipe(nir);
+
    nir_shader_intrinsics_pass(nir, note_ssbo_write, nir_metadata_all,
                               &shader->written_ssbos);
 
@@ -188,8 +190,7 @@ mygpu_shader_create(struct mygpu_programs *programs, nir_shader *nir)
    util_dynarray_init(&shader->feedback_words, shader);
    simple_mtx_init(&shader->lock, mtx_plain);
 
-   if ((nir->xfb_info && !list_feedback_words(shader)) ||
-       (programs->caches_code && !hash_shader(shader))) {
+   if (nir->xfb_info && !list_feedback_words(shader)) {
       mygpu_shader_destroy(shader);
       return NULL;
    }

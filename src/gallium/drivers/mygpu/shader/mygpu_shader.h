@@ -11,6 +11,7 @@
 
 #include "shader/mygpu_key.h"
 #include "shader/mygpu_program.h"
+#include "shader/mygpu_recipe.h"
 
 /* Contexts share these. */
 struct mygpu_shader {
@@ -18,7 +19,11 @@ struct mygpu_shader {
    struct mygpu_programs *programs;
    /* Tells shaders apart where addresses cannot, as those are used again. */
    uint64_t serial;
+   /* See mygpu_live_shaders.h. It has a hash only if it is listed there. */
    blake3_hash hash;
+   unsigned references;
+   bool is_listed;
+
    unsigned texture_count, image_count;
    /* Whether it has bindless lookups, and bindless image accesses. */
    bool has_texture_handles, has_image_handles;
@@ -41,7 +46,12 @@ struct mygpu_shader {
    uint16_t feedback_strides[PIPE_MAX_SO_BUFFERS];
    uint8_t feedback_streams[PIPE_MAX_SO_BUFFERS];
 
+   /* A vertex shader's. */
+   struct mygpu_recipe recipe;
+
    simple_mtx_t lock;
+   /* A reference to the shader of that recipe alone, once a draw is culled. */
+   struct mygpu_shader *position;
    struct set *variants;
    /* Started at link time. It joins those if a draw wants it. May be NULL. */
    struct mygpu_variant *guess;

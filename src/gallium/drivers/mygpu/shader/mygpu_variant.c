@@ -7,6 +7,8 @@
 
 #include "util/set.h"
 
+#include "shader/mygpu_live_shaders.h"
+
 /* After this many sets of texture keys, a shader gets no code for new ones. */
 #define MAX_TEXTURE_SETS 16
 
@@ -36,7 +38,8 @@ compile(struct mygpu_task *task)
    mygpu_compile_cached(variant->shader, &variant->key, &compiled);
    variant->binary = compiled.binary;
    variant->extents = compiled.extents;
-   variant->recipe = compiled.recipe;
+   variant->recipe =
+      mygpu_keyed_recipe(&variant->shader->recipe, &variant->key.vertex);
    variant->reads_neighbours = compiled.reads_neighbours;
 }
 
@@ -215,21 +218,49 @@ mygpu_drop_variants(struct mygpu_shader *shader)
    shader->variants = NULL;
 }
 
+/* Turns a key that shades into one that culls, and gives the shader that it is
+ * for. Most of a program's shaders make their positions alike, and so share it.
+ */
+static struct mygpu_shader *
+choose_culler(struct mygpu_shader *shader, struct mygpu_key *key)
+{
+   assert(shader->nir->info.stage == MESA_SHADER_VERTEX && !key->culls);
+   key->culls = true;
+   key->clamp_vertex_color = false;
+
+   if (!shader->recipe.hash)
+      return shader;
+
+   key->short_ubos = false;
+   u_foreach_bit(i, ~shader->recipe.attribs)
+      key->vertex.attribs[i] = (struct mygpu_attrib_key){0};
+   return mygpu_position_shader(shader);
+}
+
+void
+mygpu_start_culling_variant(struct mygpu_shader *shader,
+                            const struct mygpu_key *shading)
+{
+   struct mygpu_key key;
+
+   memcpy(&key, shading, shader->key_size);
+   if ((shader = choose_culler(shader, &key)))
+      mygpu_start_variant(shader, &key);
+}
+
 const struct mygpu_variant *
 mygpu_culling_variant(const struct mygpu_variant *shading)
 {
-   struct mygpu_shader *shader = shading->shader;
    const struct mygpu_variant *variant = p_atomic_read(&shading->culling);
 
-   assert(shader->nir->info.stage == MESA_SHADER_VERTEX && !shading->key.culls);
    if (variant)
       return variant;
 
    struct mygpu_key key = shading->key;
+   struct mygpu_shader *shader = choose_culler(shading->shader, &key);
 
-   mygpu_make_culling_key(&key);
-   p_atomic_set(&shader->programs->has_culled, true);
-   variant = mygpu_shader_variant(shader, &key);
+   p_atomic_set(&shading->shader->programs->has_culled, true);
+   variant = shader ? mygpu_shader_variant(shader, &key) : NULL;
    p_atomic_set(&((struct mygpu_variant *)shading)->culling, variant);
    return variant;
 }

@@ -41,6 +41,10 @@ mygpu_culling_variant(const struct mygpu_variant *shading);
 void mygpu_start_variant(struct mygpu_shader *shader,
                          const struct mygpu_key *key);
 
+/* The same for the one that culls, from the key of the one that shades. */
+void mygpu_start_culling_variant(struct mygpu_shader *shader,
+                                 const struct mygpu_key *shading);
+
 /* The same for one that may never be, if the shader is new. A wrong guess does
  * not count towards the shader's share of variants.
  */
