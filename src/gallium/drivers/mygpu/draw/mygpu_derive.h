@@ -25,7 +25,8 @@ struct mygpu_pipeline_key {
 /* Where a record that was made from a pipeline is, and what else went into it.
  */
 struct mygpu_uploaded {
-   uint64_t address, code, epoch;
+   uint64_t address, epoch;
+   const struct mygpu_variant *variant;
 };
 
 /* Programs go back and forth between a few pipelines, so those are kept, each

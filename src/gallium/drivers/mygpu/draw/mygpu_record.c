@@ -5,33 +5,47 @@
 
 #include "mygpu_record.h"
 
+#include "pass/mygpu_late_code.h"
 #include "mygpu_bindings.h"
 #include "mygpu_counting.h"
 #include "mygpu_pipeline_fragment.h"
 #include "mygpu_pipeline_setup.h"
 #include "mygpu_query.h"
 
-/* In instructions. */
-#define MAX_SHORT_SHADER 96
-
-static uint64_t
-code_of(const struct mygpu_derived *derived, mesa_shader_stage type)
+static const struct mygpu_variant *
+variant_of(const struct mygpu_derived *derived, mesa_shader_stage type)
 {
    return mygpu_runs_stage(&derived->current->pipeline, type)
-             ? derived->variants[type]->program.code
-             : 0;
+             ? derived->variants[type]
+             : NULL;
+}
+
+/* For the uploaded word at an address. It is 0 until the variant is ready. */
+static uint64_t
+code_for(struct mygpu_batch *batch, const struct mygpu_variant *variant,
+         uint64_t address)
+{
+   if (!variant)
+      return 0;
+   if (likely(mygpu_variant_is_ready(variant)))
+      return variant->program.code;
+
+   mygpu_want_code(batch, variant, MYGPU_CODE_IN_WORD, address);
+   return 0;
 }
 
 static void
 note_callee(struct mygpu_batch *batch, mesa_shader_stage type,
-            const struct mygpu_shader_info *info)
+            const struct mygpu_variant *variant)
 {
-   struct mygpu_callee_needs *needs =
-      &batch->pass->needs[type == MESA_SHADER_FRAGMENT ? MYGPU_CALLER_TILE
-                                                       : MYGPU_CALLER_GEOMETRY];
-
-   needs->registers = MAX2(needs->registers, info->registers);
-   needs->scratch_size = MAX2(needs->scratch_size, info->scratch_size);
+   if (likely(mygpu_variant_is_ready(variant))) {
+      mygpu_note_callee(batch->pass,
+                        type == MESA_SHADER_FRAGMENT ? MYGPU_CALLER_TILE
+                                                     : MYGPU_CALLER_GEOMETRY,
+                        variant);
+   } else {
+      mygpu_want_code(batch, variant, MYGPU_CODE_NOWHERE, 0);
+   }
 }
 
 static struct mygpu_bindings *
@@ -46,34 +60,51 @@ static uint64_t
 record_tess(const struct mygpu_recorded *recorded,
             const struct mygpu_derived *derived, struct mygpu_batch *batch)
 {
-   struct mygpu_tess_state tess = derived->current->pipeline.tess;
+   uint64_t address;
+   struct mygpu_tess_state *tess =
+      mygpu_batch_alloc(batch, sizeof(*tess), &address);
 
-   tess.control = recorded->bindings[MESA_SHADER_TESS_CTRL];
-   tess.evaluation = recorded->bindings[MESA_SHADER_TESS_EVAL];
-   tess.vertex_shader = code_of(derived, MESA_SHADER_VERTEX);
-   tess.control_shader = code_of(derived, MESA_SHADER_TESS_CTRL);
-   return mygpu_batch_upload(batch, &tess, sizeof(tess));
+   if (!tess)
+      return 0;
+
+   *tess = derived->current->pipeline.tess;
+   tess->control = recorded->bindings[MESA_SHADER_TESS_CTRL];
+   tess->evaluation = recorded->bindings[MESA_SHADER_TESS_EVAL];
+   tess->vertex_shader =
+      code_for(batch, variant_of(derived, MESA_SHADER_VERTEX),
+               address + offsetof(struct mygpu_tess_state, vertex_shader));
+   tess->control_shader =
+      code_for(batch, variant_of(derived, MESA_SHADER_TESS_CTRL),
+               address + offsetof(struct mygpu_tess_state, control_shader));
+   return address;
 }
 
 static uint64_t
 record_gs(const struct mygpu_recorded *recorded,
           const struct mygpu_derived *derived, struct mygpu_batch *batch)
 {
-   struct mygpu_gs_state gs = derived->current->pipeline.gs;
+   uint64_t address;
+   struct mygpu_gs_state *gs = mygpu_batch_alloc(batch, sizeof(*gs), &address);
 
-   gs.bindings = recorded->bindings[MESA_SHADER_GEOMETRY];
-   gs.shader = code_of(derived, MESA_SHADER_GEOMETRY);
-   return mygpu_batch_upload(batch, &gs, sizeof(gs));
+   if (!gs)
+      return 0;
+
+   *gs = derived->current->pipeline.gs;
+   gs->bindings = recorded->bindings[MESA_SHADER_GEOMETRY];
+   gs->shader = code_for(batch, variant_of(derived, MESA_SHADER_GEOMETRY),
+                         address + offsetof(struct mygpu_gs_state, shader));
+   return address;
 }
 
 /* Returns whether the record must be uploaded again, and expects that it is. */
 static bool
-renew(struct mygpu_uploaded *uploaded, uint64_t code, uint64_t epoch)
+renew(struct mygpu_uploaded *uploaded, const struct mygpu_variant *variant,
+      uint64_t epoch)
 {
-   const bool outdated = uploaded->code != code || uploaded->epoch != epoch;
+   const bool outdated = uploaded->variant != variant || uploaded->epoch != epoch;
 
    assert(epoch);
-   uploaded->code = code;
+   uploaded->variant = variant;
    uploaded->epoch = epoch;
    return outdated;
 }
@@ -86,7 +117,7 @@ record_setup(const struct mygpu_recorded *recorded,
    const struct mygpu_setup_state *from = &derived->current->pipeline.setup;
    struct mygpu_uploaded *uploaded = &derived->current->setup;
 
-   if (renew(uploaded, code_of(derived, mygpu_input_stage(bound)),
+   if (renew(uploaded, variant_of(derived, mygpu_input_stage(bound)),
              recorded->setup_epoch)) {
       struct mygpu_setup_state *setup =
          mygpu_batch_alloc(batch,
@@ -96,10 +127,11 @@ record_setup(const struct mygpu_recorded *recorded,
 
       if (setup) {
          memcpy(setup, from, offsetof(struct mygpu_setup_state, viewports));
-         setup->input_shader = uploaded->code;
-         if (derived->variants[mygpu_input_stage(bound)]
-                ->program.info.stats.instructions <= MAX_SHORT_SHADER)
-            setup->flags |= MYGPU_SETUP_SHORT_SHADER;
+         if (likely(mygpu_variant_is_ready(uploaded->variant)))
+            mygpu_set_input_code(setup, uploaded->variant);
+         else
+            mygpu_want_code(batch, uploaded->variant, MYGPU_CODE_IN_SETUP_STATE,
+                            uploaded->address);
          setup->first_layer = batch->pass->current;
          mygpu_add_viewports(setup, bound);
       }
@@ -115,16 +147,15 @@ record_fragment(const struct mygpu_recorded *recorded,
 {
    struct mygpu_uploaded *uploaded = &derived->current->fragment;
 
-   if (renew(uploaded, code_of(derived, MESA_SHADER_FRAGMENT),
+   if (renew(uploaded, variant_of(derived, MESA_SHADER_FRAGMENT),
              recorded->fragment_epoch)) {
       struct mygpu_fragment_state state = derived->current->pipeline.fragment;
+      const struct mygpu_variant *variant = uploaded->variant;
+      const bool is_late = variant && !mygpu_variant_is_ready(variant);
 
       mygpu_add_fragment_values(&state, bound);
-      state.shader = uploaded->code;
-      if (state.shader &&
-          (derived->variants[MESA_SHADER_FRAGMENT]->reads_neighbours ||
-           (mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_QUADS)))
-         state.flags |= MYGPU_TEST_QUADS;
+      if (variant && !is_late)
+         mygpu_set_fragment_code(batch, &state, variant);
       state.samples_passed =
          mygpu_running_counter(batch, bound, MYGPU_COUNT_SAMPLES);
       state.invocations = mygpu_running_counter(batch, bound, MYGPU_COUNT_FS);
@@ -133,6 +164,9 @@ record_fragment(const struct mygpu_recorded *recorded,
             mygpu_batch_upload(batch, &bound->stipple, sizeof(bound->stipple));
 
       uploaded->address = mygpu_batch_upload(batch, &state, sizeof(state));
+      if (is_late)
+         mygpu_want_code(batch, variant, MYGPU_CODE_IN_FRAGMENT_STATE,
+                         uploaded->address);
    }
 
    return uploaded->address;
@@ -156,7 +190,7 @@ mygpu_record_state(struct mygpu_recorded *recorded,
          changed >> MYGPU_STAGE_SHIFT(i) & MYGPU_STAGE_DIRTY_ALL;
 
       if (what & MYGPU_STAGE_DIRTY_VARIANT)
-         note_callee(batch, i, &derived->variants[i]->program.info);
+         note_callee(batch, i, derived->variants[i]);
       if (what)
          mygpu_record_bindings(batch, bound, i, what, derived->variants[i],
                                bindings_of(recorded, i));

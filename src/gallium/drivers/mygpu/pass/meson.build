@@ -8,6 +8,7 @@ mygpu_files += files(
   'mygpu_culling.c',
   'mygpu_depth.c',
   'mygpu_framebuffer.c',
+  'mygpu_late_code.c',
   'mygpu_launches.c',
   'mygpu_resolve.c',
   'mygpu_rounds.c',

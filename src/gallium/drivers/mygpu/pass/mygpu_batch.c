@@ -8,6 +8,7 @@
 #include "util/u_framebuffer.h"
 
 #include "queue/mygpu_timeline.h"
+#include "mygpu_late_code.h"
 
 /* These bound a block's room for uploads, and the draws that it is made for. */
 #define MIN_BLOCK_SIZE  (48 * 1024)
@@ -51,6 +52,7 @@ mygpu_batch_finish(struct mygpu_batch *batch)
       mygpu_uses_finish(&pass->uses);
       _mesa_hash_table_u64_destroy(pass->originals);
       util_dynarray_fini(&pass->framebuffers);
+      util_dynarray_fini(&pass->late_code);
       for (unsigned list = 0; list < MYGPU_LISTS; list++)
          util_dynarray_fini(&pass->lists[list]);
    }
@@ -67,6 +69,7 @@ void
 mygpu_recording_reset(struct mygpu_recording *pass)
 {
    mygpu_uses_clear(&pass->uses);
+   mygpu_forget_late_code(pass);
    if (pass->short_lots)
       _mesa_hash_table_u64_clear(pass->originals);
 

@@ -87,6 +87,8 @@ struct mygpu_recording {
    struct util_dynarray lists[MYGPU_LISTS];
    /* struct mygpu_framebuffer. If there are several, each is one layer. */
    struct util_dynarray framebuffers;
+   /* See mygpu_late_code.h. */
+   struct util_dynarray late_code;
    /* See mygpu_twins.h. NULL until a draw is looked up. */
    struct hash_table_u64 *originals;
 

@@ -5,6 +5,7 @@
 
 #include "mygpu_culling.h"
 
+#include "mygpu_late_code.h"
 #include "mygpu_twins.h"
 
 /* In triangles. A lot costs about as much to start as these cost to set up. */
@@ -82,11 +83,7 @@ void
 mygpu_list_culled(struct mygpu_batch *batch, const struct mygpu_draw *draw,
                   const struct mygpu_variant *variant)
 {
-   struct mygpu_callee_needs *needs = &batch->pass->needs[MYGPU_CALLER_CULL];
-   const struct mygpu_culled_draw culled = {
-      .shader = variant->program.code,
-      .draw = mygpu_batch_draw_count(batch),
-   };
+   struct mygpu_culled_draw culled = {.draw = mygpu_batch_draw_count(batch)};
 
    assert(draw->prims && draw->instances);
    assert(!draw->state.counting && !draw->state.tess && !draw->state.gs);
@@ -96,9 +93,16 @@ mygpu_list_culled(struct mygpu_batch *batch, const struct mygpu_draw *draw,
        mygpu_list_if_twin(batch, draw, &variant->recipe))
       return;
 
-   needs->registers = MAX2(needs->registers, variant->program.info.registers);
-   needs->scratch_size =
-      MAX2(needs->scratch_size, variant->program.info.scratch_size);
+   if (likely(mygpu_variant_is_ready(variant))) {
+      culled.shader = variant->program.code;
+      mygpu_note_callee(batch->pass, MYGPU_CALLER_CULL, variant);
+   } else {
+      mygpu_want_code(
+         batch, variant, MYGPU_CODE_IN_CULLED_DRAW,
+         util_dynarray_num_elements(&batch->pass->lists[MYGPU_LIST_CULLED],
+                                    struct mygpu_culled_draw));
+   }
+
    batch->pass->short_lots += lot_count(draw, MYGPU_MIN_LOT_SHIFT);
    mygpu_batch_append(batch, MYGPU_LIST_CULLED, &culled, sizeof(culled));
 }

@@ -16,6 +16,7 @@
 
 #include "queue/mygpu_work.h"
 #include "mygpu_depth.h"
+#include "mygpu_late_code.h"
 #include "mygpu_launches.h"
 #include "mygpu_waiting.h"
 
@@ -128,13 +129,16 @@ must_expand(const struct mygpu_uses *uses)
  * runs out.
  */
 static bool
-try_to_join(struct mygpu_launcher *l, struct mygpu_batch *batch)
+try_to_join(struct mygpu_launcher *l, struct mygpu_batch *batch,
+            const struct mygpu_recording *previous)
 {
    struct mygpu_rounds *rounds = &l->joined[l->count];
    const struct mygpu_uses *uses = &batch->pass->uses;
 
+   /* A pass may have waited, and then got code that needs thread stacks. */
    if ((l->count &&
-        (!mygpu_pass_can_join(batch->pass) || holds_much(l, batch))) ||
+        (!mygpu_pass_can_join(batch->pass) ||
+         !mygpu_pass_can_join(previous) || holds_much(l, batch))) ||
        !mygpu_list_launches(rounds, batch))
       return false;
 
@@ -159,11 +163,16 @@ submit_passes(struct mygpu_batch *batch, unsigned count)
    if (!l)
       return false;
 
+   for (unsigned i = 0; i < count; i++) {
+      if (!mygpu_place_late_code(batch, batch->passes[i]))
+         return false;
+   }
+
    mygpu_timeline_settle(batch->timeline);
    for (unsigned i = 0; i < count;) {
       batch->pass = batch->passes[i];
       batch->pass->seen = &batch->seen[i][mygpu_pass_only_keeps_depth(batch)];
-      if (try_to_join(l, batch))
+      if (try_to_join(l, batch, i ? batch->passes[i - 1] : NULL))
          i++;
       else if (l->count)
          submit_joined(l, false);

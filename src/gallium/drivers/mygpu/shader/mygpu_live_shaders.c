@@ -96,6 +96,15 @@ mygpu_get_shader(struct mygpu_programs *programs, nir_shader *nir)
 }
 
 void
+mygpu_hold_shader(struct mygpu_shader *shader)
+{
+   simple_mtx_lock(&shader->programs->shaders_lock);
+   assert(shader->references);
+   shader->references++;
+   simple_mtx_unlock(&shader->programs->shaders_lock);
+}
+
+void
 mygpu_release_shader(struct mygpu_shader *shader)
 {
    struct mygpu_programs *programs = shader->programs;

@@ -17,6 +17,9 @@
  */
 struct mygpu_shader *mygpu_get_shader(struct mygpu_programs *programs,
                                       nir_shader *nir);
+
+/* These take and give up one more. */
+void mygpu_hold_shader(struct mygpu_shader *shader);
 void mygpu_release_shader(struct mygpu_shader *shader);
 
 /* The shader that has only this one's recipe. It lasts as long as this one. */

@@ -75,6 +75,26 @@ note_ssbo_write(nir_builder *b, nir_intrinsic_instr *intr, void *written)
 }
 
 static bool
+note_extent(nir_builder *b, nir_intrinsic_instr *intr, void *data)
+{
+   struct mygpu_shader *shader = data;
+
+   if (intr->intrinsic != nir_intrinsic_load_ubo)
+      return false;
+
+   const uint64_t end = nir_src_is_const(intr->src[1])
+                           ? nir_src_as_uint(intr->src[1]) +
+                                intr->def.num_components * intr->def.bit_size / 8
+                           : UINT64_MAX;
+
+   if (end <= MYGPU_MAX_UBO_SIZE)
+      shader->extent = MAX2(shader->extent, end);
+   else
+      shader->has_fixed_extent = false;
+   return false;
+}
+
+static bool
 note_handle(nir_builder *b, nir_instr *instr, void *data)
 {
    struct mygpu_shader *shader = data;
@@ -154,16 +174,19 @@ mygpu_shader_create(struct mygpu_programs *programs, nir_shader *nir)
    shader->ssbo_count = nir->info.num_ssbos;
    NIR_PASS(_, nir, nir_ext_lower_atomic_counters, shader->ssbo_count);
 
+   /* The offsets of uniforms are still sums and products. */
+   NIR_PASS(_, nir, nir_opt_constant_folding);
+   NIR_PASS(_, nir, nir_opt_dce);
+
    /* Fixed-function shaders may differ only in these, as for two lights. */
    const nir_remove_dead_variables_options state = {holds_state};
 
    NIR_PASS(_, nir, nir_remove_dead_variables, nir_var_uniform, &state);
-
-   /* The offsets of uniforms are still sums and products. */
-   NIR_PASS(_, nir, nir_opt_constant_folding);
    if (nir->info.stage == MESA_SHADER_VERTEX)
       shader->recipe = mygpu_fix_recipe(nir);
 
+   shader->has_fixed_extent = nir->info.num_ubos <= 1;
+   nir_shader_intrinsics_pass(nir, note_extent, nir_metadata_all, shader);
    nir_shader_intrinsics_pass(nir, note_ssbo_write, nir_metadata_all,
                               &shader->written_ssbos);
 

@@ -35,6 +35,11 @@ struct mygpu_shader {
     */
    uint32_t written_ssbos;
    size_t key_size;
+   /* Whether it has only the default block, and reads that at constant offsets,
+    * up to this one. Draws then need to know nothing of a variant's code.
+    */
+   bool has_fixed_extent;
+   uint32_t extent;
 
    /* What a tessellation control shader writes. */
    struct nir_ext_patch_layout patch;

@@ -37,36 +37,54 @@ compile(struct mygpu_task *task)
 
    mygpu_compile_cached(variant->shader, &variant->key, &compiled);
    variant->binary = compiled.binary;
-   variant->extents = compiled.extents;
-   variant->recipe =
-      mygpu_keyed_recipe(&variant->shader->recipe, &variant->key.vertex);
    variant->reads_neighbours = compiled.reads_neighbours;
+
+   /* Otherwise draws may be reading them already. */
+   if (!variant->shader->has_fixed_extent)
+      variant->extents = compiled.extents;
+   assert(compiled.extents.bytes[0] <= variant->extents.bytes[0]);
 }
 
 static void
-start(struct mygpu_variant *variant)
+start(struct mygpu_variant *variant, bool is_guess)
 {
-   if (!variant->task.run && !variant->program.code)
+   if (!variant->task.run && !variant->is_ready)
       mygpu_task_start(&variant->shader->programs->workers, &variant->task,
-                       compile);
+                       compile, is_guess);
 }
 
-/* A task that has not begun is done here, which is sooner than waiting. Only
- * code that is wanted gets uploaded, since the device keeps it for good.
+/* Only code that is wanted gets uploaded, since the device keeps it for good.
  */
 static bool
 finish(struct mygpu_variant *variant)
 {
    struct mygpu_programs *programs = variant->shader->programs;
 
-   if (variant->program.code)
+   simple_mtx_assert_locked(&variant->shader->lock);
+   if (variant->is_ready)
       return true;
 
    if (!mygpu_task_settle(&programs->workers, &variant->task))
       compile(&variant->task);
 
-   return mygpu_program_upload(programs, &variant->binary,
-                               &variant->shader->nir->info, &variant->program);
+   if (!mygpu_program_upload(programs, &variant->binary,
+                             &variant->shader->nir->info, &variant->program))
+      return false;
+
+   p_atomic_set(&variant->is_ready, true);
+   return true;
+}
+
+/* Returns whether a draw can go on while a thread has the variant. */
+static bool
+try_to_leave(struct mygpu_variant *variant)
+{
+   if (!variant->shader->has_fixed_extent ||
+       variant->shader->nir->info.stage == MESA_SHADER_COMPUTE)
+      return false;
+
+   start(variant, false);
+   return mygpu_task_is_pending(&variant->task);
 }
 
 /* A mask of the textures in which two keys differ. */
@@ -118,12 +136,27 @@ limit_texture_sets(struct mygpu_shader *shader, struct mygpu_key *key)
    }
 }
 
+/* Gives NULL if memory runs out. */
+static struct mygpu_variant *
+create_variant(struct mygpu_shader *shader, const struct mygpu_key *key)
+{
+   struct mygpu_variant *variant = rzalloc(shader, struct mygpu_variant);
+
+   if (variant) {
+      variant->shader = shader;
+      memcpy(&variant->key, key, shader->key_size);
+      variant->extents.bytes[0] = shader->extent;
+      variant->recipe = mygpu_keyed_recipe(&shader->recipe, &key->vertex);
+   }
+   return variant;
+}
+
 static struct mygpu_variant *
 add_variant(struct mygpu_shader *shader, const struct mygpu_variant *wanted)
 {
    const bool guessed = shader->guess && variants_equal(shader->guess, wanted);
    struct mygpu_variant *variant =
-      guessed ? shader->guess : ralloc_memdup(shader, wanted, sizeof(*wanted));
+      guessed ? shader->guess : create_variant(shader, &wanted->key);
 
    return variant && _mesa_set_add(shader->variants, variant) ? variant : NULL;
 }
@@ -156,10 +189,28 @@ mygpu_shader_variant(struct mygpu_shader *shader, const struct mygpu_key *key)
 {
    simple_mtx_lock(&shader->lock);
    struct mygpu_variant *variant = find_or_add(shader, key);
-   const bool ready = variant && finish(variant);
+   if (variant && !try_to_leave(variant) && !finish(variant))
+      variant = NULL;
    simple_mtx_unlock(&shader->lock);
 
-   return ready ? variant : NULL;
+   return variant;
+}
+
+bool
+mygpu_wait_for_variant(const struct mygpu_variant *late)
+{
+   struct mygpu_variant *variant = (struct mygpu_variant *)late;
+   struct mygpu_shader *shader = variant->shader;
+
+   if (mygpu_variant_is_ready(variant))
+      return true;
+
+   simple_mtx_lock(&shader->lock);
+   mygpu_task_wait(&shader->programs->workers, &variant->task);
+   const bool is_ready = finish(variant);
+   simple_mtx_unlock(&shader->lock);
+
+   return is_ready;
 }
 
 void
@@ -168,7 +219,7 @@ mygpu_start_variant(struct mygpu_shader *shader, const struct mygpu_key *key)
    simple_mtx_lock(&shader->lock);
    struct mygpu_variant *variant = find_or_add(shader, key);
    if (variant)
-      start(variant);
+      start(variant, false);
    simple_mtx_unlock(&shader->lock);
 }
 
@@ -177,11 +228,8 @@ mygpu_guess_variant(struct mygpu_shader *shader, const struct mygpu_key *key)
 {
    simple_mtx_lock(&shader->lock);
    if (!shader->guess && !shader->variants &&
-       (shader->guess = rzalloc(shader, struct mygpu_variant))) {
-      shader->guess->shader = shader;
-      memcpy(&shader->guess->key, key, shader->key_size);
-      start(shader->guess);
-   }
+       (shader->guess = create_variant(shader, key)))
+      start(shader->guess, true);
    simple_mtx_unlock(&shader->lock);
 }
 

@@ -13,10 +13,13 @@ struct mygpu_variant {
    struct mygpu_key key;
    struct mygpu_shader *shader;
 
-   struct mygpu_loaded program;
    struct mygpu_ubo_extents extents;
    struct mygpu_recipe recipe;
+
+   /* The next two are only there once this is set. Any thread may set it. */
+   bool is_ready;
    bool reads_neighbours;
+   struct mygpu_loaded program;
 
    /* Remembers mygpu_culling_variant's result. Any thread may set it. */
    const struct mygpu_variant *culling;
@@ -27,12 +30,22 @@ struct mygpu_variant {
 };
 
 /* Finds or makes it. Its key may have general textures where this one has
- * not. It lasts as long as the shader, and is NULL if memory runs out.
+ * not. It lasts as long as the shader, and is NULL if memory runs out. It may
+ * not be ready, unless it is a compute shader's.
  */
 const struct mygpu_variant *mygpu_shader_variant(struct mygpu_shader *shader,
                                                  const struct mygpu_key *key);
 
-/* The same for the one that culls what a vertex shader's variant would shade.
+static inline bool
+mygpu_variant_is_ready(const struct mygpu_variant *variant)
+{
+   return p_atomic_read(&variant->is_ready);
+}
+
+/* Makes it ready. Returns false if memory runs out. */
+bool mygpu_wait_for_variant(const struct mygpu_variant *variant);
+
+/* Finds or makes the one that culls what a vertex shader's variant would shade.
  */
 const struct mygpu_variant *
 mygpu_culling_variant(const struct mygpu_variant *shading);

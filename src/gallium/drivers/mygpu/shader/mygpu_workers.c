@@ -44,13 +44,13 @@ watch_forks(void)
    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
-/* One core is the application's. */
+/* The application's core is free too while it waits for them. */
 static unsigned
 most_threads(void)
 {
    return mygpu_compiler_prints_code()
              ? 0
-             : CLAMP(util_get_cpu_caps()->nr_cpus - 1, 1, MAX_THREADS);
+             : CLAMP(util_get_cpu_caps()->nr_cpus, 1, MAX_THREADS);
 }
 
 void
@@ -110,11 +110,20 @@ start_queue(struct mygpu_workers *workers)
 }
 
 static void
+leave_queue(struct mygpu_task *task)
+{
+   if (task->guesses)
+      p_atomic_dec(task->guesses);
+   task->guesses = NULL;
+}
+
+static void
 run_task(void *data, void *unused, int thread)
 {
    struct mygpu_task *task = data;
 
    pthread_rwlock_rdlock(&fork_lock);
+   leave_queue(task);
    task->run(task);
    p_atomic_set(&task->has_run, true);
    pthread_rwlock_unlock(&fork_lock);
@@ -122,7 +131,7 @@ run_task(void *data, void *unused, int thread)
 
 void
 mygpu_task_start(struct mygpu_workers *workers, struct mygpu_task *task,
-                 void (*run)(struct mygpu_task *task))
+                 void (*run)(struct mygpu_task *task), bool is_guess)
 {
    assert(!task->run);
 
@@ -130,11 +139,23 @@ mygpu_task_start(struct mygpu_workers *workers, struct mygpu_task *task,
    if (workers->limit &&
        (util_queue_is_initialized(&workers->queue) || start_queue(workers))) {
       *task = (struct mygpu_task){.run = run};
+      if (is_guess) {
+         task->guesses = &workers->guesses;
+         p_atomic_inc(task->guesses);
+      }
+
       util_queue_fence_init(&task->fence);
       util_queue_add_job(&workers->queue, task, &task->fence, run_task, NULL,
                          0);
    }
    simple_mtx_unlock(&workers->lock);
+}
+
+void
+mygpu_task_wait(struct mygpu_workers *workers, struct mygpu_task *task)
+{
+   if (task->run && !p_atomic_read(&workers->guesses))
+      util_queue_fence_wait(&task->fence);
 }
 
 bool
@@ -147,6 +168,7 @@ mygpu_task_settle(struct mygpu_workers *workers, struct mygpu_task *task)
 
    const bool has_run = p_atomic_read(&task->has_run);
 
+   leave_queue(task);
    util_queue_fence_destroy(&task->fence);
    task->run = NULL;
    return has_run;

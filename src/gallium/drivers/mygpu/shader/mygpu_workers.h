@@ -13,6 +13,8 @@
 struct mygpu_workers {
    simple_mtx_t lock;
    unsigned limit;
+   /* How many tasks in the queue are guesses. */
+   unsigned guesses;
    /* The first task starts it. */
    struct util_queue queue;
 };
@@ -22,6 +24,8 @@ struct mygpu_task {
    /* This is also signalled for a task that is dropped. */
    struct util_queue_fence fence;
    bool has_run;
+   /* The count that it is in while it is queued, if it is a guess. */
+   unsigned *guesses;
 };
 
 void mygpu_workers_init(struct mygpu_workers *workers);
@@ -34,9 +38,14 @@ void mygpu_workers_limit(struct mygpu_workers *workers, unsigned threads);
  * It must not be moved or freed before mygpu_task_settle.
  */
 void mygpu_task_start(struct mygpu_workers *workers, struct mygpu_task *task,
-                      void (*run)(struct mygpu_task *task));
+                      void (*run)(struct mygpu_task *task), bool is_guess);
 
-/* These two also take a task of zeros, which was never started. */
+/* These also take a task of zeros, which was never started. */
+
+/* Waits for the task's turn and its end, unless there are guesses in the queue.
+ * Those may be many, and are for nothing that is needed yet.
+ */
+void mygpu_task_wait(struct mygpu_workers *workers, struct mygpu_task *task);
 
 /* Waits for the task if it is running, and cancels it if it is not yet.
  * Returns whether it has run.
