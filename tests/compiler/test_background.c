@@ -160,6 +160,114 @@ pending_programs_can_be_deleted(void)
    compiles_end();
 }
 
+/* No guess has integer attributes, so a draw with these starts a compile. */
+static void
+use_unguessed_corners(void)
+{
+   static const int16_t corners[] = {-1, -1, 3, -1, -1, 3};
+
+   app_bind_buffer(GL_ARRAY_BUFFER, corners, sizeof(corners));
+   glVertexAttribPointer(0, 2, GL_SHORT, GL_FALSE, 0, NULL);
+}
+
+static unsigned
+red_at(int x, int y)
+{
+   uint8_t pixel[4];
+
+   glReadPixels(x, y, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, pixel);
+   app_check_gl();
+   return pixel[0];
+}
+
+static void
+draws_outlive_programs_that_are_compiling(void)
+{
+   open_gl();
+   use_unguessed_corners();
+   glEnable(GL_BLEND);
+
+   compiles_begin();
+   for (unsigned i = 0; i < PROGRAMS; i++) {
+      const GLuint program = link_shade(i + 1);
+
+      /* Nor has any guess this draw's blending. */
+      glBlendFunc(i % 2 ? GL_ONE : GL_SRC_ALPHA, GL_ZERO);
+      glViewport(i % 4, i / 4, 1, 1);
+      glDrawArrays(GL_TRIANGLES, 0, 3);
+      glDeleteProgram(program);
+   }
+
+   glUseProgram(0);
+   for (unsigned i = 0; i < PROGRAMS; i++)
+      expect(red_at(i % 4, i / 4), i + 1, "the shade");
+   compiles_end();
+}
+
+/* The first pass waits for the second before its stacks are known. */
+static void
+late_code_gets_stacks_and_quads(void)
+{
+   open_gl();
+   use_unguessed_corners();
+
+   compiles_begin();
+   const GLuint first = app_bind_framebuffer(4, 4, 0, GL_RGBA8);
+   const GLuint plain = link_shade(9);
+
+   wait_for(USE_SHADERS(
+      .vertex = GLSL(in vec2 position; out float value; void main() {
+         float table[600];
+
+         for (int i = 0; i < 600; i++)
+            table[i] = float(i + gl_InstanceID);
+         value = table[500 + gl_VertexID / 3] - 480.0;
+         gl_Position = vec4(position, 0, 1);
+      }),
+      .fragment = GLSL(in float value; out vec4 c; void main() {
+         c = vec4((value + dFdx(gl_FragCoord.x * gl_FragCoord.x)) / 255);
+      })));
+   glEnable(GL_BLEND);
+   glBlendFunc(GL_ONE, GL_ZERO);
+   glColorMask(GL_TRUE, GL_FALSE, GL_TRUE, GL_TRUE);
+   glEnable(GL_SCISSOR_TEST);
+   glScissor(1, 1, 1, 1);
+   glDrawArrays(GL_TRIANGLES, 0, 3);
+
+   app_bind_framebuffer(2, 2, 0, GL_RGBA8);
+   glUseProgram(plain);
+   draw_shade(9);
+
+   glBindFramebuffer(GL_FRAMEBUFFER, first);
+   expect(red_at(1, 1), 22, "the shade");
+   compiles_end();
+}
+
+static void
+programs_share_the_code_that_culls(void)
+{
+   setenv("MYGPU_DEBUG", "cull", 1);
+   open_gl();
+   APP_GL(glMaxShaderCompilerThreadsKHR)(0);
+
+   for (unsigned shade = 1; shade <= 3; shade++) {
+      char common[64];
+
+      /* The last one's position differs. */
+      snprintf(common, sizeof(common), "#define SHADE %u.0\n#define W %u\n",
+               shade, shade < 3 ? 1 : 2);
+      USE_SHADERS(.common = common,
+         .vertex = GLSL(in vec2 position; out float value; void main() {
+            gl_Position = vec4(position, 0, W);
+            value = (SHADE + max(position.x - 9, 0)) / 255;
+         }),
+         .fragment = GLSL(in float value; out vec4 c; void main() {
+            c = vec4(value);
+         }));
+      expect(count_draw(shade), shade == 2 ? 2 : 3, "compiled for the draw");
+   }
+}
+
 static pid_t
 start(void (*run)(void))
 {
@@ -233,17 +341,50 @@ remove_entry(const char *path, const struct stat *stat, int type,
 }
 
 static void
+use_new_cache(char *folder)
+{
+   if (!mkdtemp(folder))
+      app_fail("cannot make a folder");
+   setenv("MESA_SHADER_CACHE_DIR", folder, 1);
+   unsetenv("MESA_SHADER_CACHE_DISABLE");
+}
+
+static void
+light_twice(void)
+{
+   open_gl();
+   glEnable(GL_LIGHTING);
+   glLightModelfv(GL_LIGHT_MODEL_AMBIENT, (float[4]){0});
+
+   for (unsigned i = 1; i <= 2; i++) {
+      glLightfv(GL_LIGHT0 + i, GL_AMBIENT, (float[4]){i});
+      glEnable(GL_LIGHT0 + i);
+      expect(count_draw(51 * i), i == 1 ? 2 : 0, "compiled for the light");
+      glDisable(GL_LIGHT0 + i);
+   }
+}
+
+static void
+lights_share_their_code(void)
+{
+   char folder[] = "/tmp/mygpu-cache-XXXXXX";
+
+   use_new_cache(folder);
+
+   const bool ok = succeeds(start(light_twice));
+
+   nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+   expect(ok, true, "the child's success");
+}
+
+static void
 processes_share_one_cache(void)
 {
    char folder[] = "/tmp/mygpu-cache-XXXXXX";
    pid_t children[PROCESSES];
    bool ok = true;
 
-   if (!mkdtemp(folder))
-      app_fail("cannot make a folder");
-   setenv("MESA_SHADER_CACHE_DIR", folder, 1);
-   unsetenv("MESA_SHADER_CACHE_DISABLE");
-
+   use_new_cache(folder);
    for (unsigned i = 0; i < PROCESSES; i++)
       children[i] = start(draw_cold);
    for (unsigned i = 0; i < PROCESSES; i++)
@@ -271,6 +412,10 @@ main(void)
       CASE(wrong_guess_is_not_used),
       CASE(no_threads_means_no_background),
       CASE(pending_programs_can_be_deleted),
+      CASE(draws_outlive_programs_that_are_compiling),
+      CASE(late_code_gets_stacks_and_quads),
+      CASE(programs_share_the_code_that_culls),
+      CASE(lights_share_their_code),
 #ifndef __SANITIZE_THREAD__
       /* TSan cannot follow a child that starts threads. */
       CASE(child_links_while_parent_compiles),

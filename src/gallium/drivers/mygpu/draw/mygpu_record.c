@@ -101,7 +101,8 @@ static bool
 renew(struct mygpu_uploaded *uploaded, const struct mygpu_variant *variant,
       uint64_t epoch)
 {
-   const bool outdated = uploaded->variant != variant || uploaded->epoch != epoch;
+   const bool outdated =
+      uploaded->variant != variant || uploaded->epoch != epoch;
 
    assert(epoch);
    uploaded->variant = variant;

@@ -136,9 +136,8 @@ try_to_join(struct mygpu_launcher *l, struct mygpu_batch *batch,
    const struct mygpu_uses *uses = &batch->pass->uses;
 
    /* A pass may have waited, and then got code that needs thread stacks. */
-   if ((l->count &&
-        (!mygpu_pass_can_join(batch->pass) ||
-         !mygpu_pass_can_join(previous) || holds_much(l, batch))) ||
+   if ((l->count && (!mygpu_pass_can_join(batch->pass) ||
+                     !mygpu_pass_can_join(previous) || holds_much(l, batch))) ||
        !mygpu_list_launches(rounds, batch))
       return false;
 

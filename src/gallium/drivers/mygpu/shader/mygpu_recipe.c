@@ -140,7 +140,8 @@ list_steps(nir_function_impl *impl, struct util_dynarray *steps)
    bool is_straight = true;
 
    nir_foreach_block_reverse(block, impl) {
-      nir_foreach_instr_reverse(instr, block) {
+      nir_foreach_instr_reverse(instr, block)
+      {
          const nir_def *def = nir_instr_def(instr);
 
          if (instr->type == nir_instr_type_jump)

@@ -82,10 +82,11 @@ note_extent(nir_builder *b, nir_intrinsic_instr *intr, void *data)
    if (intr->intrinsic != nir_intrinsic_load_ubo)
       return false;
 
-   const uint64_t end = nir_src_is_const(intr->src[1])
-                           ? nir_src_as_uint(intr->src[1]) +
-                                intr->def.num_components * intr->def.bit_size / 8
-                           : UINT64_MAX;
+   const uint64_t end =
+      nir_src_is_const(intr->src[1])
+         ? nir_src_as_uint(intr->src[1]) +
+              intr->def.num_components * intr->def.bit_size / 8
+         : UINT64_MAX;
 
    if (end <= MYGPU_MAX_UBO_SIZE)
       shader->extent = MAX2(shader->extent, end);
