@@ -62,7 +62,7 @@ mygpu_batch_finish(struct mygpu_batch *batch)
 static size_t
 follow(size_t usual, size_t last, size_t limit)
 {
-   return MIN2(MAX2(last, usual - usual / 16), limit);
+   return MIN2(MAX2(last, usual - DIV_ROUND_UP(usual, 16)), limit);
 }
 
 void
@@ -93,6 +93,16 @@ mygpu_release_uploads(struct util_dynarray *blocks)
    util_dynarray_clear(blocks);
 }
 
+/* Returns the room after all that the passes have taken. */
+static struct mygpu_draw_records
+leave_kept_room(struct mygpu_batch *batch)
+{
+   const struct mygpu_draw_records room = batch->beyond;
+
+   batch->beyond = (struct mygpu_draw_records){0};
+   return room;
+}
+
 void
 mygpu_batch_reset(struct mygpu_batch *batch)
 {
@@ -104,8 +114,11 @@ mygpu_batch_reset(struct mygpu_batch *batch)
 
    batch->usual.draws =
       follow(batch->usual.draws, batch->earlier_draws, MAX_USUAL_DRAWS);
+   batch->usual.taken_up =
+      follow(batch->usual.taken_up, batch->taken_up, MAX_USUAL_DRAWS);
    batch->pass = batch->passes[0];
-   batch->waiting = batch->earlier_draws = 0;
+   batch->waiting = batch->earlier_draws = batch->taken_up = 0;
+   leave_kept_room(batch);
    batch->serial++;
    batch->out_of_memory = false;
 }
@@ -291,39 +304,59 @@ mygpu_batch_add_block(struct mygpu_batch *batch, size_t needed)
 bool
 mygpu_batch_grow_draws(struct mygpu_batch *batch)
 {
-   return open_block(batch, 0, more_draws(batch));
+   if (batch->beyond.capacity > batch->pass->draws.count)
+      move_draws(&batch->pass->draws, batch->beyond);
+   else if (!open_block(batch, 0, more_draws(batch)))
+      return false;
+
+   leave_kept_room(batch);
+   return true;
 }
 
 struct mygpu_draw_records
-mygpu_batch_leave_pass(struct mygpu_batch *batch)
+mygpu_batch_leave_pass(struct mygpu_batch *batch, bool waits)
 {
-   const struct mygpu_draw_records draws = batch->pass->draws;
-   const size_t size = draws.count * sizeof(struct mygpu_draw);
+   struct mygpu_draw_records *draws = &batch->pass->draws;
 
-   if (!draws.count)
-      return draws;
+   if (batch->pass->was_taken_up)
+      batch->taken_up = draws->count + draws->count / 8 + 1;
+   if (batch->beyond.records)
+      return leave_kept_room(batch);
+   if (!draws->count)
+      return *draws;
+
+   /* Frames repeat, and most often it is their first pass that is taken up. */
+   const unsigned wanted =
+      waits && !batch->earlier_draws ? batch->usual.taken_up : 0;
+   const unsigned kept = CLAMP(wanted, draws->count, draws->capacity);
+   const size_t size = kept * sizeof(struct mygpu_draw);
+   const struct mygpu_draw_records room = {
+      draws->records + kept, draws->va + size, 0, draws->capacity - kept};
 
    util_dynarray_element(&batch->blocks, struct mygpu_upload_block,
                          batch->draw_block)
       ->end += size;
-   batch->earlier_draws += draws.count;
-   return (struct mygpu_draw_records){draws.records + draws.count,
-                                      draws.va + size, 0,
-                                      draws.capacity - draws.count};
+   batch->earlier_draws += kept;
+   draws->capacity = kept;
+   return room;
 }
 
 void
 mygpu_batch_enter_pass(struct mygpu_batch *batch, struct mygpu_recording *pass,
                        struct mygpu_draw_records room)
 {
+   assert(!batch->beyond.records);
    batch->pass = pass;
    batch->serial++;
+   pass->was_taken_up = pass->draws.count;
 
-   /* Without memory the passes are lost, but must stay whole until then. */
-   if (pass->draws.count <= room.capacity)
-      move_draws(&pass->draws, room);
-   else if (!mygpu_batch_grow_draws(batch))
+   /* Its draws stay where they are until they need more room. */
+   if (pass->was_taken_up) {
+      assert(room.records);
+      batch->beyond = room;
+   } else {
       pass->draws = room;
+   }
 }
 
 /* The fetch, if there is one, takes the first block that it can. */

@@ -99,6 +99,8 @@ struct mygpu_recording {
       uint64_t va;
       unsigned count, capacity;
    } draws;
+   /* Whether it has waited with draws, and then been recorded to again. */
+   bool was_taken_up;
 
    struct mygpu_shape shape;
    /* The framebuffer that is being drawn to. */
@@ -177,11 +179,17 @@ struct mygpu_batch {
     * passes before this one have taken.
     */
    unsigned draw_block, earlier_draws;
+   /* While a pass that was taken up is in the room that it kept: the room after
+    * all the others. Otherwise zeros.
+    */
+   struct mygpu_draw_records beyond;
+   /* The room that the last such pass could have used. */
+   unsigned taken_up;
 
    /* What recent batches have taken, so that one block is enough for most. */
    struct {
       size_t bytes;
-      unsigned draws;
+      unsigned draws, taken_up;
    } usual;
 
    /* Frames repeat, so this is kept for each place in a batch: for any other
@@ -211,10 +219,13 @@ void mygpu_batch_finish(struct mygpu_batch *batch);
 /* Forgets all that is recorded. */
 void mygpu_batch_reset(struct mygpu_batch *batch);
 
-/* The pass gives up the room for draws that it has not used, and is left. */
-struct mygpu_draw_records mygpu_batch_leave_pass(struct mygpu_batch *batch);
+/* Leaves the pass, and returns the room for draws that it has not used. One
+ * that waits may keep some.
+ */
+struct mygpu_draw_records mygpu_batch_leave_pass(struct mygpu_batch *batch,
+                                                 bool waits);
 
-/* Records to a pass from now on. Its draws so far move to that room. */
+/* Records to a pass from now on. It takes that room when it needs more. */
 void mygpu_batch_enter_pass(struct mygpu_batch *batch,
                             struct mygpu_recording *pass,
                             struct mygpu_draw_records room);

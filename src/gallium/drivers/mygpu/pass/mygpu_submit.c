@@ -200,7 +200,7 @@ submit(struct mygpu_batch *batch, const char *reason)
    const unsigned count = batch->waiting + mygpu_pass_has_work(batch->pass);
 
    if (count && !mygpu_is_lost(&tl->failure)) {
-      mygpu_batch_leave_pass(batch);
+      mygpu_batch_leave_pass(batch, false);
       if (!submit_passes(batch, count))
          mygpu_out_of_memory(&tl->failure, "a render pass");
       tl->is_mid_frame |= reason != mygpu_idle_gpu;

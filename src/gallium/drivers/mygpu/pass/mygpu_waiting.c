@@ -108,7 +108,7 @@ mygpu_leave_waiting(struct mygpu_batch *batch,
    if (chosen == MYGPU_JOINED_PASSES)
       return false;
 
-   const struct mygpu_draw_records room = mygpu_batch_leave_pass(batch);
+   const struct mygpu_draw_records room = mygpu_batch_leave_pass(batch, true);
 
    if (!has_work)
       mygpu_recording_reset(batch->pass);
