@@ -251,7 +251,7 @@ mygpu_device_let_frees_end(struct mygpu_device *dev)
 {
    const int64_t start = os_time_get_nano();
 
-   while (p_atomic_read(&dev->reaper.pending) &&
+   while (p_atomic_read(&dev->reaper.chunks) &&
           os_time_get_nano() - start < FREE_WAIT_NS)
       mygpu_pause(start);
 }

@@ -51,8 +51,7 @@ uint64_t mygpu_device_free_memory(struct mygpu_device *dev);
 /* Gives cached memory back to the system. It waits for no work. */
 void mygpu_device_trim(struct mygpu_device *dev);
 
-/* Waits, for a moment at most, until device memory that is given back is gone.
- */
+/* Waits, for a moment at most, until memory that is given back is gone. */
 void mygpu_device_let_frees_end(struct mygpu_device *dev);
 
 /* Starts the back end on first use. Returns whether it is running. */

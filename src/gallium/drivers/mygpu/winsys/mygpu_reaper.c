@@ -26,6 +26,7 @@ destroy_chunk(void *job, void *device, UNUSED int thread)
    assert(!chunk->shared);
    dev->backend->bo_destroy(dev, &chunk->bo);
    p_atomic_add(&dev->reaper.pending, -device_bytes(chunk));
+   p_atomic_dec(&dev->reaper.chunks);
    free(chunk);
 }
 
@@ -49,6 +50,7 @@ mygpu_reap(struct mygpu_device *dev, struct list_head *chunks)
 
    list_for_each_entry_safe(struct mygpu_chunk, chunk, chunks, link) {
       p_atomic_add(&reaper->pending, device_bytes(chunk));
+      p_atomic_inc(&reaper->chunks);
 
       /* Without pools, a stale pointer should fault at once. */
       if (dev->backend->bo_destroy_waits && !dev->pools[0].disabled &&

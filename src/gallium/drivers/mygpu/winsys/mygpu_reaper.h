@@ -26,8 +26,9 @@ struct mygpu_reaper {
    simple_mtx_t lock;
    /* Started for the first chunk. */
    struct util_queue thread;
-   /* Bytes of device memory that it has yet to free. */
+   /* Bytes of device memory that it has yet to free, and chunks of any kind. */
    uint64_t pending;
+   uint32_t chunks;
 };
 
 /* Frees a list of chunks. Call it with no pool locked. */
