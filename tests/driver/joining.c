@@ -303,6 +303,20 @@ a_frame_shares_its_launches(void)
    EXPECT_EQUAL(three.copies - two.copies, 0);
 }
 
+/* Blocks wait for the fetch, and for a shadow map's tiles. */
+static void
+waiting_is_not_counted(void)
+{
+   setenv("MYGPU_SIM_THREADS", "1", 1);
+   const long alone = count("", "cull", draw_lit_frames, 3).path;
+
+   setenv("MYGPU_SIM_THREADS", "8", 1);
+   const long together = count("", "cull", draw_lit_frames, 3).path;
+
+   /* The order of splats may differ. */
+   EXPECT(together < alone + alone / 8, "%ld against %ld", together, alone);
+}
+
 /* Sample i of every pixel gets values[i], and nothing is drawn to most tiles.
  */
 static void
@@ -359,6 +373,7 @@ const struct test joining_tests[] = {
    {"culled_passes_are_the_same", culled_passes_are_the_same, 0},
    {"passes_in_rounds_are_the_same", passes_in_rounds_are_the_same, 0},
    {"a_frame_shares_its_launches", a_frame_shares_its_launches, 0},
+   {"waiting_is_not_counted", waiting_is_not_counted, 0},
    {"tiles_and_blits_resolve_alike", tiles_and_blits_resolve_alike, 0},
    {0},
 };

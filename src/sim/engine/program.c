@@ -273,6 +273,13 @@ decode(struct sim_program *program, const struct sim_code *code,
    return ok;
 }
 
+static bool
+is_poll(const struct sm90_instr *instr)
+{
+   return instr->op == SM90_OP_ATOMG && instr->mod.atom == SM90_ATOM_OR &&
+          instr->src[2].file == SM90_FILE_GPR && instr->src[2].value == SM90_RZ;
+}
+
 static void
 build_blocks(struct sim_program *program)
 {
@@ -296,6 +303,7 @@ build_blocks(struct sim_program *program)
       block->needs_whole_warp |=
          sim_needs_whole_warp(&instr->sm90) &&
          !sim_is_excused(program, SIM_RULE_WHOLE_WARP, i, i);
+      block->polls |= is_poll(&instr->sm90);
       block->exit = instr->exit;
       block->next = instr->falls_through ? block + 1 : NULL;
       if (block->exit == SIM_EXIT_BRANCH) {

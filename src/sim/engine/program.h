@@ -128,6 +128,8 @@ struct sim_block {
    uint16_t gprs;
    /* Whether it writes uniform registers, which the whole warp shares. */
    bool needs_whole_warp;
+   /* Whether it reads a word by an atomic that changes nothing. */
+   bool polls;
    /* The last instruction: its kind, predicates, and row if it has one. */
    uint8_t exit;
    uint8_t guard, condition;

@@ -386,7 +386,7 @@ follow(struct sim_warp *w, const struct sim_block *block)
 }
 
 static void
-count_block(struct sim_warp *w, const struct sim_block *block)
+count_block(struct sim_warp *w, const struct sim_block *block, uint32_t active)
 {
    const struct sim_program *program = block->program;
    struct sim_block_count *count =
@@ -394,8 +394,7 @@ count_block(struct sim_warp *w, const struct sim_block *block)
                        (block - program->blocks)];
 
    count->runs++;
-   count->lanes +=
-      w->active == SIM_ALL_LANES ? SIM_LANES : util_bitcount(w->active);
+   count->lanes += active == SIM_ALL_LANES ? SIM_LANES : util_bitcount(active);
 }
 
 static void
@@ -419,10 +418,9 @@ sim_warp_run(struct sim_warp *w, unsigned blocks)
 
    for (; running && blocks; blocks--) {
       const struct sim_block *block = w->block;
+      const unsigned traced = w->trace.bytes.size;
+      const uint32_t traced_lanes = w->trace.lanes, active = w->active;
 
-      instructions += block->count;
-      if (profile)
-         count_block(w, block);
       if (timed)
          sim_trace_block(w, block);
 
@@ -432,6 +430,17 @@ sim_warp_run(struct sim_warp *w, unsigned blocks)
       poison_rows(w, SIM_ROW_GPR, &w->ready.gprs, block->gprs);
       block->uops->fn(w, block->uops, w->active);
       running = follow(w, block);
+
+      /* How long one CTA waits for another depends on the host's threads. */
+      if (unlikely(block->polls) && running && w->block == block) {
+         w->trace.bytes.size = traced;
+         w->trace.lanes = traced_lanes;
+         continue;
+      }
+
+      instructions += block->count;
+      if (profile)
+         count_block(w, block, active);
    }
 
    w->instructions += instructions;
