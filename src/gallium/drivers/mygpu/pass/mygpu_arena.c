@@ -300,18 +300,19 @@ lay_out(struct mygpu_arena *arena, struct mygpu_batch *batch,
         struct mygpu_pass *pass, unsigned bands, uint32_t culling_size)
 {
    struct mygpu_shared *shared = mygpu_batch_shared(batch);
-   const struct mygpu_budget *back = &arena->budgets[MYGPU_BACK];
+   struct mygpu_budget *back = &arena->budgets[MYGPU_BACK];
    const size_t groups = mygpu_arena_groups(arena);
    const size_t slots = groups * MYGPU_GROUP_SLOTS;
 
-   const size_t prims = ALIGN_POT(back->memory + back->bytes, 128);
-   const size_t slot_boxes = prims + slots * sizeof(struct mygpu_prim);
+   /* These are from the first slot. */
+   const size_t slot_boxes = slots * sizeof(struct mygpu_prim);
    const size_t band_masks = slot_boxes + slots * sizeof(struct mygpu_box);
    const size_t group_boxes =
       band_masks + slots / MYGPU_CHUNK_SLOTS * bands * sizeof(uint32_t);
    const size_t lists =
       group_boxes + ALIGN_POT(groups, 4) * sizeof(struct mygpu_group_box);
-   const size_t needed = lists + culling_size;
+   const size_t bytes = ALIGN_POT(back->memory + back->bytes, 128);
+   const size_t needed = bytes + lists + culling_size;
    const size_t size =
       MAX2(needed, MIN3(util_next_power_of_two64(needed),
                         batch->waiting ? JOINED_ROUNDED_SIZE : ROUNDED_SIZE,
@@ -326,14 +327,18 @@ lay_out(struct mygpu_arena *arena, struct mygpu_batch *batch,
    if (!arena->storage)
       return false;
 
+   /* What rounding has added may as well make an overflow less likely. */
+   const size_t spare = ROUND_DOWN_TO(size - needed, 128);
+
+   back->bytes += spare;
    arena->size = size;
    pass->arena = mygpu_batch_use_storage(batch, arena->storage, MYGPU_WRITE);
-   pass->prims = pass->arena + prims;
-   pass->slot_boxes = pass->arena + slot_boxes;
-   pass->band_masks = pass->arena + band_masks;
+   pass->prims = pass->arena + bytes + spare;
+   pass->slot_boxes = pass->prims + slot_boxes;
+   pass->band_masks = pass->prims + band_masks;
    pass->band_stride = slots / MYGPU_CHUNK_SLOTS;
-   pass->group_boxes = pass->arena + group_boxes;
-   arena->for_culling = pass->arena + lists;
+   pass->group_boxes = pass->prims + group_boxes;
+   arena->for_culling = pass->prims + lists;
    return true;
 }
 
