@@ -117,8 +117,37 @@ clusters_leave_few_points(void)
    }
 }
 
+/* The host knows only that the buffer has room for very many. */
+static void
+draw_few_captured(int draws)
+{
+   GLuint feedback, captured;
+
+   bind_target(WIDTH, HEIGHT, 0, GL_RGBA8);
+   USE_SHADERS(.vertex = plain_vertex_shader, .fragment = colorful_shader,
+               .captured = "gl_Position");
+   glGenTransformFeedbacks(1, &feedback);
+   glBindTransformFeedback(GL_TRANSFORM_FEEDBACK, feedback);
+   begin_capture(GL_POINTS, 1 << 20);
+   glDrawArrays(GL_POINTS, 0, 10);
+   end_capture(&captured);
+
+   for (int i = 0; i < draws; i++)
+      glDrawTransformFeedback(GL_POINTS, feedback);
+}
+
+static void
+few_points_take_few_sieves(void)
+{
+   const long extra = count("", "", draw_few_captured, 30).peak_bytes -
+                      count("", "nosieve", draw_few_captured, 30).peak_bytes;
+
+   EXPECT(extra <= 2 << 20, "sieves take %ld bytes", extra);
+}
+
 const struct test points_tests[] = {
    {"sieves_do_not_show", sieves_do_not_show, 0},
    {"clusters_leave_few_points", clusters_leave_few_points, 0},
+   {"few_points_take_few_sieves", few_points_take_few_sieves, 0},
    {0},
 };

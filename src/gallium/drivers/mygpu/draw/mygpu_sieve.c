@@ -7,6 +7,9 @@
 
 #include "pass/mygpu_framebuffer.h"
 
+/* In a pass, for draws that may turn out to have few points. */
+#define MAX_UNSURE_SIEVES 2
+
 /* Whether a point's box and depth say all about its fragments' fate. */
 static bool
 can_sieve(const struct mygpu_pipeline *pipeline, const struct mygpu_draw *draw)
@@ -26,6 +29,9 @@ mygpu_add_sieve(struct mygpu_batch *batch,
    if ((uint64_t)draw->prims * draw->instances < MYGPU_MIN_SIEVED ||
        !can_sieve(pipeline, draw) ||
        (mygpu_batch_shared(batch)->debug & MYGPU_DEBUG_NO_SIEVE))
+      return;
+
+   if (draw->indirect && ++batch->pass->unsure_sieves > MAX_UNSURE_SIEVES)
       return;
 
    struct mygpu_sieve *sieve =

@@ -126,6 +126,8 @@ struct mygpu_recording {
    bool has_other_draws;
    /* Whether a sieve wants the later points first. */
    bool backwards;
+   /* How many draws whose sizes only the GPU knows have asked for a sieve. */
+   unsigned unsure_sieves;
 
    /* The most that the draws of known size need: the culled ones apart. */
    struct mygpu_room whole, culled;
