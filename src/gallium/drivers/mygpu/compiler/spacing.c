@@ -13,7 +13,7 @@
 
 #include "util/bitscan.h"
 #include "util/macros.h"
-#include "util/u_call_once.h"
+#include "c11/threads.h"
 
 #define PIPE(name) BITFIELD_BIT(SM90_PIPE_##name)
 #define ANY        BITFIELD_MASK(SM90_PIPE_COUNT)
@@ -106,8 +106,8 @@ fill_table(void)
 const struct mgc_spacings *
 mgc_spacings(void)
 {
-   static util_once_flag once = UTIL_ONCE_FLAG_INIT;
+   static once_flag once = ONCE_FLAG_INIT;
 
-   util_call_once(&once, fill_table);
+   call_once(&once, fill_table);
    return &table;
 }
