@@ -256,9 +256,11 @@ class Protocol(InContext):
 
         attach_noise(256, 256)
         before = free_kib()
-        for i in range(64):
+        for i in range(256):
             mygpu.read(256, 256).__dlpack__(max_version=(i % 2, 0))
-        self.assertLess(before - free_kib(), 4096)
+
+        # A leak would be 48 MiB, and pools grow by chunks of 2 MiB.
+        self.assertLess(before - free_kib(), 8192)
 
     @only_on_cuda
     def test_only_the_given_stream_is_ordered(self):

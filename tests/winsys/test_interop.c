@@ -224,7 +224,9 @@ fault_between_frames(void)
    CHECK(!cuMemcpyAsync(freed, (uintptr_t)pinned, 4, stream));
    CHECK(!cuMemFree_v2(freed) && cuStreamSynchronize(stream));
 
-   CHECK(!try_to_draw());
+   /* The pixels are undefined, and may well be those of the last frame. */
+   try_to_draw();
+   CHECK(glGetError() == GL_CONTEXT_LOST);
    CHECK(glGetGraphicsResetStatus() == GL_UNKNOWN_CONTEXT_RESET);
 }
 

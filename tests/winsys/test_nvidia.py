@@ -48,7 +48,7 @@ KERNEL = """
 .target sm_90
 .address_size 64
 .extern .shared .align 16 .b8 dynamic[];
-.visible .entry mygpu(.param .align 8 .b8 block[1024])
+.visible .entry mygpu(.param .align 8 .b8 block[1056])
 {
    .local .align 16 .b8 stack[1024];
    .reg .b64 %address, %slot;
