@@ -254,13 +254,17 @@ class Protocol(InContext):
             GL.glGetIntegerv(FREE_MEMORY_KIB, value)
             return value[0]
 
-        attach_noise(256, 256)
-        before = free_kib()
-        for i in range(256):
-            mygpu.read(256, 256).__dlpack__(max_version=(i % 2, 0))
+        def drop_capsules():
+            for i in range(256):
+                mygpu.read(256, 256).__dlpack__(max_version=(i % 2, 0))
+                GL.glFinish()
 
-        # A leak would be 48 MiB, and pools grow by chunks of 2 MiB.
-        self.assertLess(before - free_kib(), 8192)
+        # The pools grow at first. A leak would then take 48 MiB more.
+        attach_noise(256, 256)
+        drop_capsules()
+        before = free_kib()
+        drop_capsules()
+        self.assertLess(before - free_kib(), 4096)
 
     @only_on_cuda
     def test_only_the_given_stream_is_ordered(self):
