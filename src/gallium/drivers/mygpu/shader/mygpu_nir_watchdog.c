@@ -175,6 +175,9 @@ guard_loops(nir_shader *nir)
    util_dynarray_fini(&guards);
 
    nir_progress(true, impl, nir_metadata_none);
+
+   /* The new exits need phis, and a deref must not go through one. */
+   nir_rematerialize_derefs_in_use_blocks_impl(impl);
    nir_repair_ssa(nir);
    return true;
 }
