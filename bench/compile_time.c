@@ -28,6 +28,19 @@ static const struct shape {
    {"branches", 100, "", "if (a.y > %d.0) a = a.yx * a.x + u.xy;\n", ""},
    {"calls", 50, "",
     "if (a.y > %d.0) a = sqrt(sin(a.yx * u.xy) + cos(a)) * exp2(a.x);\n", ""},
+   {"else", 50, "", "if (a.y > %d.0) a = sin(a); else a = cos(a.yx + u.xy);\n",
+    ""},
+   {"else if", 10, "", "if (u.x == %1$d.0) a = sin(a * %1$d.0); else\n",
+    "a = -a;\n"},
+   {"switch", 50, "switch (int(u.x)) {\n",
+    "case %1$d: a.x = sin(a.x * %1$d.0); break;\n", "}\n"},
+   {"return", 20, "c = u;\n",
+    "if (a.x > u.z + %d.0) return; a = a.yx * u.xy;\n", ""},
+   {"continue", 30, "while (a.y < u.w) {\n",
+    "a = a.yx * u.xy; if (a.x > %d.0) continue;\n", "}\n"},
+   {"loops", 10, "", "for (int i = 0; i < 3; i++) a = a.yx * u.xy + %d.0;\n",
+    ""},
+   {"functions", 20, "", "a = f(a + %d.0);\n", ""},
    {"table", 300, "const float t[] = float[](\n", "%d.5,\n",
     "0.0);\na.x = t[int(a.x)];\n"},
 };
@@ -50,6 +63,7 @@ write_shader(const struct shape *shape, int count)
 
    fprintf(out,
            "uniform vec4 u; out vec4 c;\n"
+           "vec2 f(vec2 a) { if (a.x > u.z) return a.yx; return a * u.xy; }\n"
            "void main() { vec2 a = gl_FragCoord.xy;\n%s",
            shape->start);
    for (int i = 0; i < count; i++)
