@@ -50,3 +50,14 @@ foreach name, devices : {
     )
   endforeach
 endforeach
+
+test(
+  'mesa-random-glsl',
+  prog_env,
+  args : [mygpu_run, '--device', 'sim', prog_python.full_path(),
+          files('test_random_glsl.py')],
+  env : {'NIR_DEBUG' : 'novalidate'},
+  protocol : 'tap',
+  suite : 'mygpu',
+  timeout : 300,
+)

@@ -273,6 +273,7 @@ compile_deep_shaders(void *unused)
       {V330 "void main() { gl_FragColor = vec4(x", " + x", "); }"},
       {V330 "void main() { gl_FragColor = vec4(x)", ".wzyx", "; }"},
       {V330 "void main() { if (n > 0", " && n != %d", ") discard; }"},
+      {V330 "void main() {", "if (n == %d) discard; else ", "discard; }"},
       {"#version 430\nconst float c = true ? 1.0 : 2.0", " - 1.0", ";"},
    };
 
@@ -329,6 +330,120 @@ test_tables_and_switches(void)
                   "} gl_FragColor = vec4(0, a == 89, 0, 1); }");
 }
 
+/* Mesa lowers these in groups. Each line reads what the one before declared. */
+static void
+test_many_returns_and_continues(void)
+{
+   open_gl();
+   check_repeated(V330 "int f(int k) { int a0 = n;",
+                  "int a%1$d = a%2$d + 2; if (k == %1$d) return a%1$d;", 100,
+                  "return -a100; }" MAIN("", "f(n - 2) == 5 && f(n * 20) == 123"
+                                             "&& f(n + 97) == 203"
+                                             "&& f(-n) == -203"));
+   check_repeated(V330 "int f(int k) { int a = n;",
+                  "if (k > 0) { a++; if (k == %d) return a; }", 100,
+                  "return 0; }" MAIN("", "f(n * 25) == 78 && f(n * 99) == 0"));
+   check_repeated(V330 "void main() { int sum = 0;"
+                       "for (int k = 0; k < n * 40; k += 19) { int a0 = n;",
+                  "if (k == %1$d) continue; int a%1$d = a%2$d + 1; sum++;", 100,
+                  "sum += a100; } gl_FragColor = vec4(0, sum == 686, 0, 1); }");
+}
+
+/* All are unrolled in one pass, though each needs the one before. */
+static void
+test_many_loops(void)
+{
+   open_gl();
+   check_repeated(V330 "void main() { int a = n, i = 0;",
+                  "for (i -= 2; i < %d; i++) a += 2;"
+                  "do { if (a < 0) break; a--; } while (false);",
+                  40, "gl_FragColor = vec4(0, a == 203 && i == 40, 0, 1); }");
+}
+
+static void
+test_many_calls(void)
+{
+   open_gl();
+   check_repeated(V330 "int f0(inout int a) { return a++; }",
+                  "int f%d(inout int a) {"
+                  "   if (a > 900) return 0; a++; return f%d(a) + 1; }",
+                  200, MAIN("int a = n, b = f200(a);", "a == 204 && b == 403"));
+}
+
+/* Past some number of uses, Mesa looks for them in the branch instead. */
+static void
+test_many_uses(void)
+{
+   open_gl();
+   check_repeated(V330 "void main() { int a = 0; bool on = n > 0;",
+                  "if (on) { if (n == %d) a += n * 100; a += on ? 1 : 7; }",
+                  100, "gl_FragColor = vec4(0, a == 400, 0, 1); }");
+   check_repeated(V330 "void main() { int a = 0;",
+                  "const int t%1$d[] = int[](7, 7, 7, %1$d); a += t%1$d[n];",
+                  50, "gl_FragColor = vec4(0, a == 1275, 0, 1); }");
+}
+
+/* A node that writes very much is known only by the modes that it writes. */
+static void
+test_a_copy_outlives_many_writes(void)
+{
+   open_gl();
+   check_repeated(
+      V330 "int g[301];"
+           "void main() { int t[301]; t[n] = 1; g = t;"
+           "if (n > 0) { if (n > 1) {",
+      "t[%d] = n;", 300,
+      "} } gl_FragColor = vec4(0, g[n] == 1 && t[n] == 3, 0, 1); }");
+}
+
+static void
+test_a_copy_keeps_its_values(void)
+{
+   open_gl();
+
+   /* From a local to a global. */
+   check_green(plain_vertex,
+               V330 "int g[2]; int f() { int u[2] = g;"
+                    "do u = g; while (false); return u[n - 2]; }" MAIN(
+                       "int t[2] = int[](n, 2); t[n - 3] = 5; g = t; t[1] = n;",
+                       "f() == 2 && t[1] == 3 && g[0] == 5"),
+               NULL);
+
+   /* Through a swap. */
+   check_green(plain_vertex,
+               V330 MAIN("int t[2] = int[](1, 2), u[2] = int[](3, 4);"
+                         "for (int i = 0; i < n; i++) t[i & 1] += u[i & 1]++;"
+                         "int w[2] = t; t = u; u = w;",
+                         "u[n - 3] == 8 && t[n - 3] == 5"),
+               NULL);
+
+   /* Read in one block and written in another, to itself or to a third. */
+   for (const char *to = "tu"; *to; to++) {
+      char text[512];
+
+      snprintf(text, sizeof(text),
+               V330 MAIN("int t[2] = int[](n, 2), u[2]; t[n - 2] = 7;"
+                         "int a = t[0], b = t[1]; t[n - 2] = 9;"
+                         "for (int i = 0; i < n; i++) t[i & 1]++;"
+                         "%1$c[0] = a; %1$c[1] = b;",
+                         "%1$c[n - 2] == 7"),
+               *to);
+      check_green(plain_vertex, text, NULL);
+   }
+}
+
+/* The time limit gives the loop an exit before t[n] is first used. */
+static void
+test_an_element_is_shared_with_a_loop(void)
+{
+   open_gl();
+   check_green(plain_vertex,
+               V330 MAIN("int t[4] = int[](n, 1, 2, n), a = 0;"
+                         "do { a += t[n]; t[a & 1] = a; } while (a < 10);",
+                         "t[n] == 3 && a == 12"),
+               NULL);
+}
+
 static const struct test_case cases[] = {
    {"invalid shaders run", test_invalid_shaders_run_with_a_warning},
    {"valid shaders keep their meaning", test_valid_shaders_keep_their_meaning},
@@ -340,6 +455,13 @@ static const struct test_case cases[] = {
    {"derivatives survive discard", test_derivatives_survive_discard},
    {"depth fits the stack", test_depth_fits_the_stack},
    {"large tables and switches", test_tables_and_switches},
+   {"many returns and continues", test_many_returns_and_continues},
+   {"many loops", test_many_loops},
+   {"many calls", test_many_calls},
+   {"many uses", test_many_uses},
+   {"a copy outlives many writes", test_a_copy_outlives_many_writes},
+   {"a copy keeps its values", test_a_copy_keeps_its_values},
+   {"an element is shared with a loop", test_an_element_is_shared_with_a_loop},
 };
 
 int

@@ -81,21 +81,28 @@ def check(text):
         check_litmus(text)
 
 
-def main():
+def skip_without_piglit():
     if not RUNNER.exists():
         print("1..0 # SKIP piglit is not installed")
         sys.exit(1 if os.environ.get("MYGPU_REQUIRE_ALL") else 0)
 
+
+def report(number, name, test, *arguments):
+    try:
+        test(*arguments)
+        print(f"ok {number} {name}", flush=True)
+    except AssertionError as error:
+        print(re.sub("^", "# ", str(error), flags=re.M))
+        print(f"not ok {number} {name}", flush=True)
+
+
+def main():
+    skip_without_piglit()
     names = sys.argv[1:] or sorted(path.stem for path in PROGRAMS.iterdir())
     print(f"1..{len(names)}")
 
     for number, name in enumerate(names, 1):
-        try:
-            check((PROGRAMS / f"{name}.shader_test").read_text())
-            print(f"ok {number} {name}", flush=True)
-        except AssertionError as error:
-            print(re.sub("^", "# ", str(error), flags=re.M))
-            print(f"not ok {number} {name}", flush=True)
+        report(number, name, check, (PROGRAMS / f"{name}.shader_test").read_text())
 
 
 if __name__ == "__main__":

@@ -160,6 +160,22 @@ class Compiler(InFolder):
                 text = start + lookups + functions + main
                 self.assertIn(message, self.compile(name, text, status=1))
 
+    def test_jumps_do_not_each_nest_the_rest(self):
+        """Depth costs compile time, stack and a register for each level."""
+        start = "#version 430\nlayout(local_size_x = 32) in;\nbuffer B { int v[]; };\n"
+        start += "void main() { int a = v[gl_LocalInvocationIndex];\n"
+
+        for jump in ("return", "continue"):
+            lines = "".join(
+                f"if (a == {i}) {jump}; a = v[a]; v[{i}] = a;\n" for i in range(400)
+            )
+            text = f"{start}while (a > 0) {{ {lines} }} }}"
+            if jump == "return":
+                text = f"{start}{lines} }}"
+            nir = self.compile("a.comp", text, "--nir")
+            depth = max(map(len, re.findall(r"(?m)^ *(?=if )", nir))) // 4
+            self.assertLess(depth, 40)
+
     def test_the_size_before_optimisation_is_an_option(self):
         """Other drivers do not set it, and then there is no limit."""
         self.compile("a.comp", GLSL["a.comp"])
